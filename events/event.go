@@ -1,0 +1,96 @@
+// Package events defines what the ledger records: CloudEvents 1.0 JSON objects, one per Kafka record.
+// Decode is the one judge of what is valid, and Encode writes only what Decode accepts.
+package events
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/allocledger/allocledger/resources"
+)
+
+// Type says what an event does.
+type Type string
+
+// The event types.
+const (
+	NodeAdded          Type = "node.added"
+	NodeUpdated        Type = "node.updated"
+	NodeRemoved        Type = "node.removed"
+	ContainerRequested Type = "container.requested"
+	ContainerReserved  Type = "container.reserved"
+	ContainerAllocated Type = "container.allocated"
+	ContainerUpdated   Type = "container.updated"
+	ContainerReleased  Type = "container.released"
+	ResourcesAdded     Type = "resources.added"
+	ResourcesRemoved   Type = "resources.removed"
+	LabelConfigured    Type = "label.configured"
+	QueueConfigured    Type = "queue.configured"
+	ClusterConfigured  Type = "cluster.configured"
+	EventVoided        Type = "event.voided"
+)
+
+// The values of Data.Calculator.
+const (
+	CalculatorDominant = "dominant"
+	CalculatorMemory   = "memory"
+)
+
+// ReasonPreempted, as the reason of a release, counts the container's usage as preempted.
+const ReasonPreempted = "preempted"
+
+// Event is one fact about one cluster. Source and ID identify it within the cluster.
+type Event struct {
+	ID      string
+	Source  string // who reports
+	Cluster string // the CloudEvents subject
+	Type    Type
+	Time    time.Time // when it happened; kept to the millisecond
+	Data    Data
+
+	Import   string // the run that sent the event, if any
+	Inferred bool   // Time is a guess
+
+	// Extensions holds every other attribute. They are kept and ignored.
+	Extensions map[string]json.RawMessage
+}
+
+// Data holds the fields of every type. A nil pointer or map is a field that was not given,
+// which differs from one given as empty.
+type Data struct {
+	Node      string
+	Container string
+	Name      string // a container's name for people
+	Reason    string
+
+	Resources *resources.Resources
+	Label     *string
+	App       *string
+	User      *string
+	Queue     *string
+	Tags      map[string]string
+
+	Active     *bool
+	Exclusive  *bool
+	Share      json.Number // a fraction from 0 to 1, kept to 18 decimal places
+	Calculator string
+
+	Source string // with ID, the event to void
+	ID     string
+}
+
+// SameContent reports whether two decoded events have the same type, time and data.
+func SameContent(a, b *Event) bool {
+	return a.Type == b.Type && a.Time.Equal(b.Time) && bytes.Equal(a.Data.appendJSON(nil), b.Data.appendJSON(nil))
+}
+
+// NormalizeLabel trims a label's name and turns the spellings of the default label into "".
+func NormalizeLabel(name string) string {
+	name = strings.TrimSpace(name)
+	if name == "<default>" || name == "<DEFAULT_PARTITION>" {
+		return ""
+	}
+	return name
+}

@@ -1,0 +1,176 @@
+package events
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/allocledger/allocledger/internal/decimal"
+)
+
+var (
+	errEmpty = errors.New("must not be empty")
+	errNull  = errors.New("must not be null; leave the field out instead")
+	errNUL   = errors.New("must not contain a NUL")
+)
+
+// reader reads typed JSON values. Its errors leave it to the caller to name the field.
+type reader struct{ jsontext.Decoder }
+
+func (r *reader) token(want string, kinds ...jsontext.Kind) (jsontext.Token, error) {
+	token, err := r.ReadToken()
+	if err != nil {
+		return token, err
+	}
+	for _, kind := range kinds {
+		if token.Kind() == kind {
+			return token, nil
+		}
+	}
+	if token.Kind() == 'n' {
+		return token, errNull
+	}
+	return token, errors.New("must be " + want)
+}
+
+func (r *reader) text(maxBytes int) (string, error) {
+	token, err := r.token("a string", '"')
+	if err != nil {
+		return "", err
+	}
+	text := token.String()
+	return text, checkText(text, maxBytes)
+}
+
+func checkText(text string, maxBytes int) error {
+	if len(text) > maxBytes {
+		return fmt.Errorf("has %d bytes, over the limit of %d", len(text), maxBytes)
+	}
+	if strings.IndexByte(text, 0) >= 0 {
+		return errNUL
+	}
+	return nil
+}
+
+func (r *reader) name() (string, error) {
+	name, err := r.text(maxNameBytes)
+	if err == nil && name == "" {
+		return "", errEmpty
+	}
+	return name, err
+}
+
+func (r *reader) optionalText() (*string, error) {
+	text, err := r.text(maxNameBytes)
+	return &text, err
+}
+
+func (r *reader) boolean() (bool, error) {
+	token, err := r.token("true or false", 't', 'f')
+	return err == nil && token.Bool(), err
+}
+
+func (r *reader) optionalBoolean() (*bool, error) {
+	value, err := r.boolean()
+	return &value, err
+}
+
+// The time package accepts more than RFC 3339 does, such as a comma before the fraction.
+var rfc3339 = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$`)
+
+func (r *reader) instant() (time.Time, error) {
+	text, err := r.text(maxNameBytes)
+	if err != nil {
+		return time.Time{}, err
+	}
+	upper := strings.ToUpper(text)
+	instant, err := time.Parse(time.RFC3339, upper)
+	usual := len(upper) == len("2006-01-02T15:04:05.000Z") && upper[19] == '.' && upper[23] == 'Z'
+	if err != nil || (!usual && !rfc3339.MatchString(upper)) {
+		return time.Time{}, fmt.Errorf("%q is not an RFC 3339 time with an offset, such as 2026-03-01T10:00:00Z", text)
+	}
+	if instant.Unix() < 0 {
+		return time.Time{}, fmt.Errorf("%s is before 1970", text)
+	}
+	return time.UnixMilli(instant.UnixMilli()).UTC(), nil
+}
+
+func (r *reader) share() (json.Number, error) {
+	token, err := r.token("a number from 0 to 1", '0')
+	if err != nil {
+		return "", err
+	}
+	text := token.String()
+	if err := checkText(text, maxNameBytes); err != nil {
+		return "", err
+	}
+	parts, err := decimal.Scale(text, sharePlaces, 0)
+	if err != nil || parts > 1e18 {
+		return "", fmt.Errorf("%s is not a fraction from 0 to 1", text)
+	}
+	return json.Number(decimal.Shift(fmt.Sprint(parts), sharePlaces)), nil
+}
+
+// members calls read for each member of an object, with the reader at its value.
+func (r *reader) members(read func(name string) error) error {
+	if _, err := r.token("an object", '{'); err != nil {
+		return err
+	}
+	for {
+		token, err := r.ReadToken()
+		if err != nil || token.Kind() == '}' {
+			return err
+		}
+		name := token.String()
+		if err := read(name); err != nil {
+			return inField(name, err)
+		}
+	}
+}
+
+func (r *reader) tags() (map[string]string, error) {
+	tags := map[string]string{}
+	err := r.members(func(name string) (err error) {
+		if name == "" {
+			return errors.New("a tag's name must not be empty")
+		}
+		if err := checkText(name, maxNameBytes); err != nil {
+			return fmt.Errorf("the tag's name %w", err)
+		}
+		tags[name], err = r.text(maxNameBytes)
+		return err
+	})
+	if len(tags) > maxTags {
+		return nil, fmt.Errorf("has %d tags, over the limit of %d", len(tags), maxTags)
+	}
+	return tags, err
+}
+
+// extension reads a value of any type that has no null or NUL in it and is not nested too deeply.
+func (r *reader) extension() (json.RawMessage, error) {
+	value, err := r.ReadValue()
+	if err != nil {
+		return nil, err
+	}
+	for inner := jsontext.NewDecoder(bytes.NewBuffer(value)); ; {
+		token, err := inner.ReadToken()
+		switch {
+		case err != nil:
+			return nil, err
+		case token.Kind() == 'n':
+			return nil, errNull
+		case token.Kind() == '"' && strings.IndexByte(token.String(), 0) >= 0:
+			return nil, errNUL
+		case inner.StackDepth() > maxNesting:
+			return nil, fmt.Errorf("is nested more than %d deep", maxNesting)
+		case inner.StackDepth() == 0:
+			return json.RawMessage(value.Clone()), nil
+		}
+	}
+}

@@ -1,0 +1,100 @@
+// Package decimal converts between decimal text and scaled integers, without floats.
+package decimal
+
+import (
+	"errors"
+	"math/big"
+	"math/bits"
+	"strconv"
+	"strings"
+)
+
+// The ways in which Scale fails.
+var (
+	ErrSyntax   = errors.New("is not a number")
+	ErrNegative = errors.New("is negative")
+	ErrTooLarge = errors.New("is too large")
+)
+
+// Scale returns text × 10^tens × 2^twos, rounded to the nearest integer with halves up.
+// The text is a non-negative decimal number with an optional exponent; twos is at most 126.
+func Scale(text string, tens int, twos uint) (int64, error) {
+	digits, exponent, err := split(text)
+	if err != nil || digits == "" {
+		return 0, err
+	}
+	exponent += tens
+	// These bounds keep 1e999999999 from being expanded.
+	if magnitude := len(digits) + exponent; magnitude > 19 {
+		return 0, ErrTooLarge
+	} else if magnitude < -40 {
+		return 0, nil
+	}
+	if exponent >= 0 {
+		return scaleWhole(digits, exponent, twos)
+	}
+	value, _ := new(big.Int).SetString(digits, 10)
+	divisor := Power(-exponent)
+	value.Lsh(value, twos+1).Add(value, divisor).Quo(value, divisor.Lsh(divisor, 1))
+	if !value.IsInt64() {
+		return 0, ErrTooLarge
+	}
+	return value.Int64(), nil
+}
+
+// scaleWhole needs a value below 10^19, which fits in 64 bits.
+func scaleWhole(digits string, exponent int, twos uint) (int64, error) {
+	value, _ := strconv.ParseUint(digits, 10, 64)
+	for range exponent {
+		value *= 10
+	}
+	if uint(bits.Len64(value))+twos > 63 {
+		return 0, ErrTooLarge
+	}
+	return int64(value << twos), nil //nolint:gosec // At most 63 bits, checked above.
+}
+
+// split returns the significant digits, none for zero, and their power of ten.
+func split(text string) (digits string, exponent int, err error) {
+	mantissa, negative := strings.CutPrefix(text, "-")
+	if at := strings.IndexAny(mantissa, "eE"); at >= 0 {
+		// An exponent out of range comes back as the nearest one in range, which is as good.
+		parsed, err := strconv.ParseInt(mantissa[at+1:], 10, 30)
+		if errors.Is(err, strconv.ErrSyntax) {
+			return "", 0, ErrSyntax
+		}
+		mantissa, exponent = mantissa[:at], int(parsed)
+	}
+	whole, fraction, _ := strings.Cut(mantissa, ".")
+	digits = whole + fraction
+	if digits == "" || strings.ContainsFunc(digits, func(r rune) bool { return r < '0' || r > '9' }) {
+		return "", 0, ErrSyntax
+	}
+	digits = strings.TrimLeft(digits, "0")
+	if negative && digits != "" {
+		return "", 0, ErrNegative
+	}
+	return digits, exponent - len(fraction), nil
+}
+
+// Power returns 10^exponent.
+func Power(exponent int) *big.Int {
+	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(exponent)), nil)
+}
+
+// Shift divides an integer, given as text, by 10^places and writes it without trailing zeros.
+func Shift(integer string, places int) string {
+	digits, negative := strings.CutPrefix(integer, "-")
+	if missing := places + 1 - len(digits); missing > 0 {
+		digits = strings.Repeat("0", missing) + digits
+	}
+	point := len(digits) - places
+	text := digits[:point]
+	if fraction := strings.TrimRight(digits[point:], "0"); fraction != "" {
+		text += "." + fraction
+	}
+	if negative {
+		return "-" + text
+	}
+	return text
+}

@@ -1,0 +1,62 @@
+// Package sources holds what the readers of every file format and scheduler share.
+package sources
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/allocledger/allocledger/events"
+)
+
+// File is one input.
+type File struct {
+	Name string
+	// Open returns the text from its start, decompressed and as UTF-8. It may be called more than once.
+	Open func() (io.ReadCloser, error)
+}
+
+// Options holds the flags of import that mean the same in every format.
+type Options struct {
+	Cluster string         // "" if not given
+	Source  string         // "" for the format's own default
+	Zone    *time.Location // of times that state none; nil if not given
+}
+
+// Sink takes what a reader finds. An error from it stops the reader.
+type Sink interface {
+	// Event takes a complete event and where it came from. Events of one instant are sent in the order of these calls.
+	Event(at Position, event *events.Event) error
+	// Invalid takes a line or row that cannot be read.
+	Invalid(at Position, cause error) error
+	// Note takes something that the user should know, such as a zone that was worked out.
+	Note(message string)
+}
+
+// Reader reads files of one format as one set, so that what begins in one file may end in another.
+type Reader func(ctx context.Context, files []File, options Options, sink Sink) error
+
+// Position is a place in an input.
+type Position struct {
+	File string
+	Line int
+}
+
+func (p Position) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
+
+// Identify sets the event's id from its type, time and data, so that whoever sees the same fact gives it the same id.
+// It returns the event's fault if it is not valid.
+func Identify(event *events.Event) error {
+	content, err := events.Encode(&events.Event{
+		ID: "-", Source: "-", Cluster: "-", Type: event.Type, Time: event.Time, Inferred: event.Inferred, Data: event.Data,
+	})
+	if err != nil {
+		return err
+	}
+	digest := sha256.Sum256(content)
+	event.ID = base64.RawURLEncoding.EncodeToString(digest[:15])
+	return nil
+}
