@@ -2,6 +2,7 @@ package resources
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math"
 	"math/big"
 	"math/bits"
@@ -9,8 +10,11 @@ import (
 )
 
 // Amount is a non-negative count of a resource's held units: bytes where InBytes says so, thousandths otherwise.
-// It has 128 bits, so no feasible sum of parsed amounts wraps. The zero value is zero.
+// It has 128 bits, which no feasible sum of parsed amounts fills; a result that would need more stops at 2^128-1.
+// The zero value is zero.
 type Amount struct{ high, low uint64 }
+
+var maxAmount = Amount{math.MaxUint64, math.MaxUint64}
 
 // Units returns the amount of so many held units. A negative count gives zero.
 func Units(count int64) Amount {
@@ -18,6 +22,20 @@ func Units(count int64) Amount {
 		return Amount{}
 	}
 	return Amount{low: uint64(count)}
+}
+
+// AmountOf returns the amount of so many held units. If the count is negative or needs more than 128 bits,
+// it returns the nearest amount and false.
+func AmountOf(count *big.Int) (amount Amount, exact bool) {
+	switch {
+	case count.Sign() < 0:
+		return Amount{}, false
+	case count.BitLen() > 128:
+		return maxAmount, false
+	}
+	var buffer [16]byte
+	count.FillBytes(buffer[:])
+	return Amount{binary.BigEndian.Uint64(buffer[:8]), binary.BigEndian.Uint64(buffer[8:])}, true
 }
 
 // IsZero reports whether the amount is zero.
@@ -50,9 +68,14 @@ func (a Amount) String() string {
 	return a.BigInt().String()
 }
 
+// plus stops at the largest amount.
 func (a Amount) plus(b Amount) Amount {
 	low, carry := bits.Add64(a.low, b.low, 0)
-	return Amount{a.high + b.high + carry, low}
+	high, carry := bits.Add64(a.high, b.high, carry)
+	if carry != 0 {
+		return maxAmount
+	}
+	return Amount{high, low}
 }
 
 // minus stops at zero.
