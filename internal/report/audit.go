@@ -1,0 +1,87 @@
+package report
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Record is a row of history: one record of the log and what it did.
+type Record struct {
+	Cluster    string          `json:"cluster"`
+	Sequence   int64           `json:"sequence"`
+	Offset     int64           `json:"offset" doc:"The record's Kafka offset."`
+	RecordedAt time.Time       `json:"recorded_at"`
+	Sender     string          `json:"sender"`
+	Hash       string          `json:"hash"`
+	Time       time.Time       `json:"time"`
+	Type       string          `json:"type"`
+	Source     string          `json:"source"`
+	ID         string          `json:"id"`
+	Import     string          `json:"import"`
+	Inferred   bool            `json:"inferred"`
+	Data       json.RawMessage `json:"data" doc:"As it was sent."`
+	Outcome    string          `json:"outcome" enum:"applied,duplicate,conflict,rejected,stays_void,nothing_to_void"`
+	Voids      int64           `json:"voids,omitempty" doc:"The sequence of the event that this one cancelled."`
+	VoidedBy   int64           `json:"voided_by,omitempty" doc:"The sequence of the void that cancelled this event."`
+	Bytes      []byte          `json:"bytes,omitempty" doc:"A rejected record, whole."`
+	Postings   []Posting       `json:"postings" nullable:"false"`
+	// Anomalies are those that the record raised or resolved, as they stood just after it.
+	Anomalies []Anomaly `json:"anomalies" nullable:"false"`
+}
+
+// Posting is a signed change to one book at one instant.
+type Posting struct {
+	Time      time.Time `json:"time"`
+	Book      string    `json:"book" enum:"capacity,allocated,reserved,pending,preempted"`
+	Label     string    `json:"label"`
+	Node      string    `json:"node"`
+	Container string    `json:"container"`
+	Owner
+	Count     int64   `json:"count" doc:"The change in the number of nodes or containers in the book."`
+	Resources Amounts `json:"resources"`
+}
+
+// Cause names the record behind an anomaly.
+type Cause struct {
+	Source   string `json:"source"`
+	ID       string `json:"id"`
+	Sequence int64  `json:"sequence"`
+}
+
+// Anomaly is a row of anomalies, and the data of a record on the anomalies topic.
+type Anomaly struct {
+	ID               string    `json:"id"`
+	Cluster          string    `json:"cluster"`
+	Kind             string    `json:"kind"`
+	Time             time.Time `json:"time"`
+	Resolved         bool      `json:"resolved"`
+	Cause            Cause     `json:"cause"`
+	RaisedSequence   int64     `json:"raised_sequence"`
+	ResolvedSequence int64     `json:"resolved_sequence,omitempty"`
+	Node             string    `json:"node,omitempty"`
+	Container        string    `json:"container,omitempty"`
+	Requested        Amounts   `json:"requested,omitzero"`
+	Applied          Amounts   `json:"applied,omitzero"`
+	Shortfall        Amounts   `json:"shortfall,omitzero"`
+	Lost             Amounts   `json:"lost,omitzero" doc:"What a container held when its node was removed."`
+	Reason           string    `json:"reason,omitempty" doc:"Why a record was rejected."`
+}
+
+// Import is a row of imports: what one run sent to one cluster.
+type Import struct {
+	Import        string           `json:"import"`
+	Cluster       string           `json:"cluster"`
+	Sources       []string         `json:"sources" nullable:"false"`
+	Sender        string           `json:"sender"`
+	RecordedAt    time.Time        `json:"recorded_at"`
+	FirstSequence int64            `json:"first_sequence"`
+	LastSequence  int64            `json:"last_sequence"`
+	FirstTime     time.Time        `json:"first_time"`
+	LastTime      time.Time        `json:"last_time"`
+	Records       int64            `json:"records"`
+	Outcomes      map[string]int64 `json:"outcomes"`
+	Voided        int64            `json:"voided" doc:"How many of its events have since been voided."`
+	OpenAnomalies map[string]int64 `json:"open_anomalies" doc:"By kind, those that its records raised."`
+	// Unplaced is given only when one import is asked for.
+	Unplaced Fractions `json:"unplaced,omitempty" doc:"The share of its allocated usage with no node, or on one that never had capacity."`
+}

@@ -1,0 +1,147 @@
+package report
+
+import (
+	"net/http"
+	"time"
+)
+
+// SenderHeader is where a client without a token may say who it is. The journal marks such a name as unverified.
+const SenderHeader = "Allocledger-User"
+
+// MaxRequestBytes and MaxRequestEvents limit one request of events, after decompression.
+const (
+	MaxRequestBytes  = 32 << 20
+	MaxRequestEvents = 50_000
+)
+
+// Problem is the body of every error answer (RFC 9457).
+type Problem struct {
+	Status int    `json:"status"`
+	Title  string `json:"title"`
+	Detail string `json:"detail"`
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// Invalid returns the error for a question that cannot be answered as it was asked.
+func Invalid(detail string) *Problem { return NewProblem(http.StatusBadRequest, detail) }
+
+// NewProblem returns an error with its HTTP status.
+func NewProblem(status int, detail string) *Problem {
+	return &Problem{Status: status, Title: http.StatusText(status), Detail: detail}
+}
+
+// SendOptions are the parameters of POST /v1/events.
+type SendOptions struct {
+	Wait      bool // until the events are in the reports
+	SkipKnown bool // leave out those that stand with the same content
+}
+
+// Sent is the answer of POST /v1/events.
+type Sent struct {
+	Accepted int `json:"accepted" doc:"How many events Kafka acknowledged."`
+	Known    int `json:"known" doc:"How many were left out because they already stand."`
+	// Applied is false if the request did not wait, or the wait timed out.
+	Applied bool      `json:"applied" doc:"Whether the events are known to be in the reports."`
+	Rows    []Receipt `json:"rows" nullable:"false" doc:"One for each event, in order."`
+}
+
+// Receipt says what became of one event.
+type Receipt struct {
+	Known     bool      `json:"known,omitempty"`
+	Offset    *int64    `json:"offset,omitempty"`
+	Sequence  int64     `json:"sequence,omitempty"`
+	Outcome   string    `json:"outcome,omitempty"`
+	Anomalies []Anomaly `json:"anomalies,omitempty" nullable:"false" doc:"Those that the event raised or resolved."`
+}
+
+// Standing is a row of POST /v1/events/check: what the ledger knows of an event's source, id and content.
+type Standing struct {
+	Stands      bool           `json:"stands"`
+	CancelledBy []Cancellation `json:"cancelled_by,omitempty" nullable:"false"`
+}
+
+// Cancellation names a void that cancelled an event of the same content, or the event that such a one conflicted with.
+type Cancellation struct {
+	Source   string `json:"source"`
+	ID       string `json:"id"`
+	Conflict bool   `json:"conflict,omitempty"`
+}
+
+// Voided is the answer of POST /v1/void.
+type Voided struct {
+	Sequence int64            `json:"sequence"`
+	Done     bool             `json:"done" doc:"False when the request only asked what would be voided."`
+	Events   int64            `json:"events"`
+	Types    map[string]int64 `json:"types" doc:"The events by type."`
+	Rows     []Record         `json:"rows" nullable:"false" doc:"The newest of the events, at most 20."`
+}
+
+// Status is the answer of GET /v1/status.
+type Status struct {
+	Version    string    `json:"version"`
+	Sequence   int64     `json:"sequence"`
+	HeadHash   string    `json:"head_hash"`
+	RecordedAt time.Time `json:"recorded_at,omitzero" doc:"Of the last record."`
+	Lag        *int64    `json:"lag,omitempty" doc:"Kafka offsets not yet in the reports; absent if unknown."`
+	Projector  string    `json:"projector" enum:"active,standby,halted" doc:"This instance's role."`
+	// Problems is empty when all is well.
+	Problems []string        `json:"problems" nullable:"false"`
+	Kafka    string          `json:"kafka,omitempty" doc:"In local mode, the broker's address."`
+	Postgres string          `json:"postgres,omitempty" doc:"In local mode, the database's URL."`
+	Topics   Topics          `json:"topics"`
+	Clusters []ClusterStatus `json:"clusters" nullable:"false"`
+}
+
+// Topics names the ledger's Kafka topics.
+type Topics struct {
+	Events    string `json:"events"`
+	Anomalies string `json:"anomalies"`
+}
+
+// ClusterStatus says what the ledger has heard of one cluster.
+type ClusterStatus struct {
+	Cluster       string           `json:"cluster"`
+	FirstTime     time.Time        `json:"first_time,omitzero" doc:"The earliest time of any event applied, voids apart."`
+	LastTime      time.Time        `json:"last_time,omitzero" doc:"The latest."`
+	OpenAnomalies map[string]int64 `json:"open_anomalies"`
+	Sources       []SourceStatus   `json:"sources" nullable:"false"`
+}
+
+// SourceStatus describes a source's last record.
+type SourceStatus struct {
+	Source     string    `json:"source"`
+	Records    int64     `json:"records"`
+	Sequence   int64     `json:"sequence"`
+	Time       time.Time `json:"time"`
+	RecordedAt time.Time `json:"recorded_at"`
+}
+
+// ReplayLine is one line of the answer of POST /v1/rebuild or /v1/verify. The last has a result or a problem.
+type ReplayLine struct {
+	Progress *Progress `json:"progress,omitempty"`
+	Result   *Replay   `json:"result,omitempty"`
+	Problem  *Problem  `json:"problem,omitempty"`
+}
+
+// Progress says how far a replay has come.
+type Progress struct {
+	Stage string `json:"stage" enum:"replaying,comparing,switching"`
+	Done  int64  `json:"done"`
+	Total int64  `json:"total"`
+}
+
+// Replay is the result of a rebuild or a verify.
+type Replay struct {
+	Sequence int64  `json:"sequence" doc:"Where the replay and the live tables were compared."`
+	HeadHash string `json:"head_hash" doc:"The replay's hash at that sequence."`
+	Switched bool   `json:"switched"`
+	// Differences holds the first difference of each table that has one, the journal's first.
+	Differences []Difference `json:"differences" nullable:"false"`
+}
+
+// Difference is a disagreement between the log and what Postgres holds or the user expects.
+type Difference struct {
+	Table  string `json:"table"`
+	Detail string `json:"detail"`
+}
