@@ -1,0 +1,110 @@
+// Package cli is the command line. Results go to standard output; progress, notes and logs go to standard error.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/allocledger/allocledger/internal/render"
+	"github.com/allocledger/allocledger/internal/report"
+)
+
+// The exit statuses.
+const (
+	exitDone   = 0
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// usageError is a mistake in the command line, as against a failure to do what it says.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// Main runs one command and returns its exit status. The first signal cancels the command's context,
+// and a second one ends the process.
+func Main(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+	return execute(ctx, newRoot(), args)
+}
+
+func execute(ctx context.Context, root *cobra.Command, args []string) int {
+	began := false
+	beforeRun(root, func(cmd *cobra.Command) error {
+		err := readEnvironment(cmd.Flags())
+		began = err == nil
+		return err
+	})
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exitDone
+	}
+	if ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))) {
+		err = errors.New("interrupted")
+	}
+	root.PrintErrln("allocledger:", render.EscapeLines(err.Error()))
+	if began && !isUsage(err) {
+		return exitFailed
+	}
+	root.PrintErrf("See `%s --help`.\n", cmd.CommandPath())
+	return exitUsage
+}
+
+// beforeRun calls prepare once cobra has accepted a command's flags and arguments.
+func beforeRun(cmd *cobra.Command, prepare func(*cobra.Command) error) {
+	if run := cmd.RunE; run != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			if err := prepare(cmd); err != nil {
+				return err
+			}
+			return run(cmd, args)
+		}
+	}
+	for _, child := range cmd.Commands() {
+		beforeRun(child, prepare)
+	}
+}
+
+func isUsage(err error) bool {
+	if problem, ok := errors.AsType[*report.Problem](err); ok {
+		return problem.Status == http.StatusBadRequest
+	}
+	_, ok := errors.AsType[usageError](err)
+	return ok
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "allocledger",
+		Short: "An event-sourced ledger of what shared compute clusters allocate",
+		Example: `  allocledger demo
+  allocledger serve
+  allocledger import resourcemanager.log --cluster prod
+  allocledger usage --month 2026-03 --by queue`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	addGroup(root, "Running")
+	addGroup(root, "Writing")
+	addGroup(root, "Reading")
+	addGroup(root, "Operating")
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
