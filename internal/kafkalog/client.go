@@ -1,0 +1,127 @@
+// Package kafkalog keeps append-only logs in Kafka: one topic each, one partition, kept for ever.
+//
+// Every call finds its way to the current leader again after a broker restart or an election,
+// returns an error promptly while Kafka is down, and never creates a topic as a side effect.
+package kafkalog
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/sasl"
+)
+
+// DefaultPrefix starts the topics' names unless Config gives another.
+const DefaultPrefix = "allocledger"
+
+const (
+	dialTimeout    = 5 * time.Second
+	requestTimeout = 15 * time.Second
+	metadataTTL    = 5 * time.Second
+)
+
+var (
+	// ErrNoTopic means that Kafka answered, and does not have the topic.
+	ErrNoTopic = errors.New("the topic does not exist")
+	// ErrOutOfRange means that an offset is below the log's start or past its end.
+	ErrOutOfRange = errors.New("the offset is outside the log")
+	// ErrTooLarge means that one record alone exceeds the topic's max.message.bytes.
+	ErrTooLarge = errors.New("a record is larger than the topic's max.message.bytes")
+	// ErrClosed means that the client was closed.
+	ErrClosed = errors.New("the Kafka client is closed")
+)
+
+// Config says where the logs are.
+type Config struct {
+	Brokers []string // host:port
+	Prefix  string   // of the topics' names, and the consumer group's name
+	TLS     *tls.Config
+	SASL    sasl.Mechanism
+}
+
+// Header is a Kafka record header.
+type Header struct {
+	Key   string
+	Value []byte
+}
+
+// Record is one entry of a log.
+type Record struct {
+	Offset     int64 // ignored by Append
+	Time       int64 // Kafka's timestamp in Unix milliseconds; Append turns 0 into now
+	Key, Value []byte
+	Headers    []Header
+}
+
+// Client holds the connections of one ledger's two topics. It is safe for concurrent use.
+type Client struct {
+	brokers   []string
+	group     string
+	transport *kafka.Transport
+	kafka     *kafka.Client
+	events    *Topic
+	anomalies *Topic
+
+	open    context.Context // ends at Close
+	close   context.CancelFunc
+	senders sync.WaitGroup
+}
+
+// Topic is one log: partition 0 of a Kafka topic.
+type Topic struct {
+	client *Client
+	name   string
+	queue  chan *appendCall
+
+	lastWrite time.Time // belongs to the sender goroutine
+}
+
+// Open returns a client that connects on first use.
+func Open(config Config) *Client {
+	prefix := cmp.Or(config.Prefix, DefaultPrefix)
+	c := &Client{brokers: config.Brokers, group: prefix}
+	c.open, c.close = context.WithCancel(context.Background())
+	c.events, c.anomalies = c.newTopic(prefix+".events"), c.newTopic(prefix+".anomalies")
+	c.transport = &kafka.Transport{
+		Context:        c.open,
+		ClientID:       DefaultPrefix,
+		DialTimeout:    dialTimeout,
+		MetadataTTL:    metadataTTL,
+		MetadataTopics: []string{c.events.name, c.anomalies.name},
+		TLS:            config.TLS,
+		SASL:           config.SASL,
+	}
+	c.kafka = &kafka.Client{Addr: kafka.TCP(config.Brokers...), Transport: c.transport, Timeout: requestTimeout}
+	return c
+}
+
+func (c *Client) newTopic(name string) *Topic {
+	t := &Topic{client: c, name: name, queue: make(chan *appendCall, maxQueuedCalls)}
+	c.senders.Go(t.sendQueued)
+	return t
+}
+
+// Close ends the calls in progress with ErrClosed and drops the connections.
+func (c *Client) Close() {
+	c.close()
+	c.senders.Wait()
+	c.reconnect()
+}
+
+// reconnect makes the next request start from new connections and fresh metadata.
+// Requests in flight keep theirs.
+func (c *Client) reconnect() { c.transport.CloseIdleConnections() }
+
+// Events returns the log of events, PREFIX.events.
+func (c *Client) Events() *Topic { return c.events }
+
+// Anomalies returns the log of anomaly changes, PREFIX.anomalies.
+func (c *Client) Anomalies() *Topic { return c.anomalies }
+
+// Name returns the Kafka topic's name.
+func (t *Topic) Name() string { return t.name }
