@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/allocledger/allocledger/internal/client"
+	"github.com/allocledger/allocledger/internal/importer"
+	"github.com/allocledger/allocledger/internal/render"
+	"github.com/allocledger/allocledger/internal/sources/dates"
+	"github.com/allocledger/allocledger/internal/sources/text"
+)
+
+func newImportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import FILE...",
+		Short: "Load logs, accounting dumps, tables or events from files",
+		Long: `Load files into the ledger, and return once their events are in the reports.
+
+Each file's format is recognised by its content. Files may be gzipped, and - is standard input.
+Nothing is written unless all of the input is valid. Events that the ledger already has are not sent,
+so importing a file twice, overlapping files, or an interrupted import again changes no total.`,
+		Example: `  allocledger import resourcemanager.log* --cluster prod
+  sacct -a -X -D -P --noconvert -S 2026-01-01 -o ALL | allocledger import - --tz Europe/Berlin
+  allocledger import nodes.csv --cluster lab --map node=host,memory=ram:Gi --origin 2026-01-01`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	flags := new(importFlags)
+	flags.register(cmd)
+	cmd.Flags().BoolVar(&flags.options.DryRun, "dry-run", false, "validate the files and count the new events, but write nothing")
+	printing := cmd.Flags().Bool("print", false, "write the events to standard output as JSON Lines, and contact no ledger")
+	output, connection := addOutputFlag(cmd), addConnectionFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if *printing {
+			return flags.print(cmd, paths)
+		}
+		ledger, err := connection.client()
+		if err != nil {
+			return err
+		}
+		summary, err := flags.run(cmd, ledger, paths)
+		switch {
+		case err != nil:
+			return err
+		case output.format == render.JSON:
+			return render.WriteJSON(cmd.OutOrStdout(), summary)
+		}
+		return summary.WriteText(cmd.OutOrStdout(), flags.zone.location())
+	}
+	return cmd
+}
+
+// importFlags holds the flags that say how to read files. It adds --tz too, as zone.
+type importFlags struct {
+	options  importer.Options
+	zone     *zoneFlag
+	encoding string
+}
+
+func (f *importFlags) register(cmd *cobra.Command) {
+	flags, o := cmd.Flags(), &f.options
+	f.zone = addZoneFlag(cmd, "the IANA `ZONE` of times that state no offset")
+	flags.StringVar(&o.Cluster, "cluster", "", "the cluster's `NAME` (default: the one that the file names, or \"default\")")
+	flags.StringVar(&o.Source, "source", "", "the `NAME` of who reports (default: an event's own, or the scheduler's name)")
+	flags.BoolVar(&o.SkipInvalid, "skip-invalid", false, "list the lines that cannot be read, and import the rest")
+	flags.StringVar(&f.encoding, "encoding", "", "the `NAME` of the text's encoding, if it is not UTF-8, UTF-16 or Windows-1252")
+	addChoiceFlag(cmd, &o.Format, "format", "the files' format, if it is not recognised", importer.Formats()...)
+	addChoiceFlag(cmd, &o.Dates.Order, "date-order", "how to read 01/02/2026", dates.DayFirst, dates.MonthFirst)
+	addChoiceFlag(cmd, &o.Dates.RepeatedHour, "repeated-hour", "which instant a time means when the clocks went back", dates.First, dates.Second)
+}
+
+// run imports the files and returns once they are in the reports. Notes and progress go to standard error.
+func (f *importFlags) run(cmd *cobra.Command, ledger *client.Client, paths []string) (*importer.Summary, error) {
+	options, err := f.resolve(cmd, paths)
+	if err != nil {
+		return nil, err
+	}
+	return importer.Run(cmd.Context(), ledger, paths, options)
+}
+
+func (f *importFlags) print(cmd *cobra.Command, paths []string) error {
+	options, err := f.resolve(cmd, paths)
+	if err != nil {
+		return err
+	}
+	return importer.Print(cmd.Context(), cmd.OutOrStdout(), paths, options)
+}
+
+func (f *importFlags) resolve(cmd *cobra.Command, paths []string) (options importer.Options, err error) {
+	options = f.options
+	options.Dates.Zone, options.Stdin = f.zone.given, cmd.InOrStdin()
+	options.Note = func(message string) { cmd.PrintErrln("note:", render.Escape(message)) }
+	if isTerminal(cmd.ErrOrStderr()) {
+		options.Terminal = cmd.ErrOrStderr()
+	}
+	if first := slices.Index(paths, "-"); first >= 0 && slices.Contains(paths[first+1:], "-") {
+		return options, usagef("standard input can be named only once")
+	}
+	for _, name := range []string{"cluster", "source"} {
+		if flag := cmd.Flags().Lookup(name); flag.Changed && (flag.Value.String() == "" || len(flag.Value.String()) > 512) {
+			return options, usagef("--%s: must have 1 to 512 bytes", name)
+		}
+	}
+	if f.encoding != "" {
+		if options.Encoding, err = text.Encoding(f.encoding); err != nil {
+			return options, usagef("--encoding: %w", err)
+		}
+	}
+	return options, nil
+}
+
+// choiceFlag is a flag that takes one of a few words.
+type choiceFlag struct {
+	value   *string
+	choices []string
+}
+
+func addChoiceFlag(cmd *cobra.Command, value *string, name, help string, choices ...string) {
+	cmd.Flags().Var(choiceFlag{value, choices}, name, help+": "+strings.Join(choices, ", "))
+	complete(cmd, name, choices...)
+}
+
+func (c choiceFlag) Set(word string) error {
+	if !slices.Contains(c.choices, word) {
+		return fmt.Errorf("must be one of %s", strings.Join(c.choices, ", "))
+	}
+	*c.value = word
+	return nil
+}
+
+func (c choiceFlag) String() string { return *c.value }
+
+func (choiceFlag) Type() string { return "WORD" }

@@ -1,0 +1,153 @@
+package importer
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"strings"
+	"time"
+
+	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/sources"
+	"github.com/allocledger/allocledger/internal/sources/rows"
+	"github.com/allocledger/allocledger/internal/sources/text"
+)
+
+// maxTies bounds the memory spent on finding repeats among the events of one instant. The ledger ignores any that get by.
+const maxTies = 1 << 17
+
+// collector is every reader's sink. It judges each event as the server would, and spools it.
+type collector struct {
+	importID    string
+	now         time.Time
+	skipInvalid bool
+	note        func(string)
+
+	sorted   spool // by time
+	verbatim spool // the events of events files, in their own order
+	claims   spool
+	voided   map[identity]bool // what the voids in the input name
+
+	invalid     int64
+	first, last time.Time
+}
+
+// identity is what identifies an event.
+type identity struct{ cluster, source, id string }
+
+func newCollector(importID string, options *Options) *collector {
+	return &collector{
+		importID: importID, now: time.Now(), skipInvalid: options.SkipInvalid, note: options.Note,
+		sorted: spool{limit: runBytes}, verbatim: spool{limit: runBytes}, claims: spool{limit: runBytes / 4},
+		voided: map[identity]bool{},
+	}
+}
+
+func (c *collector) close() {
+	c.sorted.close()
+	c.verbatim.close()
+	c.claims.close()
+}
+
+func (c *collector) Note(message string) { c.note(message) }
+
+func (c *collector) Invalid(at sources.Position, cause error) error {
+	if _, unsettled := errors.AsType[*text.UnsettledError](cause); unsettled {
+		return fmt.Errorf("%s: %w", at, cause)
+	}
+	if !c.skipInvalid {
+		return fmt.Errorf("%s: %w\nNothing was imported. Mend the line, or leave out such lines with --skip-invalid", at, cause)
+	}
+	c.invalid++
+	c.note(fmt.Sprintf("%s: left out: %v", at, cause))
+	return nil
+}
+
+func (c *collector) Event(at sources.Position, event *events.Event) error {
+	return c.Ranked(at, event, rows.RankOther)
+}
+
+func (c *collector) Ranked(at sources.Position, event *events.Event, rank rows.Rank) error {
+	own := *event
+	own.Import, own.Cluster = c.importID, cmp.Or(event.Cluster, "default")
+	record, err := events.Encode(&own)
+	if err = cmp.Or(err, own.CheckRecordedAt(c.now)); err != nil {
+		return c.Invalid(at, err)
+	}
+	c.observe(&own)
+	return c.sorted.add(own.Time.UnixMilli(), uint8(rank), record)
+}
+
+func (c *collector) Record(at sources.Position, event *events.Event, record []byte) error {
+	if err := event.CheckRecordedAt(c.now); err != nil {
+		return c.Invalid(at, err)
+	}
+	c.observe(event)
+	return c.verbatim.add(0, 0, record)
+}
+
+func (c *collector) observe(event *events.Event) {
+	if event.Type == events.EventVoided {
+		c.voided[identity{event.Cluster, event.Data.Source, event.Data.ID}] = true
+		return
+	}
+	if c.first.IsZero() || event.Time.Before(c.first) {
+		c.first = event.Time.UTC()
+	}
+	if event.Time.After(c.last) {
+		c.last = event.Time.UTC()
+	}
+}
+
+func (c *collector) Claim(at sources.Position, subject, claim, advice string) error {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(subject))
+	return c.claims.add(int64(hash.Sum64()), 0, []byte(strings.Join([]string{subject, claim, at.String(), advice}, "\xff")))
+}
+
+// checkClaims finds rows that contradict each other. Neither can be left out, since either may be the right one.
+func (c *collector) checkClaims() error {
+	var key int64
+	earlier := map[string][]string{} // by subject, among those of one key
+	return c.claims.each(func(e entry) error {
+		if e.key != key {
+			key = e.key
+			clear(earlier)
+		}
+		fields := strings.SplitN(string(e.payload), "\xff", 4)
+		subject, claim, at, advice := fields[0], fields[1], fields[2], fields[3]
+		if first, seen := earlier[subject]; !seen {
+			earlier[subject] = fields
+		} else if first[1] != claim {
+			return fmt.Errorf("%s: %s is %s, but at %s it is %s; %s", at, subject, claim, first[2], first[1], advice)
+		}
+		return nil
+	})
+}
+
+func (c *collector) count() int64 { return c.sorted.count + c.verbatim.count }
+
+// each visits the records in the order of sending, less the repeats that overlapping files give.
+// Events files come last, since their voids may name events of the others.
+func (c *collector) each(visit func(record []byte) error) error {
+	var instant int64
+	seen := map[[16]byte]struct{}{}
+	err := c.sorted.each(func(e entry) error {
+		if e.key != instant || len(seen) >= maxTies {
+			instant = e.key
+			seen = map[[16]byte]struct{}{}
+		}
+		digest := sha256.Sum256(e.payload)
+		if _, repeat := seen[[16]byte(digest[:])]; repeat {
+			return nil
+		}
+		seen[[16]byte(digest[:])] = struct{}{}
+		return visit(e.payload)
+	})
+	if err != nil {
+		return err
+	}
+	return c.verbatim.each(func(e entry) error { return visit(e.payload) })
+}

@@ -1,0 +1,153 @@
+// Package eventsfile reads the ledger's own events, as JSON Lines or as JSON arrays.
+package eventsfile
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/sources"
+	"github.com/allocledger/allocledger/internal/sources/dates"
+	"github.com/allocledger/allocledger/internal/sources/text"
+)
+
+// Options says what to change in each event. Cluster and Source, if given, replace the event's own.
+type Options struct {
+	Cluster, Source string
+	Import          string
+	Dates           dates.Options
+}
+
+// Sink takes what Read finds. An error from it stops Read.
+type Sink interface {
+	// Record takes a valid event and its bytes, which it must not keep.
+	Record(at sources.Position, event *events.Event, record []byte) error
+	Invalid(at sources.Position, cause error) error
+	Note(message string)
+}
+
+var (
+	jsonStart  = regexp.MustCompile(`(?m)^\s*(\[\s*)?\{`)
+	attribute  = regexp.MustCompile(`"specversion"\s*:|"type"\s*:\s*"(node|container|resources|label|queue|cluster|event)\.[a-z]+"`)
+	emptyArray = regexp.MustCompile(`^\s*\[\s*\]\s*$`)
+	// An array, or an object whose first line is open and whose second is not the start of another.
+	spansLines = regexp.MustCompile(`^\s*(\[|\{([^\n]*[{,])?[ \t]*\n\s*")`)
+)
+
+// Detect reports whether the start of a file looks like events.
+func Detect(head []byte) bool {
+	return emptyArray.Match(head) || (jsonStart.Match(head) && attribute.Match(head))
+}
+
+// Read reads one file. Each event keeps its own bytes, apart from the attributes that Options sets
+// and a time that is not in RFC 3339.
+func Read(file sources.File, options Options, sink Sink) error {
+	r := rewriter{Options: options, dates: dates.Parser{Options: options.Dates, Survey: func(see func(string)) error {
+		return split(file, func(_ int, record []byte) error {
+			members, _ := membersOf(record)
+			see(members.text("time"))
+			return nil
+		})
+	}}}
+	err := split(file, func(line int, record []byte) error {
+		at := sources.Position{File: file.Name, Line: line}
+		event, record, err := r.rewrite(record)
+		if err != nil {
+			return sink.Invalid(at, err)
+		}
+		return sink.Record(at, event, record)
+	})
+	if r.merged != "" {
+		sink.Note(fmt.Sprintf("%s: %s; events that then share a source and id conflict", file.Name, r.merged))
+	}
+	return err
+}
+
+// split calls take with the text of each event and the line on which it starts.
+func split(file sources.File, take func(line int, record []byte) error) error {
+	content, err := file.Open()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = content.Close() }()
+	buffered := bufio.NewReaderSize(content, 64<<10)
+	head, err := buffered.Peek(buffered.Size())
+	if err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s: %w", file.Name, err)
+	}
+	if spansLines.Match(head) {
+		return splitValues(file.Name, buffered, take)
+	}
+	lines := text.NewLines(buffered)
+	for lines.Scan() {
+		line := bytes.TrimSpace(lines.Bytes())
+		if len(line) == 0 || (line[0] != '{' && text.IsFence(string(line))) {
+			continue
+		}
+		if err := take(lines.Number, line); err != nil {
+			return err
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return fmt.Errorf("%s: %w", file.Name, err)
+	}
+	return nil
+}
+
+// splitValues reads arrays and objects in any layout. Unlike lines, they give no place to go on from after bad syntax.
+func splitValues(name string, content io.Reader, take func(line int, record []byte) error) error {
+	counter := &lineCounter{Reader: content}
+	lenient := jsontext.AllowDuplicateNames(true) // events.Decode refuses them, one event at a time.
+	decoder := jsontext.NewDecoder(counter, lenient, jsontext.AllowInvalidUTF8(true))
+	for {
+		var value jsontext.Value
+		var err error
+		if kind := decoder.PeekKind(); kind == ']' || (kind == '[' && decoder.StackDepth() == 0) {
+			_, err = decoder.ReadToken()
+		} else {
+			value, err = decoder.ReadValue()
+		}
+		unread := decoder.UnreadBuffer()
+		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+			unread = unread[min(max(int(syntax.ByteOffset-decoder.InputOffset()), 0), len(unread)):]
+			return fmt.Errorf("%s:%d: not valid JSON: %w", name, counter.lineBefore(unread), syntax.Err)
+		}
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return fmt.Errorf("%s: %w", name, err)
+		case value == nil:
+			continue
+		}
+		line := counter.lineBefore(unread)
+		if breaks := bytes.Count(value, []byte("\n")); breaks > 0 {
+			line, value = line-breaks, value.Clone()
+			_ = value.Compact(lenient) // The decoder has checked it.
+		}
+		if err := take(line, value); err != nil {
+			return err
+		}
+	}
+}
+
+type lineCounter struct {
+	io.Reader
+	breaks int
+}
+
+func (c *lineCounter) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.breaks += bytes.Count(p[:n], []byte("\n"))
+	return n, err
+}
+
+func (c *lineCounter) lineBefore(unread []byte) int {
+	return 1 + c.breaks - bytes.Count(unread, []byte("\n"))
+}
