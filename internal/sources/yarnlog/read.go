@@ -1,14 +1,45 @@
 // Package yarnlog turns the logs of a YARN ResourceManager into events.
+//
+// No single line has a container's size, node and owner, so lines are joined: each is parsed into a fact, a history
+// applies the facts in order of time, and an outbox holds each event back until the lines that complete it have passed.
+//
+// Any part of a log may be read again with more or less around it. An event made with less context therefore
+// says less, never something else, and an end that is not the scheduler's own word is inferred, so that it yields.
 package yarnlog
 
 import (
 	"context"
-	"errors"
 
 	"github.com/allocledger/allocledger/internal/sources"
 )
 
-// Read reads ResourceManager and audit logs, given in any order, as one history.
-func Read(context.Context, []sources.File, sources.Options, sources.Sink) error {
-	return errors.New("the yarn-log format is not readable yet")
+// Source is the default source of events about YARN, whether from its logs or from its REST API.
+const Source = "yarn"
+
+// Read reads ResourceManager and audit logs, given in any order, as one history. It opens each file twice.
+func Read(ctx context.Context, files []sources.File, options sources.Options, sink sources.Sink) error {
+	ahead := newHindsight()
+	var surveys []*survey
+	for _, file := range files {
+		found, err := surveyFile(ctx, file, ahead.see)
+		if err != nil {
+			return err
+		}
+		ahead.endFile()
+		if !found.first.IsZero() {
+			surveys = append(surveys, found)
+		}
+	}
+	if len(surveys) == 0 {
+		return nil
+	}
+	zone, err := chooseZone(surveys, options.Zone, sink.Note)
+	if err != nil {
+		return err
+	}
+	h := newHistory(newOutbox(options, sink), ahead)
+	if err := merge(ctx, surveys, zone, h); err != nil {
+		return err
+	}
+	return h.finish()
 }

@@ -1,0 +1,123 @@
+package yarnlog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+)
+
+// stream is a file that is being read.
+type stream struct {
+	clock
+	input  io.ReadCloser
+	lines  *scanner
+	head   record
+	now    time.Time // of head
+	writer writer
+}
+
+func (s *stream) advance() (err error) {
+	if s.head, err = s.lines.next(); err == nil {
+		s.now, err = s.instant(&s.head)
+	}
+	return err
+}
+
+// merger reads files as one sequence in order of time. Only those that overlap are open at once.
+type merger struct {
+	history *history
+	waiting []*stream
+	open    []*stream
+	ended   writer // as the last main log left it, for the file that goes on from there
+
+	// Which file each recent line came from, in two generations, to pass over its copies in others.
+	seen, seenBefore map[uint64]*stream
+	seenSince        time.Time
+}
+
+func merge(ctx context.Context, files []*survey, zone *time.Location, h *history) error {
+	m := merger{history: h, seen: map[uint64]*stream{}}
+	for _, file := range files {
+		s := &stream{clock: clock{zone: zone, file: file}}
+		s.now, _ = (&clock{zone: zone, file: file}).instant(&record{wall: file.first}) // A fault shows when the line is read.
+		m.waiting = append(m.waiting, s)
+	}
+	slices.SortFunc(m.waiting, func(a, b *stream) int {
+		return cmp.Or(a.now.Compare(b.now), a.file.last.Compare(b.file.last.Time), cmp.Compare(a.file.Name, b.file.Name))
+	})
+	defer func() {
+		for _, s := range m.open {
+			_ = s.input.Close()
+		}
+	}()
+	for len(m.open)+len(m.waiting) > 0 {
+		if err := cmp.Or(ctx.Err(), m.step()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *merger) step() error {
+	var s *stream
+	for _, other := range m.open {
+		// An audit line repeats what the main log has just said, so it goes second.
+		if s == nil || other.now.Before(s.now) || other.now.Equal(s.now) && other.file.hasMain && !s.file.hasMain {
+			s = other
+		}
+	}
+	if len(m.waiting) > 0 && (s == nil || m.waiting[0].now.Before(s.now) || m.waiting[0].now.Equal(s.now) && !s.file.hasMain) {
+		return m.openNext()
+	}
+	if m.isCopy(s) {
+		s.writer.follow(s.head.kind, s.now)
+	} else if err := m.history.apply(&s.head, s.now, &s.writer); err != nil {
+		return err
+	}
+	return m.advance(s)
+}
+
+func (m *merger) openNext() (err error) {
+	s := m.waiting[0]
+	if s.input, err = s.file.Open(); err != nil {
+		return fmt.Errorf("%s: %w", s.file.Name, err)
+	}
+	s.lines, s.writer = newScanner(s.file.Name, s.input), writer{auditOnly: true}
+	if s.file.hasMain {
+		s.writer, m.ended = m.ended, writer{}
+	}
+	m.waiting, m.open = m.waiting[1:], append(m.open, s)
+	return m.advance(s)
+}
+
+func (m *merger) advance(s *stream) error {
+	if err := s.advance(); !errors.Is(err, io.EOF) {
+		return err
+	}
+	if s.lines.cut {
+		m.history.out.sink.Note(fmt.Sprintf("%s:%d: the last line is unfinished and was left out", s.file.Name, s.lines.lines.number))
+	}
+	if s.file.hasMain {
+		m.ended = s.writer
+	}
+	m.open = slices.DeleteFunc(m.open, func(other *stream) bool { return other == s })
+	return s.input.Close()
+}
+
+func (m *merger) isCopy(s *stream) bool {
+	if s.head.kind == nothing {
+		return false
+	}
+	if s.now.Sub(m.seenSince).Abs() > settleTime {
+		m.seen, m.seenBefore, m.seenSince = map[uint64]*stream{}, m.seen, s.now
+	}
+	if first := cmp.Or(m.seen[s.head.digest], m.seenBefore[s.head.digest]); first != nil {
+		return first != s
+	}
+	m.seen[s.head.digest] = s
+	return false
+}

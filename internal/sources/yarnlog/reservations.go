@@ -1,0 +1,64 @@
+package yarnlog
+
+import (
+	"cmp"
+
+	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/resources"
+)
+
+func (h *history) reserve(c *container) {
+	if c.started() || c.reserved() {
+		return
+	}
+	c.reservation, c.owner, c.app.reserved = h.now, c.app.owner, c
+	h.out.hold(h.now, func() {
+		data := h.describe(c)
+		if data.Resources == nil {
+			// Most versions do not log the size. It is sent again if an allocation reveals it.
+			data.Resources, data.Node = &resources.Resources{}, ""
+		}
+		if !c.started() || c.size == nil {
+			h.out.send(c.reservation, events.ContainerReserved, data)
+		}
+	})
+}
+
+func (h *history) reservationPlaced(f *fact) {
+	c, n := h.container(f), h.usedNode(f.node)
+	if c.started() {
+		return
+	}
+	if n.reserved != c {
+		h.dropReservation(n.reserved) // A node holds one at a time.
+	}
+	h.reserve(c)
+	c.node, c.size, n.reserved = n.id, cmp.Or(f.size, c.size), c
+}
+
+func (h *history) reservationSized(f *fact) {
+	if c := h.app(f.app).reserved; c != nil && c.reserved() {
+		c.size = cmp.Or(c.size, f.size)
+	}
+}
+
+// reservationDropped takes a line that names the application and the node, but not the container.
+func (h *history) reservationDropped(f *fact) {
+	if c := h.usedNode(f.node).reserved; c != nil && c.app.id == f.app {
+		h.dropReservation(c)
+		return
+	}
+	var oldest *container
+	for _, c := range sortedValues(h.app(f.app).containers) {
+		if c.reserved() && !c.ended && c.node == "" && oldest == nil {
+			oldest = c
+		}
+	}
+	h.dropReservation(oldest)
+}
+
+func (h *history) dropReservation(c *container) {
+	if c != nil && c.reserved() {
+		h.end(c, "unreserved", false)
+	}
+}
