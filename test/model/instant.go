@@ -1,0 +1,161 @@
+package model
+
+import (
+	"time"
+
+	"github.com/allocledger/allocledger/internal/report"
+)
+
+// labels returns those that have been named, or have held something, by the query's instant.
+func (b *books) labels(q Query) []string {
+	known := map[string]bool{}
+	for _, s := range b.until(q.At) {
+		for label := range s.exclusive {
+			known[label] = true
+		}
+		for _, h := range s.holdings {
+			known[h.label] = true
+		}
+	}
+	var labels []string
+	for _, label := range sortedKeys(known) {
+		if q.hasLabel(label) {
+			labels = append(labels, label)
+		}
+	}
+	return labels
+}
+
+func booksRow(sums map[string]total, calculator string) report.Books {
+	size, used := sums[capacity].size, sums[allocated].size
+	return report.Books{
+		Capacity: size.units(), Allocated: used.units(), Reserved: sums[reserved].size.units(),
+		Available: size.beyond(used).units(), Overcommitted: used.beyond(size).units(), Load: divide(calculator, size, used, size),
+	}
+}
+
+// Labels is the labels report.
+func (l *Ledger) Labels(q Query) []report.Label {
+	var rows []report.Label
+	for _, cluster := range l.clusters(q) {
+		s := l.booksOf(cluster).at(q.At)
+		for _, label := range l.booksOf(cluster).labels(q) {
+			sums := s.onLabel(label)
+			rows = append(rows, report.Label{
+				Cluster: cluster, Label: label, Exclusive: s.isExclusive(label), ActiveNodes: sums[capacity].count,
+				Books: booksRow(sums, q.calculatorOf(s)), Pending: sums[pending].size.units(),
+			})
+		}
+	}
+	return rows
+}
+
+// Nodes is the nodes report.
+func (l *Ledger) Nodes(q Query) []report.Node {
+	var rows []report.Node
+	for _, cluster := range l.clusters(q) {
+		b := l.booksOf(cluster)
+		s := b.at(q.At)
+		listed := map[string]bool{}
+		for name, n := range s.nodes {
+			listed[name] = n.present
+		}
+		for _, h := range s.holdings {
+			listed[h.node] = h.node != ""
+		}
+		for _, name := range sortedKeys(listed) {
+			n, sums := s.nodes[name], s.onNode(name)
+			if !listed[name] || !q.hasNode(name) || !q.hasLabel(n.label) {
+				continue
+			}
+			rows = append(rows, report.Node{
+				Cluster: cluster, Node: name, Label: n.label, Present: n.present, Active: n.active, Size: n.size.units(),
+				Containers: sums[allocated].count, Books: booksRow(sums, q.calculatorOf(s)),
+				Since: b.unchangedSince(q.At, func(then *state) bool {
+					old := then.nodes[name]
+					return old.label == n.label && old.present == n.present && old.active == n.active && old.size.equal(n.size)
+				}),
+			})
+		}
+	}
+	return rows
+}
+
+// unchangedSince returns the start of the stretch up to an instant in which every state is as it is then.
+func (b *books) unchangedSince(t time.Time, same func(*state) bool) time.Time {
+	states := b.until(t)
+	first := len(states) - 1
+	for first > 0 && same(states[first-1]) {
+		first--
+	}
+	return states[first].time
+}
+
+// Containers is the containers report at an instant, without names.
+func (l *Ledger) Containers(q Query) []report.Container {
+	var rows []report.Container
+	for _, cluster := range l.clusters(q) {
+		b := l.booksOf(cluster)
+		s := b.at(q.At)
+		for _, id := range sortedKeys(s.containers) {
+			for _, h := range s.holdings {
+				if h.container == id && h.book != preempted && q.matches(h) && passes(q.State, h.book) {
+					rows = append(rows, b.containerRow(cluster, id, s))
+				}
+			}
+		}
+	}
+	return rows
+}
+
+func (b *books) containerRow(cluster, id string, s *state) report.Container {
+	describe := func(then *state) report.Container {
+		c := then.containers[id]
+		if !c.isHeld() {
+			return report.Container{}
+		}
+		return report.Container{
+			Cluster: cluster, Container: id, State: c.stage, Node: c.node, Label: then.labelOf(c), Owner: c.owner,
+			OwnLabel: c.label != nil, Resources: c.size.units(),
+		}
+	}
+	row := describe(s)
+	row.Since = b.unchangedSince(s.time, func(then *state) bool { return text(describe(then)) == text(describe(s)) })
+	row.Start = b.unchangedSince(s.time, func(then *state) bool { return describe(then).State == row.State })
+	return row
+}
+
+// Diff is the diff report. It has the labels on which a node or container differs.
+func (l *Ledger) Diff(q Query) []report.Diff {
+	var rows []report.Diff
+	for _, cluster := range l.clusters(q) {
+		b := l.booksOf(cluster)
+		for _, label := range b.labels(Query{At: q.To}) {
+			row := diffOf(b.at(q.From), b.at(q.To), func(h holding) bool { return h.label == label && h.book != preempted && q.matches(h) })
+			if row.Cluster, row.Label = cluster, label; len(row.Changes) > 0 {
+				rows = append(rows, row)
+			}
+		}
+	}
+	return rows
+}
+
+func diffOf(from, to *state, matches func(holding) bool) report.Diff {
+	sums, changes := map[string]total{}, postings{}
+	for sign, s := range map[int64]*state{-1: from, 1: to} {
+		for _, h := range s.holdings {
+			if matches(h) {
+				sums[h.book] = sums[h.book].plus(sign, h.size.times(sign))
+				changes.add(account{book: h.book, node: h.node, container: h.container}, report.Owner{}, sign, h.size.times(sign))
+			}
+		}
+	}
+	row := report.Diff{
+		ActiveNodes: sums[capacity].count, Capacity: sums[capacity].size.units(), Allocated: sums[allocated].size.units(),
+		Reserved: sums[reserved].size.units(), Pending: sums[pending].size.units(),
+	}
+	for _, p := range changes.rows() {
+		row.Changes = append(row.Changes, report.Change{Book: p.Book, Node: p.Node, Container: p.Container, Count: p.Count, Resources: p.Resources})
+	}
+	return row
+}
