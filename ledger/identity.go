@@ -1,0 +1,68 @@
+package ledger
+
+import (
+	"github.com/allocledger/allocledger/events"
+)
+
+// identity is the state of one source and id.
+type identity struct {
+	standing Entry
+	conflict Entry // the first record that conflicted with the standing one
+	voided   []*events.Event
+	lastUse  int64
+}
+
+func newIdentity(uses []Use) *identity {
+	id := new(identity)
+	for _, use := range uses {
+		switch {
+		case use.Voided:
+			id.voided = append(id.voided, use.Event)
+		case use.Outcome != Conflicting:
+			id.standing = use.Entry
+		case id.standing.Event != nil && id.conflict.Event == nil:
+			id.conflict = use.Entry
+		}
+	}
+	return id
+}
+
+// IdentityOf returns an event's identity.
+func IdentityOf(e *events.Event) Identity { return Identity{e.Cluster, e.Source, e.ID} }
+
+func targetOf(void *events.Event) Identity { return Identity{void.Cluster, void.Data.Source, void.Data.ID} }
+
+// admit lets the record's event stand unless its identity is taken.
+func (s *step) admit() Outcome {
+	id := s.identities[IdentityOf(s.Event)]
+	for _, voided := range id.voided {
+		if voided.Import == s.Event.Import && events.SameContent(voided, s.Event) {
+			return StaysVoid
+		}
+	}
+	switch {
+	case id.standing.Event == nil:
+		id.standing = s.entry()
+		return Applied
+	case events.SameContent(id.standing.Event, s.Event):
+		return Duplicate
+	case id.conflict.Event == nil:
+		id.conflict = s.entry()
+		s.raise(anomalyOf(Conflict, id.conflict))
+	}
+	return Conflicting
+}
+
+// cancel frees the identity that the record's void names, and returns the event that stood under it.
+func (s *step) cancel() Entry {
+	id := s.identities[targetOf(s.Event)]
+	cancelled := id.standing
+	if cancelled.Event == nil || cancelled.Event.Type == events.EventVoided {
+		return Entry{}
+	}
+	if id.conflict.Event != nil {
+		s.Resolved = append(s.Resolved, anomalyOf(Conflict, id.conflict).id(s.Cluster, id.conflict.Sequence))
+	}
+	id.standing, id.conflict, id.voided = Entry{}, Entry{}, append(id.voided, cancelled.Event)
+	return cancelled
+}

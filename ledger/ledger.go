@@ -1,0 +1,143 @@
+// Package ledger holds the rules of the books: records go in, postings and anomalies come out.
+//
+// A cluster's books are what its standing events give when they are sorted by time, ties in log order, and applied one
+// by one. The ledger gets there record by record: it derives what a record touches as it was and as it now is, and posts
+// the difference. It has no clock and does no I/O but through its Store, and its output depends on the records alone.
+// Times are Unix milliseconds.
+package ledger
+
+import (
+	"github.com/allocledger/allocledger/events"
+)
+
+// Record is one record of the log.
+type Record struct {
+	Sequence   int64
+	RecordedAt int64
+	Cluster    string
+	Event      *events.Event // nil if the record was refused; never changed after Apply has seen it
+	Refusal    string
+}
+
+// Outcome says what became of a record.
+type Outcome string
+
+// The outcomes. An event stands after Applied or NothingToVoid, until it is voided.
+const (
+	Applied       Outcome = "applied"
+	Duplicate     Outcome = "duplicate"
+	Conflicting   Outcome = "conflict"
+	Refused       Outcome = "rejected"
+	StaysVoid     Outcome = "stays_void"
+	NothingToVoid Outcome = "nothing_to_void"
+)
+
+// Effect is all that one record did.
+type Effect struct {
+	Outcome  Outcome
+	Voided   Entry // the event that the record cancelled, if Voided.Event is not nil
+	Postings []Posting
+	Resolved []string // anomaly ids
+	Raised   []Anomaly
+	// Horizons holds each node whose NodeHistory.Horizon moved.
+	Horizons []Horizon
+}
+
+// Horizon is the time of the latest posting that a node, or a container on it, has ever had.
+type Horizon struct {
+	Node string
+	Time int64
+}
+
+// Ledger keeps the live nodes and containers in memory and fetches the rest when records name them.
+// It is not safe for concurrent use.
+type Ledger struct {
+	store       Store
+	identities  map[Identity]*identity
+	containers  map[Name]*container
+	nodes       map[Name]*node
+	calculators map[string]timeline
+
+	batchEnd int64 // the last sequence of the batch being applied
+	batches  []batchUse
+}
+
+// New returns a ledger that goes on from what the store holds.
+func New(store Store) *Ledger {
+	return &Ledger{
+		store:       store,
+		identities:  map[Identity]*identity{},
+		containers:  map[Name]*container{},
+		nodes:       map[Name]*node{},
+		calculators: map[string]timeline{},
+	}
+}
+
+// Apply returns the effect of each record. Records must come in the order of their sequences, each once.
+// Only the Store causes errors, and after one the Ledger must be thrown away.
+func (l *Ledger) Apply(records []Record) ([]Effect, error) {
+	if len(records) == 0 {
+		return nil, nil
+	}
+	l.batchEnd = records[len(records)-1].Sequence
+	l.batches = append(l.batches, batchUse{end: l.batchEnd})
+	if err := l.prefetch(records); err != nil {
+		return nil, err
+	}
+	effects := make([]Effect, len(records))
+	step := step{Ledger: l}
+	for i, record := range records {
+		step.Record, step.Effect, step.touched = record, &effects[i], step.touched[:0]
+		if err := step.run(); err != nil {
+			return nil, err
+		}
+	}
+	return effects, nil
+}
+
+// step is the application of one record.
+type step struct {
+	*Ledger
+	Record
+	*Effect
+	touched []touchedNode
+	// before and after are scratch space, kept from record to record.
+	before, after derivation
+}
+
+func (s *step) run() error {
+	if s.Event == nil {
+		s.Outcome = Refused
+		s.raise(Anomaly{Kind: Rejected, Time: s.RecordedAt, Cause: Cause{Sequence: s.Sequence}, Reason: s.Refusal})
+		return nil
+	}
+	if s.Outcome = s.admit(); s.Outcome != Applied {
+		return nil
+	}
+	if s.Event.Type != events.EventVoided {
+		return s.amend(edit{Entry: s.entry()})
+	}
+	if s.Voided = s.cancel(); s.Voided.Event == nil {
+		s.Outcome = NothingToVoid
+		return nil
+	}
+	return s.amend(edit{Entry: s.Voided, remove: true})
+}
+
+func (s *step) entry() Entry { return Entry{s.Sequence, s.Event} }
+
+// amend changes the standing events by one, and posts the difference.
+func (s *step) amend(change edit) (err error) {
+	switch data := &change.Event.Data; {
+	case data.Container != "":
+		err = s.amendContainer(change)
+	case data.Node != "":
+		err = s.amendNode(change)
+	case change.Event.Type == events.ClusterConfigured:
+		err = s.amendCalculator(change)
+	}
+	if err != nil {
+		return err
+	}
+	return s.judgeTouchedNodes(change.time())
+}
