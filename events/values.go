@@ -48,6 +48,15 @@ func (r *reader) text(maxBytes int) (string, error) {
 	return text, checkText(text, maxBytes)
 }
 
+// knownKeys lets the keys of an event be read without allocating.
+var knownKeys = func() map[string]string {
+	keys := map[string]string{}
+	for _, key := range append([]string{"specversion", "subject", "type", "time", "import", "inferred", "data"}, fieldNames...) {
+		keys[key] = key
+	}
+	return keys
+}()
+
 func checkText(text string, maxBytes int) error {
 	if len(text) > maxBytes {
 		return fmt.Errorf("has %d bytes, over the limit of %d", len(text), maxBytes)
@@ -84,6 +93,16 @@ func (r *reader) optionalBoolean() (*bool, error) {
 // The time package accepts more than RFC 3339 does, such as a comma before the fraction.
 var rfc3339 = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$`)
 
+// isStrict judges a time that the time package accepted. One in UTC can only be wrong in a one-digit hour or
+// a comma, which spares most events the slow match.
+func isStrict(text string) bool {
+	const afterHour, afterSecond = len("2006-01-02T15"), len("2006-01-02T15:04:05")
+	if strings.HasSuffix(text, "Z") {
+		return text[afterHour] == ':' && text[afterSecond] != ','
+	}
+	return rfc3339.MatchString(text)
+}
+
 func (r *reader) instant() (time.Time, error) {
 	text, err := r.text(maxNameBytes)
 	if err != nil {
@@ -91,14 +110,16 @@ func (r *reader) instant() (time.Time, error) {
 	}
 	upper := strings.ToUpper(text)
 	instant, err := time.Parse(time.RFC3339, upper)
-	usual := len(upper) == len("2006-01-02T15:04:05.000Z") && upper[19] == '.' && upper[23] == 'Z'
-	if err != nil || (!usual && !rfc3339.MatchString(upper)) {
+	if err != nil || !isStrict(upper) {
 		return time.Time{}, fmt.Errorf("%q is not an RFC 3339 time with an offset, such as 2026-03-01T10:00:00Z", text)
 	}
 	if instant.Unix() < 0 {
 		return time.Time{}, fmt.Errorf("%s is before 1970", text)
 	}
-	return time.UnixMilli(instant.UnixMilli()).UTC(), nil
+	if instant = time.UnixMilli(instant.UnixMilli()).UTC(); instant.Year() > 9999 {
+		return time.Time{}, fmt.Errorf("%s is after the year 9999", text)
+	}
+	return instant, nil
 }
 
 func (r *reader) share() (json.Number, error) {
@@ -127,7 +148,10 @@ func (r *reader) members(read func(name string) error) error {
 		if err != nil || token.Kind() == '}' {
 			return err
 		}
-		name := token.String()
+		name, known := knownKeys[token.String()]
+		if !known {
+			name = token.String()
+		}
 		if err := read(name); err != nil {
 			return inField(name, err)
 		}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/allocledger/allocledger/internal/decimal"
 )
@@ -69,6 +70,8 @@ func (b *builder) add(name, amount string) error {
 		return fmt.Errorf("%.40s: a resource name or amount is over the limit of %d bytes", name, maxTextBytes)
 	case strings.ContainsRune(name, 0):
 		return fmt.Errorf("%q contains a NUL", name)
+	case !utf8.ValidString(name):
+		return fmt.Errorf("%q is not valid UTF-8", name)
 	case len(b.given) == maxResources:
 		return fmt.Errorf("more than %d resources", maxResources)
 	}

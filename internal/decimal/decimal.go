@@ -58,16 +58,17 @@ func scaleWhole(digits string, exponent int, twos uint) (int64, error) {
 func split(text string) (digits string, exponent int, err error) {
 	mantissa, negative := strings.CutPrefix(text, "-")
 	if at := strings.IndexAny(mantissa, "eE"); at >= 0 {
-		// An exponent out of range comes back as the nearest one in range, which is as good.
+		// An exponent out of range comes back as the nearest one in range, which is as good,
+		// but ParseInt then stops reading, so the rest must be checked here.
 		parsed, err := strconv.ParseInt(mantissa[at+1:], 10, 30)
-		if errors.Is(err, strconv.ErrSyntax) {
+		if errors.Is(err, strconv.ErrSyntax) || !onlyDigits(mantissa[at+2:]) {
 			return "", 0, ErrSyntax
 		}
 		mantissa, exponent = mantissa[:at], int(parsed)
 	}
 	whole, fraction, _ := strings.Cut(mantissa, ".")
 	digits = whole + fraction
-	if digits == "" || strings.ContainsFunc(digits, func(r rune) bool { return r < '0' || r > '9' }) {
+	if digits == "" || !onlyDigits(digits) {
 		return "", 0, ErrSyntax
 	}
 	digits = strings.TrimLeft(digits, "0")
@@ -75,6 +76,10 @@ func split(text string) (digits string, exponent int, err error) {
 		return "", 0, ErrNegative
 	}
 	return digits, exponent - len(fraction), nil
+}
+
+func onlyDigits(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
 }
 
 // Power returns 10^exponent.
