@@ -25,6 +25,12 @@ type finding struct {
 	requested, applied, shortfall, lost amounts
 }
 
+// ignored is the finding about an event that changed no book.
+func ignored(kind string, e *entry) finding {
+	data := e.event.Data
+	return finding{kind: kind, cause: e, node: data.Node, container: data.Container, requested: amountsOf(data.Resources)}
+}
+
 // anomaly is a finding from the record that raised it on.
 type anomaly struct {
 	finding
@@ -80,8 +86,11 @@ func (l *Ledger) findingsAfter(next *entry, open []*anomaly) []finding {
 			inExcess[a.node] = true
 		}
 	}
-	if next.outcome == rejected || (next.outcome == conflict && !inConflict) {
-		due = append(due, finding{kind: next.outcome, cause: next})
+	if next.outcome == rejected {
+		due = append(due, finding{kind: rejected, cause: next})
+	}
+	if next.outcome == conflict && !inConflict {
+		due = append(due, finding{kind: conflict, cause: next, node: next.event.Data.Node, container: next.event.Data.Container})
 	}
 	was, is := l.booksOf(next.cluster).latest(), after.latest()
 	for _, name := range sortedKeys(is.nodes) {

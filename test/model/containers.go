@@ -54,13 +54,12 @@ func (a *application) applyToContainer(e *entry) {
 	}
 	switch stage := stageAfter[e.event.Type]; {
 	case slices.Contains(c.releasedBy, e.event.Source):
-		a.findings = append(a.findings, finding{kind: alreadyReleased, cause: e, container: data.Container})
+		a.findings = append(a.findings, ignored(alreadyReleased, e))
 	case c.releasedBy != nil:
 	case stage != "":
 		c.enter(stage, data)
 	case c.stage == "":
-		a.findings = append(a.findings,
-			finding{kind: unknownContainer, cause: e, container: data.Container, requested: amountsOf(data.Resources)})
+		a.findings = append(a.findings, ignored(unknownContainer, e))
 	case e.event.Type == events.ContainerUpdated:
 		c.replace(data)
 	case e.event.Type == events.ResourcesAdded:

@@ -23,7 +23,7 @@ func (a *application) applyToNode(e *entry) {
 		a.nameLabel(n.label)
 	case onlyLabel:
 	case !n.present:
-		a.findings = append(a.findings, finding{kind: unknownNode, cause: e, node: data.Node, requested: given})
+		a.findings = append(a.findings, ignored(unknownNode, e))
 	case kind == events.NodeUpdated:
 		if data.Resources != nil {
 			n.size = given
