@@ -5,8 +5,10 @@ import (
 	"os"
 
 	"github.com/allocledger/allocledger/internal/cli"
+	"github.com/allocledger/allocledger/internal/local"
 )
 
 func main() {
+	local.RunChild()
 	os.Exit(cli.Main(os.Args[1:]))
 }

@@ -114,3 +114,24 @@ func isTerminal(stream io.Writer) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd())) //nolint:gosec // A descriptor is a small number.
 }
+
+// noArgs explains the usual cause of a stray argument.
+func noArgs(cmd *cobra.Command, args []string) error {
+	switch {
+	case len(args) == 0:
+		return nil
+	case args[0] == "true" || args[0] == "false":
+		return fmt.Errorf("%q stands alone; give a switch its value after =, as in --NAME=%s", args[0], args[0])
+	default:
+		return fmt.Errorf("%s does not expect %q; a value with a space in it needs quotes", cmd.Name(), args[0])
+	}
+}
+
+func oneArg(what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return fmt.Errorf("%s needs %s", cmd.Name(), what)
+		}
+		return noArgs(cmd, args[1:])
+	}
+}

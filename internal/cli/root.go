@@ -84,6 +84,7 @@ func isUsage(err error) bool {
 }
 
 func newRoot() *cobra.Command {
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "allocledger",
 		Short: "An event-sourced ledger of what shared compute clusters allocate",
@@ -91,13 +92,14 @@ func newRoot() *cobra.Command {
   allocledger serve
   allocledger import resourcemanager.log --cluster prod
   allocledger usage --month 2026-03 --by queue`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	addGroup(root, "Running")
-	addGroup(root, "Writing")
-	addGroup(root, "Reading")
-	addGroup(root, "Operating")
+	addGroup(root, "Writing", newImportCommand(), newRecordCommand(), newVoidCommand())
+	addGroup(root, "Reading", readingCommands()...)
+	addGroup(root, "Operating", newStatusCommand(), newVerifyCommand(), newRebuildCommand(), newVersionCommand())
 	return root
 }
 

@@ -2,8 +2,11 @@
 package render
 
 import (
-	"encoding/json"
 	"io"
+	"net/url"
+	"slices"
+
+	"github.com/allocledger/allocledger/internal/report"
 )
 
 // Format is a way to write a report.
@@ -16,10 +19,43 @@ const (
 	CSV   Format = "csv"
 )
 
-// WriteJSON writes an answer as indented JSON.
-func WriteJSON[Answer any](w io.Writer, answer Answer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(answer)
+// Writer writes the answer to a query as a table or as CSV.
+type Writer[Row any] func(w io.Writer, format Format, result *report.Result[Row], query url.Values) error
+
+// View shows one kind of report.
+type View[Row any] struct {
+	title   string
+	empty   string           // what to say when there are no rows
+	cluster func(Row) string // nil if rows need not have one
+	table   func(*page, *report.Result[Row])
+	fields  func(*page, []Row) []field[Row]
+}
+
+// Write is the view's Writer.
+func (v View[Row]) Write(w io.Writer, format Format, result *report.Result[Row], query url.Values) error {
+	p := newPage(result.Frame, query)
+	if format == CSV {
+		return writeCSV(w, append(v.fields(p, result.Rows), frameFields[Row](p)...), result.Rows, true)
+	}
+	title := v.title
+	if cluster, only := v.onlyCluster(result.Rows); only {
+		title += " of cluster " + Escape(cluster)
+	} else {
+		p.manyClusters = true
+	}
+	p.heading(title)
+	if len(result.Rows) == 0 {
+		p.nothing(v.empty)
+	} else {
+		v.table(p, result)
+	}
+	return p.flush(w)
+}
+
+func (v View[Row]) onlyCluster(rows []Row) (string, bool) {
+	if v.cluster == nil || len(rows) == 0 {
+		return "", false
+	}
+	first := v.cluster(rows[0])
+	return first, first != "" && !slices.ContainsFunc(rows, func(row Row) bool { return v.cluster(row) != first })
 }

@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/allocledger/allocledger/internal/render"
+	"github.com/allocledger/allocledger/internal/report"
+)
+
+func newVoidCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "void",
+		Short: "Retract one event, an import, or the events that match filters",
+		Long: `Retract events by recording voids of them. Nothing is deleted: history keeps the events, who voided them and why.
+Without --yes, this only shows what it would do.`,
+		Example: `  allocledger void --cluster prod --source rm1 --id 42 --reason 'wrong node' --yes
+  allocledger void --cluster prod --import IMPORT --reason 'wrong time zone'`,
+		Args: noArgs,
+	}
+	addParamFlags(cmd, report.VoidParams)
+	cmd.Flags().Lookup("cluster").Usage = "the events' cluster (required)"
+	output, connection := addOutputFlag(cmd), addConnectionFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		query := paramValues(cmd.Flags(), report.VoidParams)
+		zone, err := report.ParseZone(query.Get("tz"))
+		if err != nil {
+			return usagef("--tz: %w", err)
+		}
+		ledger, err := connection.client()
+		if err != nil {
+			return err
+		}
+		voided, err := ledger.Void(cmd.Context(), query)
+		switch {
+		case err != nil:
+			return err
+		case output.format == render.JSON:
+			return render.WriteJSON(cmd.OutOrStdout(), voided)
+		}
+		return render.Voided(cmd.OutOrStdout(), voided, zone)
+	}
+	return cmd
+}

@@ -1,0 +1,117 @@
+package render
+
+import (
+	"cmp"
+	"maps"
+	"math/big"
+	"slices"
+	"time"
+
+	"github.com/allocledger/allocledger/internal/report"
+)
+
+// Containers shows what each container holds at an instant, or its part of a window's usage.
+var Containers = View[report.Container]{
+	title: "Containers", empty: "No container matches at this time. --at, or --from and --to, look at another." + spanHint,
+	cluster: containerCluster, table: containersTable, fields: containerFields,
+}
+
+type containerLine = summed[report.Container]
+
+func containerCluster(c report.Container) string          { return c.Cluster }
+func containerSize(c report.Container) report.Amounts     { return c.Resources }
+func containerSeconds(c report.Container) *report.Seconds { return c.Seconds }
+
+func containersTable(p *page, result *report.Result[report.Container]) {
+	if p.At.IsZero() {
+		containersOverWindow(p, result.Rows)
+	} else {
+		containersAtInstant(p, result.Rows)
+	}
+}
+
+func containersAtInstant(p *page, rows []report.Container) {
+	lines := unsummed(rows)
+	for _, state := range []string{"allocated", "reserved", "pending"} {
+		inState := slices.DeleteFunc(slices.Clone(rows), func(c report.Container) bool { return c.State != state })
+		if len(inState) > 0 && len(rows) > 1 {
+			name := "total of " + count(int64(len(inState)))
+			lines = append(lines, containerLine{report.Container{Container: name, State: state, Resources: sum(inState, containerSize)}, true})
+		}
+	}
+	columns := containerColumns(p, lines)
+	for _, r := range shownIn(mapped(rows, containerSize)...) {
+		columns = append(columns, numbers(header(r.unit()), lines, func(l containerLine) *big.Rat { return r.amount(l.row.Resources) }))
+	}
+	p.table(append(columns,
+		figures("FOR", lines, unlessTotal(func(c report.Container) string { return age(p.At.Sub(c.Start)) })),
+		containerTags(lines),
+	), ruleAbove(len(rows)))
+}
+
+func containersOverWindow(p *page, rows []report.Container) {
+	total := sumSeconds(rows, containerSeconds)
+	lines := withTotal(rows, report.Container{Container: "total of " + count(int64(len(rows))), Seconds: total})
+	columns := append(containerColumns(p, lines),
+		words("START", lines, func(l containerLine) string { return p.time(l.row.Start) }),
+		words("END", lines, func(l containerLine) string { return p.time(l.row.End) }),
+	)
+	for _, r := range shownIn(total.Allocated) {
+		columns = append(columns, numbers(header(r.hoursUnit()), lines, func(l containerLine) *big.Rat {
+			return r.hours(cmp.Or(l.row.Seconds, new(report.Seconds)).Allocated)
+		}))
+	}
+	p.table(append(columns, containerTags(lines)), ruleAbove(len(rows)))
+	p.otherBooks(nil, total)
+}
+
+// containerColumns leaves out what a filter has fixed, since the heading states it and ids are long.
+func containerColumns(p *page, lines []containerLine) []column {
+	return []column{
+		words("CLUSTER", lines, unlessTotal(containerCluster)).when(p.manyClusters),
+		words("CONTAINER", lines, func(l containerLine) string { return l.row.Container }),
+		words("NAME", lines, func(l containerLine) string { return l.row.Name }).ifAny(),
+		words("STATE", lines, func(l containerLine) string { return l.row.State }),
+		words("NODE", lines, func(l containerLine) string { return l.row.Node }).ifAny(),
+		words("LABEL", lines, unlessTotal(func(c report.Container) string { return labelName(c.Label) })).when(!p.query.Has("label")),
+		words("APP", lines, func(l containerLine) string { return l.row.App }).ifAny().when(!p.query.Has("app")),
+		words("USER", lines, func(l containerLine) string { return l.row.User }).ifAny().when(!p.query.Has("user")),
+		words("QUEUE", lines, func(l containerLine) string { return l.row.Queue }).ifAny(),
+	}
+}
+
+func containerTags(lines []containerLine) column {
+	return words("TAGS", lines, func(l containerLine) string { return tagList(l.row.Tags) }).ifAny()
+}
+
+func containerFields(p *page, rows []report.Container) []field[report.Container] {
+	fields := slices.Concat([]field[report.Container]{
+		textField("cluster", containerCluster),
+		textField("container", func(c report.Container) string { return c.Container }),
+		textField("name", func(c report.Container) string { return c.Name }),
+		textField("state", func(c report.Container) string { return c.State }),
+		textField("node", func(c report.Container) string { return c.Node }),
+		textField("label", func(c report.Container) string { return labelName(c.Label) }),
+		textField("app", func(c report.Container) string { return c.App }),
+		textField("user", func(c report.Container) string { return c.User }),
+		textField("queue", func(c report.Container) string { return c.Queue }),
+	}, tagFields(rows), []field[report.Container]{
+		timeField(p, "start", func(c report.Container) time.Time { return c.Start }),
+		timeField(p, "since", func(c report.Container) time.Time { return c.Since }),
+		timeField(p, "end", func(c report.Container) time.Time { return c.End }),
+	}, amountFields(rows, book[report.Container]{"size", containerSize}))
+	if p.At.IsZero() {
+		return append(fields, secondsFields(rows, secondsBooks("", containerSeconds)...)...)
+	}
+	return fields
+}
+
+func tagFields(rows []report.Container) []field[report.Container] {
+	all := report.Tags{}
+	for _, c := range rows {
+		maps.Copy(all, c.Tags)
+	}
+	return mapped(slices.Sorted(maps.Keys(all)), func(name string) field[report.Container] {
+		return textField(report.TagPrefix+name, func(c report.Container) string { return c.Tags[name] })
+	})
+}
