@@ -98,9 +98,6 @@ func (m *merger) advance(s *stream) error {
 	if err := s.advance(); !errors.Is(err, io.EOF) {
 		return err
 	}
-	if s.lines.cut {
-		m.history.out.sink.Note(fmt.Sprintf("%s:%d: the last line is unfinished and was left out", s.file.Name, s.lines.lines.number))
-	}
 	if s.file.hasMain {
 		m.ended = s.writer
 	}

@@ -9,6 +9,7 @@ package yarnlog
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/allocledger/allocledger/internal/sources"
 )
@@ -26,6 +27,9 @@ func Read(ctx context.Context, files []sources.File, options sources.Options, si
 			return err
 		}
 		ahead.endFile()
+		if found.cutLine > 0 {
+			sink.Note(fmt.Sprintf("%s:%d: the last line is unfinished and was left out", file.Name, found.cutLine))
+		}
 		if !found.first.IsZero() {
 			surveys = append(surveys, found)
 		}

@@ -13,13 +13,11 @@ func (h *history) reserve(c *container) {
 	}
 	c.reservation, c.owner, c.app.reserved = h.now, c.app.owner, c
 	h.out.hold(h.now, func() {
-		data := h.describe(c)
-		if data.Resources == nil {
-			// Most versions do not log the size. It is sent again if an allocation reveals it.
-			data.Resources, data.Node = &resources.Resources{}, ""
-		}
-		if !c.started() || c.size == nil {
-			h.out.send(c.reservation, events.ContainerReserved, data)
+		// Most versions log no size, unless an allocation follows and reveals it. The bare event always goes first,
+		// so that a later import that has nothing more finds it known and does not erase the size.
+		h.out.send(c.reservation, events.ContainerReserved, events.Data{Container: c.id, App: &c.app.id, Resources: &resources.Resources{}})
+		if c.size != nil && !c.started() {
+			h.out.send(c.reservation, events.ContainerReserved, h.describe(c))
 		}
 	})
 }

@@ -27,7 +27,7 @@ type scanner struct {
 	lines    *lineReader
 	previous record
 	growing  bool // an unfinished last line will be finished
-	cut      bool // the last line was unfinished and left out
+	cutLine  int  // the last line, if it was unfinished and left out
 }
 
 func newScanner(name string, input io.Reader) *scanner {
@@ -67,7 +67,9 @@ func (s *scanner) last() (record, error) {
 			return found, nil
 		}
 	}
-	s.cut = found.kind != nothing || found.fault != nil
+	if found.kind != nothing || found.fault != nil {
+		s.cutLine = s.lines.number
+	}
 	return record{}, io.EOF
 }
 

@@ -16,8 +16,9 @@ import (
 type survey struct {
 	sources.File
 	first, last wallTime
-	hasMain     bool      // it has more than audit lines
-	stepsBack   []record  // lines that are much earlier than the line before
+	hasMain     bool     // it has more than audit lines
+	stepsBack   []record // lines that are much earlier than the line before
+	cutLine     int
 	firm, weak  []offsets // weak ones may be coincidences
 
 	activated wallTime
@@ -50,7 +51,7 @@ func surveyFile(ctx context.Context, file sources.File, visit func(*record)) (*s
 	for lines := newScanner(file.Name, input); ctx.Err() == nil; {
 		line, err := lines.next()
 		if errors.Is(err, io.EOF) {
-			s.running = nil
+			s.running, s.cutLine = nil, lines.cutLine
 			if s.first.IsZero() && lines.lines.number > 1 {
 				return nil, fmt.Errorf("%s: no line begins with a time such as 2026-03-01 10:00:00,000: is it a ResourceManager log?", file.Name)
 			}
