@@ -4,13 +4,17 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/allocledger/allocledger/internal/client"
 	"github.com/allocledger/allocledger/internal/importer"
 	"github.com/allocledger/allocledger/internal/render"
+	"github.com/allocledger/allocledger/internal/report"
 	"github.com/allocledger/allocledger/internal/sources/dates"
+	"github.com/allocledger/allocledger/internal/sources/rows"
+	"github.com/allocledger/allocledger/internal/sources/table"
 	"github.com/allocledger/allocledger/internal/sources/text"
 )
 
@@ -58,6 +62,8 @@ type importFlags struct {
 	options  importer.Options
 	zone     *zoneFlag
 	encoding string
+	origin   string
+	mappings []string
 }
 
 func (f *importFlags) register(cmd *cobra.Command) {
@@ -70,6 +76,14 @@ func (f *importFlags) register(cmd *cobra.Command) {
 	addChoiceFlag(cmd, &o.Format, "format", "the files' format, if it is not recognised", importer.Formats()...)
 	addChoiceFlag(cmd, &o.Dates.Order, "date-order", "how to read 01/02/2026", dates.DayFirst, dates.MonthFirst)
 	addChoiceFlag(cmd, &o.Dates.RepeatedHour, "repeated-hour", "which instant a time means when the clocks went back", dates.First, dates.Second)
+	addChoiceFlag(cmd, &o.DecimalMark, "decimal-mark", "the decimal mark of a table's numbers", rows.Point, rows.Comma)
+	addChoiceFlag(cmd, &o.Table.Kind, "kind", "what a table's rows are", table.Nodes, table.Containers)
+	flags.StringSliceVar(&o.Columns, "columns", nil, "the `NAMES` of the columns of a file that has no header, such as JobID,User,Start")
+	flags.StringSliceVar(&f.mappings, "map", nil, "a table's columns, as `FIELD=COLUMN[*COLUMN][:SUFFIX],...`; the fields are node, label, "+
+		"container, name, app, user, queue, cluster, tag.NAME, requested, start, end, and any other is a resource")
+	flags.StringVar(&f.origin, "origin", "", "the `TIME` that numeric times count seconds from, and at which nodes with no start begin")
+	flags.StringVar(&o.Kubernetes.LabelKey, "label-key", "", "the `KEY` of the Kubernetes node label whose value is the pool")
+	flags.StringSliceVar(&o.Kubernetes.TagLabels, "tag-label", nil, "the `KEYS` of the Kubernetes pod labels that become tags")
 }
 
 // run imports the files and returns once they are in the reports. Notes and progress go to standard error.
@@ -102,6 +116,14 @@ func (f *importFlags) resolve(cmd *cobra.Command, paths []string) (options impor
 	for _, name := range []string{"cluster", "source"} {
 		if flag := cmd.Flags().Lookup(name); flag.Changed && (flag.Value.String() == "" || len(flag.Value.String()) > 512) {
 			return options, usagef("--%s: must have 1 to 512 bytes", name)
+		}
+	}
+	if options.Table.Map, err = table.ParseMap(f.mappings); err != nil {
+		return options, usagef("--map: %w", err)
+	}
+	if f.origin != "" {
+		if options.Origin, err = report.ParseTime(f.origin, f.zone.location(), time.Now()); err != nil {
+			return options, usagef("--origin: %w", err)
 		}
 	}
 	if f.encoding != "" {

@@ -4,26 +4,46 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/allocledger/allocledger/internal/collect"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/sources/eventsfile"
+	"github.com/allocledger/allocledger/internal/sources/kubernetes"
+	"github.com/allocledger/allocledger/internal/sources/sacct"
+	"github.com/allocledger/allocledger/internal/sources/swf"
+	"github.com/allocledger/allocledger/internal/sources/table"
 	"github.com/allocledger/allocledger/internal/sources/yarnlog"
 )
 
 type format struct {
-	name   string
-	detect func(head []byte, options *Options) bool
-	read   func(ctx context.Context, files []sources.File, options *Options, sink *collector) error
+	name string
+	read func(ctx context.Context, files []sources.File, j *job) error
 	// noisy formats hold stray bytes in lines that are not read.
 	noisy bool
 }
 
-// formats is in the order of detection, the most distinctive first.
-var formats = []*format{
-	{name: "events", detect: byContent(eventsfile.Detect), read: readEvents},
-	{name: "yarn-log", detect: byContent(yarnlog.Detect), read: readWith(yarnlog.Read), noisy: true},
-}
+var (
+	eventsFormat = &format{name: "events", read: oneByOne(func(file sources.File, j *job) error {
+		return eventsfile.Read(file, eventsfile.Options{Cluster: j.Cluster, Source: j.Source, Import: j.importID, Dates: j.Dates}, j.collector)
+	})}
+	yarnFormat = &format{name: "yarn-log", noisy: true, read: func(ctx context.Context, files []sources.File, j *job) error {
+		return yarnlog.Read(ctx, files, j.sourceOptions(), j.collector)
+	}}
+	sacctFormat = &format{name: "sacct", read: oneByOne(func(file sources.File, j *job) error {
+		return sacct.Read(file, j.Options.Options, j.collector)
+	})}
+	swfFormat = &format{name: "swf", read: oneByOne(func(file sources.File, j *job) error {
+		return swf.Read(file, j.Options.Options, j.collector)
+	})}
+	kubernetesFormat = &format{name: "kubernetes", read: readKubernetes}
+	tableFormat      = &format{name: "table", read: oneByOne(func(file sources.File, j *job) error {
+		return table.Read(file, j.Options.Options, j.Table, j.collector)
+	})}
+
+	formats = []*format{eventsFormat, yarnFormat, sacctFormat, swfFormat, kubernetesFormat, tableFormat}
+)
 
 // Formats returns the values of Options.Format.
 func Formats() []string {
@@ -34,37 +54,70 @@ func Formats() []string {
 	return names
 }
 
-func byContent(detect func([]byte) bool) func([]byte, *Options) bool {
-	return func(head []byte, _ *Options) bool { return detect(head) }
-}
-
 // recognise returns nil for an empty file.
 func recognise(in *input, options *Options) (*format, error) {
 	head, err := in.head()
 	if err != nil || (len(bytes.TrimSpace(head)) == 0 && len(head) < headBytes) {
 		return nil, err
 	}
-	for _, f := range formats {
-		if f.name == options.Format || (options.Format == "" && f.detect(head, options)) {
-			return f, nil
-		}
+	if named := slices.Index(Formats(), options.Format); named >= 0 {
+		return formats[named], nil
+	}
+	if found := detect(head, options); found != nil {
+		return found, nil
 	}
 	return nil, fmt.Errorf("%s: the format is not recognised; if it is one of %s, name it with --format",
 		in.name, strings.Join(Formats(), ", "))
 }
 
-func readEvents(_ context.Context, files []sources.File, options *Options, sink *collector) error {
-	changes := eventsfile.Options{Cluster: options.Cluster, Source: options.Source, Import: sink.importID, Dates: options.Dates}
-	for _, file := range files {
-		if err := eventsfile.Read(file, changes, sink); err != nil {
-			return err
-		}
+// detect tries the surest signs first. The last two only choose the reader that can best say what is missing.
+func detect(head []byte, options *Options) *format {
+	described := options.Table.Kind != "" || options.Table.Map != nil
+	switch {
+	case kubernetes.Detect(head):
+		return kubernetesFormat
+	case eventsfile.Detect(head):
+		return eventsFormat
+	case described && table.Fits(head, options.Table):
+		return tableFormat
+	case yarnlog.Detect(head):
+		return yarnFormat
+	case sacct.Detect(head, options.Columns):
+		return sacctFormat
+	case swf.Detect(head):
+		return swfFormat
+	case table.Fits(head, options.Table), described:
+		return tableFormat
+	case sacct.DetectBare(head):
+		return sacctFormat
+	case table.Resembles(head), options.Columns != nil:
+		return tableFormat
 	}
 	return nil
 }
 
-func readWith(read sources.Reader) func(context.Context, []sources.File, *Options, *collector) error {
-	return func(ctx context.Context, files []sources.File, options *Options, sink *collector) error {
-		return read(ctx, files, sources.Options{Cluster: options.Cluster, Source: options.Source, Zone: options.Dates.Zone}, sink)
+func oneByOne(read func(sources.File, *job) error) func(context.Context, []sources.File, *job) error {
+	return func(_ context.Context, files []sources.File, j *job) error {
+		for _, file := range files {
+			if err := read(file, j); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
+}
+
+func (j *job) sourceOptions() sources.Options {
+	return sources.Options{Cluster: j.Cluster, Source: j.Source, Zone: j.Dates.Zone}
+}
+
+// readKubernetes needs what the ledger holds, since a dump ends a pod by not listing it.
+func readKubernetes(ctx context.Context, files []sources.File, j *job) error {
+	dumps := kubernetes.Dumps{Conversion: j.Kubernetes}
+	if j.ledger != nil {
+		dumps.Held = func(ctx context.Context, cluster, source string) (*sources.Snapshot, error) {
+			return collect.Held(ctx, j.ledger, cluster, source)
+		}
+	}
+	return dumps.Read(ctx, files, j.sourceOptions(), j.collector)
 }

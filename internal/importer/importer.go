@@ -17,12 +17,17 @@ import (
 	"github.com/allocledger/allocledger/internal/client"
 	"github.com/allocledger/allocledger/internal/report"
 	"github.com/allocledger/allocledger/internal/sources"
+	"github.com/allocledger/allocledger/internal/sources/kubernetes"
 	"github.com/allocledger/allocledger/internal/sources/rows"
+	"github.com/allocledger/allocledger/internal/sources/table"
 )
 
 // Options holds the flags of import, and where it reads and writes.
 type Options struct {
 	rows.Options
+	Table      table.Options
+	Kubernetes kubernetes.Conversion
+
 	Format      string            // one of Formats, or "" to recognise each file's
 	Encoding    encoding.Encoding // nil to recognise it
 	SkipInvalid bool
@@ -37,6 +42,7 @@ type Options struct {
 type job struct {
 	Options
 	*collector
+	ledger   *client.Client // nil if there is none to ask
 	progress progress
 	summary  Summary
 }
@@ -61,16 +67,21 @@ func (j *job) close() {
 func Run(ctx context.Context, ledger *client.Client, paths []string, options Options) (*Summary, error) {
 	j := newJob(time.Now().UTC().Format("20060102-150405-")+strings.ToLower(rand.Text()[:6]), options)
 	defer j.close()
-	if err := j.read(ctx, paths); err != nil {
+	_, err := ledger.Status(ctx, false)
+	switch _, answered := errors.AsType[*report.Problem](err); {
+	case err == nil:
+		j.ledger = ledger
+	case j.DryRun && !answered && ctx.Err() == nil:
+		j.note("which events are new is not checked, since " + err.Error())
+	default:
 		return nil, err
 	}
+	if err := j.read(ctx, paths); err != nil || j.ledger == nil {
+		return &j.summary, err
+	}
 	// What an interrupted import sent must be in the reports to count as known.
-	status, err := ledger.Status(ctx, true)
-	_, answered := errors.AsType[*report.Problem](err)
-	switch {
-	case err != nil && j.DryRun && !answered && ctx.Err() == nil:
-		j.note("which events are new was not checked, since " + err.Error())
-		return &j.summary, nil
+	j.progress.begin("waiting for the reports", -1, false)
+	switch status, err := ledger.Status(ctx, true); {
 	case err != nil:
 		return nil, err
 	case j.DryRun:
@@ -158,7 +169,7 @@ func (j *job) readFormat(ctx context.Context, f *format, inputs []*input) error 
 	if len(files) == 0 {
 		return nil
 	}
-	if err := f.read(ctx, files, &j.Options, j.collector); err != nil {
+	if err := f.read(ctx, files, j); err != nil {
 		return err
 	}
 	for _, in := range inputs {

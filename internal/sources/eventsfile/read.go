@@ -102,9 +102,7 @@ func split(file sources.File, take func(line int, record []byte) error) error {
 
 // splitValues reads arrays and objects in any layout. Unlike lines, they give no place to go on from after bad syntax.
 func splitValues(name string, content io.Reader, take func(line int, record []byte) error) error {
-	counter := &lineCounter{Reader: content}
-	lenient := jsontext.AllowDuplicateNames(true) // events.Decode refuses them, one event at a time.
-	decoder := jsontext.NewDecoder(counter, lenient, jsontext.AllowInvalidUTF8(true))
+	decoder := text.NewJSON(content)
 	for {
 		var value jsontext.Value
 		var err error
@@ -113,41 +111,21 @@ func splitValues(name string, content io.Reader, take func(line int, record []by
 		} else {
 			value, err = decoder.ReadValue()
 		}
-		unread := decoder.UnreadBuffer()
-		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-			unread = unread[min(max(int(syntax.ByteOffset-decoder.InputOffset()), 0), len(unread)):]
-			return fmt.Errorf("%s:%d: not valid JSON: %w", name, counter.lineBefore(unread), syntax.Err)
-		}
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
-			return fmt.Errorf("%s: %w", name, err)
+			return decoder.Explain(name, err)
 		case value == nil:
 			continue
 		}
-		line := counter.lineBefore(unread)
-		if breaks := bytes.Count(value, []byte("\n")); breaks > 0 {
-			line, value = line-breaks, value.Clone()
-			_ = value.Compact(lenient) // The decoder has checked it.
+		line := decoder.LineOf(value)
+		if bytes.IndexByte(value, '\n') >= 0 {
+			value = value.Clone()
+			_ = value.Compact() // The decoder has checked it.
 		}
 		if err := take(line, value); err != nil {
 			return err
 		}
 	}
-}
-
-type lineCounter struct {
-	io.Reader
-	breaks int
-}
-
-func (c *lineCounter) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	c.breaks += bytes.Count(p[:n], []byte("\n"))
-	return n, err
-}
-
-func (c *lineCounter) lineBefore(unread []byte) int {
-	return 1 + c.breaks - bytes.Count(unread, []byte("\n"))
 }

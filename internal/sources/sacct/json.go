@@ -1,0 +1,222 @@
+package sacct
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/allocledger/allocledger/internal/sources"
+	"github.com/allocledger/allocledger/internal/sources/rows"
+	"github.com/allocledger/allocledger/internal/sources/text"
+)
+
+// noValue is Slurm's NO_VAL. The one number above it is its INFINITE.
+const noValue = 0xfffffffe
+
+// jsonJob is a job as sacct --json gives it, from Slurm 21.08 on.
+type jsonJob struct {
+	ID        number `json:"job_id"`
+	Name      string `json:"name"`
+	Cluster   string `json:"cluster"`
+	User      string `json:"user"`
+	Account   string `json:"account"`
+	Partition string `json:"partition"`
+	QOS       string `json:"qos"`
+	Nodes     string `json:"nodes"`
+	NodeCount number `json:"allocation_nodes"`
+	Array     struct {
+		JobID  number `json:"job_id"`
+		TaskID number `json:"task_id"`
+	} `json:"array"`
+	Het struct {
+		JobID  number `json:"job_id"`
+		Offset number `json:"job_offset"`
+	} `json:"het"`
+	State struct {
+		Current words `json:"current"`
+	} `json:"state"`
+	Time *struct {
+		Submission number `json:"submission"`
+		Start      number `json:"start"`
+		End        number `json:"end"`
+		Elapsed    number `json:"elapsed"`
+		Suspended  number `json:"suspended"`
+	} `json:"time"`
+	TRES struct {
+		Allocated []jsonTRES `json:"allocated"`
+		Requested []jsonTRES `json:"requested"`
+	} `json:"tres"`
+}
+
+type jsonTRES struct {
+	Type  string         `json:"type"`
+	Name  string         `json:"name"`
+	Count jsontext.Value `json:"count"`
+}
+
+// number is written plainly, as null, or as an object that says whether it is set.
+type number struct {
+	Set   bool  `json:"set"`
+	Value int64 `json:"number"`
+}
+
+func (n *number) UnmarshalJSON(value []byte) (err error) {
+	type plain number
+	switch jsontext.Value(value).Kind() {
+	case 'n':
+	case '{':
+		err = json.Unmarshal(value, (*plain)(n))
+	default:
+		if n.Value, err = strconv.ParseInt(string(value), 10, 64); err != nil {
+			return fmt.Errorf("%.40s is not a whole number", value)
+		}
+		n.Set = true
+	}
+	switch {
+	case n.Value < 0 || n.Value > noValue+1:
+		return fmt.Errorf("%d is out of range", n.Value)
+	case !n.Set || n.Value >= noValue:
+		*n = number{}
+	}
+	return err
+}
+
+func (n number) instant() time.Time {
+	if n.Value == 0 {
+		return time.Time{}
+	}
+	return time.Unix(n.Value, 0)
+}
+
+func (n number) span() time.Duration {
+	if !n.Set {
+		return unknown
+	}
+	return time.Duration(n.Value) * time.Second
+}
+
+// words is a list of strings, or in older versions one string.
+type words []string
+
+func (w *words) UnmarshalJSON(value []byte) error {
+	if jsontext.Value(value).Kind() != '"' {
+		return json.Unmarshal(value, (*[]string)(w))
+	}
+	*w = make(words, 1)
+	return json.Unmarshal(value, &(*w)[0])
+}
+
+// readJSON reads one job at a time, from one document or from several that were joined.
+func readJSON(file sources.File, w *rows.Writer) error {
+	content, err := file.Open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	decoder := text.NewJSON(content)
+	sawJobs := false
+	for {
+		depth, kind := decoder.StackDepth(), decoder.PeekKind()
+		var value jsontext.Value
+		var list string
+		if depth == 2 && kind != ']' {
+			value, err = decoder.ReadValue()
+			list, _, _ = strings.Cut(string(decoder.StackPointer())[1:], "/")
+		} else if depth == 1 && kind == '{' {
+			err = decoder.SkipValue()
+		} else if _, err = decoder.ReadToken(); kind == '[' {
+			sawJobs = sawJobs || decoder.StackPointer() == "/jobs"
+		}
+		switch {
+		case errors.Is(err, io.EOF) && !sawJobs:
+			return fmt.Errorf(`%s: the JSON has no list of "jobs", as sacct --json gives`, file.Name)
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return decoder.Explain(file.Name, err)
+		case list == "jobs":
+			err = writeJSONJob(w, decoder.LineOf(value), value)
+		case list == "errors":
+			err = w.Invalid(w.At(decoder.LineOf(value)), fmt.Errorf("sacct itself failed, so jobs may be missing: %.200s",
+				strings.Join(strings.Fields(string(value)), " ")))
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func writeJSONJob(w *rows.Writer, line int, value []byte) error {
+	var record jsonJob
+	err := json.Unmarshal(value, &record)
+	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
+		err = fmt.Errorf("the job's %s: %w", cmp.Or(strings.TrimPrefix(string(semantic.JSONPointer), "/"), "record"),
+			cmp.Or(semantic.Err, errors.New("has the wrong type")))
+	}
+	var j *job
+	if err == nil {
+		j, err = record.job()
+	}
+	if err != nil {
+		return w.Invalid(w.At(line), err)
+	}
+	return j.write(w, line)
+}
+
+func (r *jsonJob) job() (*job, error) {
+	if r.Time == nil || r.ID.Value == 0 {
+		return nil, errors.New("the job has no job_id or no time; the output must be that of sacct --json, not of squeue or scontrol")
+	}
+	j := &job{
+		id: r.displayID(), name: text.Clean(r.Name), cluster: text.Clean(r.Cluster), user: text.Clean(r.User),
+		account: text.Clean(r.Account), partition: text.Clean(r.Partition), qos: text.Clean(r.QOS),
+		nodeList: text.Clean(r.Nodes), nodeCount: int(r.NodeCount.Value),
+		submit: r.Time.Submission.instant(), start: r.Time.Start.instant(), end: r.Time.End.instant(),
+		elapsed: r.Time.Elapsed.span(), suspended: r.Time.Suspended.span(),
+	}
+	// Flags such as REQUEUED follow the base state, and are what sacct -P shows in its place.
+	for _, word := range r.State.Current {
+		if word = strings.ToUpper(text.Clean(word)); j.state == "" || (j.state != "PREEMPTED" && slices.Contains(endStates, word)) {
+			j.state = word
+		}
+	}
+	var sizeErr, requestErr error
+	j.allocated, sizeErr = addUp(r.TRES.Allocated)
+	j.requested, requestErr = addUp(r.TRES.Requested)
+	return j, cmp.Or(sizeErr, requestErr)
+}
+
+// displayID returns the JobID that sacct -P shows.
+func (r *jsonJob) displayID() string {
+	switch {
+	case r.Array.JobID.Value != 0 && r.Array.TaskID.Set:
+		return fmt.Sprintf("%d_%d", r.Array.JobID.Value, r.Array.TaskID.Value)
+	case r.Array.JobID.Value != 0:
+		return fmt.Sprint(r.Array.JobID.Value, unstartedTasks)
+	case r.Het.JobID.Value != 0:
+		return fmt.Sprintf("%d+%d", r.Het.JobID.Value, r.Het.Offset.Value)
+	}
+	return strconv.FormatInt(r.ID.Value, 10)
+}
+
+func addUp(list []jsonTRES) (allotment, error) {
+	var t tally
+	for _, item := range list {
+		name := strings.TrimSuffix(text.Clean(item.Type)+"/"+text.Clean(item.Name), "/")
+		if item.Count.Kind() == 'n' || string(item.Count) == "-2" { // Both stand for NO_VAL64.
+			continue
+		}
+		if err := t.add(name, string(item.Count)); err != nil {
+			return allotment{}, fmt.Errorf("the job's tres: %w", err)
+		}
+	}
+	return t.finish(), nil
+}

@@ -1,0 +1,122 @@
+// Package sacct reads Slurm's accounting records from the output of sacct, and its capacity from that of sinfo.
+package sacct
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/allocledger/allocledger/internal/sources"
+	"github.com/allocledger/allocledger/internal/sources/rows"
+	"github.com/allocledger/allocledger/internal/sources/text"
+)
+
+const (
+	source     = "slurm"
+	separators = "|\t;, "
+
+	sacctCommand = "sacct -a -X -D -P --noconvert -S 2026-01-01 -E now " +
+		"-o JobID,Cluster,User,Account,Partition,QOS,State,Submit,Start,End,Elapsed,Suspended,NodeList,ReqTRES,AllocTRES,JobName"
+	sinfoCommand = `sinfo -N -o '%N|%P|%c|%m|%G'`
+)
+
+var (
+	jsonStart = regexp.MustCompile(`^\s*\{`)
+	jsonJobs  = regexp.MustCompile(`"jobs"\s*:\s*\[`)
+	jsonSlurm = regexp.MustCompile(`(?i)slurm|"job_id"`)
+	// A row with no header above it: bars, with a job's id between two of them and a time or state between others.
+	bareID   = regexp.MustCompile(`(?m)(^|\|)\d+([_+]\d+)?(\.\w+)?\|`)
+	bareCell = regexp.MustCompile(`(?m)(^|\|)(\d{4}-\d\d-\d\dT[\d:]{8}|COMPLETED|RUNNING|FAILED|cpu=\d+[^|]*)(\||$)`)
+)
+
+// Detect reports whether the start of a file looks like the output of sacct or sinfo. The columns are those
+// that the user named, if any.
+func Detect(head []byte, columns []string) bool {
+	if jsonStart.Match(head) {
+		return jsonJobs.Match(head) && jsonSlurm.Match(head)
+	}
+	if columns != nil {
+		return isSlurms(columns)
+	}
+	header, found := findHeader(head)
+	return found && isSlurms(header.Names)
+}
+
+// DetectBare reports whether the start of a file looks like the output of sacct with no header.
+func DetectBare(head []byte) bool { return bareID.Match(head) && bareCell.Match(head) }
+
+// isSlurms asks for more than findHeader does, since a table of the user's own may well have a job_id.
+func isSlurms(names []string) bool {
+	l := newLayout(names)
+	plain := slices.ContainsFunc(names, func(name string) bool {
+		return slices.Contains([]string{"container", "cpu", "memory"}, text.Key(name))
+	})
+	sized := l.has(allocTRES) || l.has(cpus)
+	return isNodeHeader(names) || (l.namesJobs() && (sized || (!plain && (l.has(state) || l.has(partition) || l.has(jobName) || l.has(elapsed)))))
+}
+
+func findHeader(head []byte) (rows.Header, bool) {
+	for _, header := range rows.Candidates(head, separators) {
+		if l := newLayout(header.Names); (l.namesJobs() && l.known > 1) || isNodeHeader(header.Names) {
+			return header, true
+		}
+	}
+	return rows.Header{}, false
+}
+
+// Read reads one file. A job's containers are named after its id and start, so requeues and reused ids stay apart,
+// and a later dump ends what an earlier one left running.
+func Read(file sources.File, options rows.Options, sink rows.Sink) error {
+	head, err := rows.Head(file)
+	if err != nil {
+		return err
+	}
+	w := rows.NewWriter(file.Name, options, source, sink)
+	defer w.Finish()
+	if jsonStart.Match(head) {
+		return readJSON(file, w)
+	}
+	header, found := findHeader(head)
+	if !found {
+		if header, err = headerFrom(options.Columns, head); err != nil {
+			return fmt.Errorf("%s: %w", file.Name, err)
+		}
+	}
+	if isNodeHeader(header.Names) && !newLayout(header.Names).namesJobs() {
+		return readNodes(file, head, header, options, w)
+	}
+	return readJobs(file, header, options, w)
+}
+
+// headerFrom finds how the rows of a file with no header are split.
+func headerFrom(columns []string, head []byte) (rows.Header, error) {
+	if columns == nil {
+		return rows.Header{}, errors.New("there is no header; name the columns with --columns, as they were given to sacct -o")
+	}
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i], _, _ = strings.Cut(column, "%") // sacct -o takes a width there.
+	}
+	candidates := rows.Candidates(head, separators)
+	for _, separator := range []byte(separators) {
+		var fitting []rows.Header
+		for _, row := range candidates {
+			if row.Separator == separator && (len(row.Names) >= len(names) || separator == '|') {
+				fitting = append(fitting, row)
+			}
+		}
+		if fitting == nil {
+			continue
+		}
+		// sacct -p ends every row with a separator.
+		if !slices.ContainsFunc(fitting[:max(len(fitting)-1, 1)], func(row rows.Header) bool {
+			return len(row.Names) <= len(names) || row.Names[len(row.Names)-1] != ""
+		}) {
+			names = append(names, "")
+		}
+		return rows.Header{Dialect: rows.Dialect{Separator: separator, Quotes: separator == ',' || separator == ';'}, Names: names}, nil
+	}
+	return rows.Header{}, fmt.Errorf("--columns names %d columns, but no row has that many", len(columns))
+}

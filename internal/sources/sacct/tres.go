@@ -1,0 +1,99 @@
+package sacct
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/allocledger/allocledger/resources"
+)
+
+// notAllocations are the TRES that count nodes, or measure what a job consumed.
+var notAllocations = []string{"node", "energy", "vmem", "pages", "fs/disk", "fs/lustre", "ic/ofed", "gres/gpumem", "gres/gpuutil"}
+
+// allotment is what a list of trackable resources adds up to.
+type allotment struct {
+	resources.Resources
+	gpuType string // several are joined by commas
+}
+
+// parseTRES reads a list such as "billing=8,cpu=8,gres/gpu:a100=2,gres/gpu=2,mem=62.50G,node=1".
+func parseTRES(list string) (allotment, error) {
+	var t tally
+	for item := range strings.SplitSeq(list, ",") {
+		name, count, ok := strings.Cut(strings.TrimSpace(item), "=")
+		if !ok && list != "" {
+			return allotment{}, fmt.Errorf("%.60q is not a list such as cpu=2,mem=4G", list)
+		}
+		if err := t.add(name, count); err != nil {
+			return allotment{}, err
+		}
+	}
+	return t.finish(), nil
+}
+
+// tally adds up resources, each of which may be listed as a whole, by type, or both.
+type tally struct {
+	whole, byType resources.Resources
+	gpuTypes      map[string]bool
+}
+
+func (t *tally) add(name, count string) error {
+	name, kind, typed := strings.Cut(name, ":")
+	name = strings.ToLower(name)
+	if name == "" || count == "NONE" || slices.Contains(notAllocations, name) {
+		return nil
+	}
+	// Slurm's suffixes are powers of 1024, and a size with none is in MiB.
+	switch number := strings.TrimRight(count, "KMGTP"); {
+	case len(count) == len(number)+1:
+		count += "i"
+	case name == "mem" || strings.HasPrefix(name, "bb/"):
+		count += "Mi"
+	}
+	if name == "mem" {
+		name = resources.Memory
+	}
+	amount, err := resources.FromMap(map[string]string{name: count})
+	if err != nil {
+		return err
+	}
+	if !typed {
+		t.whole = t.whole.Add(amount)
+		return nil
+	}
+	t.byType = t.byType.Add(amount)
+	if !amount.Get(resources.GPU).IsZero() {
+		if t.gpuTypes == nil {
+			t.gpuTypes = map[string]bool{}
+		}
+		t.gpuTypes[kind] = true
+	}
+	return nil
+}
+
+func (t *tally) finish() allotment {
+	total := t.whole
+	for name, amount := range t.byType.All() {
+		if total.Get(name).IsZero() {
+			total = total.With(name, amount)
+		}
+	}
+	return allotment{total, strings.Join(slices.Sorted(maps.Keys(t.gpuTypes)), ",")}
+}
+
+// share returns one of so many parts, which differ by at most one held unit and add up to the total.
+func share(total resources.Resources, index, parts int) resources.Resources {
+	part := total
+	for name, amount := range total.All() {
+		if units, exact := amount.Int64(); exact && parts > 1 {
+			own := units / int64(parts)
+			if int64(index) < units%int64(parts) {
+				own++
+			}
+			part = part.With(name, resources.Units(own))
+		}
+	}
+	return part
+}
