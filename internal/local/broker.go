@@ -19,23 +19,19 @@ const never = 100 * 365 * 24 * time.Hour
 
 // runBroker serves the Kafka protocol from this process until the context ends.
 func runBroker(ctx context.Context, spec childSpec, ready func()) error {
-	dir := spec.path("")
-	if err := checkBrokerFolder(dir); err != nil {
+	unsettled, err := checkBrokerFolder(spec.path(""))
+	if err != nil {
 		return err
 	}
-	options := []kfake.Opt{
-		kfake.NumBrokers(1), kfake.Ports(spec.Port), kfake.DataDir(dir),
-		kfake.ClusterID("allocledger-local"), kfake.DefaultNumPartitions(1), kfake.WithLogger(brokerLog{}),
-		kfake.BrokerConfigs(map[string]string{"log.cleaner.backoff.ms": strconv.FormatInt(never.Milliseconds(), 10)}),
-		kfake.ListenFn(func(network, address string) (net.Listener, error) {
-			listener, err := net.Listen(network, address)
-			return guardedListener{listener}, err
-		}),
+	if len(unsettled) > 0 {
+		if err := abortOpenTransactions(spec, unsettled); err != nil {
+			return fmt.Errorf("abort the transactions that were open at the last stop: %w", err)
+		}
 	}
-	if !spec.Throwaway {
-		options = append(options, kfake.SyncWrites())
-	}
-	cluster, err := kfake.NewCluster(options...)
+	cluster, err := openBroker(spec, func(network, address string) (net.Listener, error) {
+		listener, err := net.Listen(network, address)
+		return guardedListener{listener}, err
+	})
 	if err != nil {
 		return err
 	}
@@ -44,6 +40,18 @@ func runBroker(ctx context.Context, spec childSpec, ready func()) error {
 	debug.FreeOSMemory() // Loading has read the whole log.
 	<-ctx.Done()
 	return nil
+}
+
+func openBroker(spec childSpec, listen func(network, address string) (net.Listener, error)) (*kfake.Cluster, error) {
+	options := []kfake.Opt{
+		kfake.NumBrokers(1), kfake.Ports(spec.Port), kfake.ListenFn(listen), kfake.DataDir(spec.path("")),
+		kfake.ClusterID("allocledger-local"), kfake.DefaultNumPartitions(1), kfake.WithLogger(brokerLog{}),
+		kfake.BrokerConfigs(map[string]string{"log.cleaner.backoff.ms": strconv.FormatInt(never.Milliseconds(), 10)}),
+	}
+	if !spec.Throwaway {
+		options = append(options, kfake.SyncWrites())
+	}
+	return kfake.NewCluster(options...)
 }
 
 type brokerLog struct{}

@@ -70,7 +70,7 @@ func (k keeper) serve(ctx context.Context, ready func()) error {
 	dir := k.spec.path("")
 	// The lock proves that no server runs here, while the old process id may belong to anyone by now.
 	statusFile := filepath.Join(dir, "postmaster.pid")
-	if err := os.Remove(statusFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := os.RemoveAll(statusFile); err != nil {
 		return err
 	}
 	watch, stopWatching := context.WithCancel(ctx)

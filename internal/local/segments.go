@@ -22,32 +22,46 @@ const (
 	batchHeaderBytes = 61
 	// Positions in a batch's header.
 	lengthAt, lengthEnd, checksumAt, attributesAt, lastDeltaAt = 8, 12, 17, 21, 23
+	producerAt, producerEpochAt                                = 43, 51
 
 	transactionalBit, controlBit = 0x10, 0x20
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// checkBrokerFolder refuses a folder from which the broker would silently drop acknowledged records:
-// at its start it cuts a segment off at the first bad batch, and ignores data that it has no list of.
-func checkBrokerFolder(dir string) error {
-	partitions, err := os.ReadDir(filepath.Join(dir, "partitions"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	for _, partition := range partitions {
-		if !partition.IsDir() {
-			continue
-		}
-		if err := checkPartition(dir, filepath.Join(dir, "partitions", partition.Name())); err != nil {
-			return fmt.Errorf("the broker's data is damaged, and was left as it is: %w. "+
-				"Put back a copy of %s, or restore an export into a new data folder", err, dir)
-		}
-	}
-	return nil
+// A partition is what a scan of its segments has found so far.
+type partition struct {
+	lastSegment string // its path, without the extension
+	next        int64
+	// openTransactions has the epoch of each producer whose records no marker follows.
+	openTransactions map[int64]int16
 }
 
-func checkPartition(brokerDir, dir string) error {
+// checkBrokerFolder refuses a folder from which the broker would silently drop acknowledged records:
+// at its start it cuts a segment off at the first bad batch, and ignores data that it has no list of.
+// It returns the partitions that have open transactions.
+func checkBrokerFolder(dir string) (unsettled []*partition, err error) {
+	folders, err := os.ReadDir(filepath.Join(dir, "partitions"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	for _, folder := range folders {
+		if !folder.IsDir() {
+			continue
+		}
+		p := &partition{openTransactions: map[int64]int16{}}
+		if err := p.check(dir, filepath.Join(dir, "partitions", folder.Name())); err != nil {
+			return nil, fmt.Errorf("the broker's data is damaged, and was left as it is: %w. "+
+				"Put back a copy of %s, or restore an export into a new data folder", err, dir)
+		}
+		if len(p.openTransactions) > 0 {
+			unsettled = append(unsettled, p)
+		}
+	}
+	return unsettled, nil
+}
+
+func (p *partition) check(brokerDir, dir string) error {
 	bases, err := segmentBases(dir)
 	if err != nil || len(bases) == 0 {
 		return err
@@ -57,13 +71,13 @@ func checkPartition(brokerDir, dir string) error {
 			return err
 		}
 	}
-	next := bases[0]
+	p.next = bases[0]
 	for i, base := range bases {
-		name := filepath.Join(dir, strconv.FormatInt(base, 10))
-		if base != next {
-			return fmt.Errorf("%s.dat should start at offset %d", name, next)
+		p.lastSegment = filepath.Join(dir, strconv.FormatInt(base, 10))
+		if base != p.next {
+			return fmt.Errorf("%s.dat should start at offset %d", p.lastSegment, p.next)
 		}
-		if next, err = checkSegment(name, base, i == len(bases)-1); err != nil {
+		if err := p.checkSegment(p.lastSegment, i == len(bases)-1); err != nil {
 			return err
 		}
 	}
@@ -84,36 +98,33 @@ func segmentBases(dir string) ([]int64, error) {
 	return slices.Compact(bases), err
 }
 
-// checkSegment returns the offset after the segment's last sound batch. The only damage
-// that it lets pass is what a crash leaves: an unfinished batch, last of all and never indexed.
-func checkSegment(name string, base int64, isLast bool) (next int64, err error) {
+// checkSegment lets pass only what a crash leaves: an unfinished batch, last of all and never indexed.
+func (p *partition) checkSegment(name string, isLast bool) error {
 	var indexed int
 	if info, err := os.Stat(name + ".idx"); err == nil {
 		indexed = int(info.Size() / indexEntryBytes)
 	}
-	scan, err := scanSegment(name+".dat", base)
+	scan, err := p.scanSegment(name + ".dat")
 	if err != nil {
-		return 0, err
+		return err
 	}
 	sound := len(scan.inTransaction)
 	if indexed > sound || scan.hasBadTail && (!isLast || indexed < sound) {
-		return 0, fmt.Errorf("%s.dat is unreadable from byte %d, offset %d", name, scan.soundBytes, scan.next)
+		return fmt.Errorf("%s.dat is unreadable from byte %d, offset %d", name, scan.soundBytes, p.next)
 	}
 	if indexed < sound {
-		err = completeIndex(name+".idx", indexed, scan.inTransaction[indexed:])
+		return completeIndex(name+".idx", indexed, scan.inTransaction[indexed:])
 	}
-	return scan.next, err
+	return nil
 }
 
 type segmentScan struct {
 	inTransaction []bool // one per sound batch
 	soundBytes    int64
-	next          int64
 	hasBadTail    bool
 }
 
-func scanSegment(path string, base int64) (segmentScan, error) {
-	scan := segmentScan{next: base}
+func (p *partition) scanSegment(path string) (scan segmentScan, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return scan, err
@@ -135,15 +146,27 @@ func scanSegment(path string, base int64) (segmentScan, error) {
 			return scan, err
 		}
 		if batchHeaderBytes+count != size || checksum.Sum32() != binary.BigEndian.Uint32(header[checksumAt:]) ||
-			int64(binary.BigEndian.Uint64(header)) != scan.next {
+			int64(binary.BigEndian.Uint64(header)) != p.next {
 			scan.hasBadTail = true
 			return scan, nil
 		}
-		attributes := binary.BigEndian.Uint16(header[attributesAt:])
-		scan.inTransaction = append(scan.inTransaction, attributes&(transactionalBit|controlBit) == transactionalBit)
+		scan.inTransaction = append(scan.inTransaction, p.pass(header))
 		scan.soundBytes += size
-		scan.next += int64(binary.BigEndian.Uint32(header[lastDeltaAt:])) + 1
 	}
+}
+
+// pass moves past a sound batch, and reports whether it holds a transaction's records.
+func (p *partition) pass(header []byte) (inTransaction bool) {
+	p.next += int64(binary.BigEndian.Uint32(header[lastDeltaAt:])) + 1
+	producer := int64(binary.BigEndian.Uint64(header[producerAt:]))
+	switch attributes := binary.BigEndian.Uint16(header[attributesAt:]); {
+	case attributes&controlBit != 0:
+		delete(p.openTransactions, producer)
+	case attributes&transactionalBit != 0:
+		p.openTransactions[producer] = int16(binary.BigEndian.Uint16(header[producerEpochAt:]))
+		return true
+	}
+	return false
 }
 
 // completeIndex adds the entries that a crash left out. The broker
