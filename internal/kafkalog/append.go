@@ -157,14 +157,14 @@ func acknowledge(calls []*appendCall, offset int64, count int) {
 // What can be repeated is a read, so after a pause or a failure one finds the leader first.
 func (t *Topic) produce(batch []*Record) (baseOffset int64, err error) {
 	ctx := t.client.open
-	if time.Since(t.lastWrite) > staleAfter {
-		err := t.onLeader(ctx, func(ctx context.Context) error {
-			_, err := t.listOffset(ctx, 0, kafka.LastOffset, kafka.ReadUncommitted)
-			return err
-		})
-		if err != nil {
-			return 0, err
+	err = t.onLeader(ctx, func(ctx context.Context) (err error) {
+		if time.Since(t.lastWrite) > staleAfter {
+			_, err = t.listOffset(ctx, 0, kafka.LastOffset, kafka.ReadUncommitted)
 		}
+		return err
+	})
+	if err != nil {
+		return 0, err
 	}
 	response, err := t.client.kafka.Produce(ctx, &kafka.ProduceRequest{
 		Topic: t.name, RequiredAcks: kafka.RequireAll, Compression: kafka.Zstd, Records: &batchReader{rest: batch},

@@ -45,6 +45,10 @@ func decodePage(fetched *kmsg.FetchResponseTopicPartition, offset int64) (Page, 
 		// The decoder steps over some kinds of damage, which a ledger must not.
 		next = decoded.Records[len(decoded.Records)-1].Offset + 1
 	}
+	// A broker always sends its first batch whole, so a reader that cannot pass it would spin.
+	if next == offset && len(fetched.RecordBatches) > 0 && offset < fetched.LastStableOffset {
+		return Page{}, errors.New("damaged batch: it is cut short")
+	}
 	return Page{Records: convert(decoded.Records), Next: next, End: fetched.LastStableOffset}, nil
 }
 

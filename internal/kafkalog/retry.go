@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"time"
 
@@ -126,6 +127,9 @@ func pause(ctx context.Context) {
 func (t *Topic) failed(action string, err error) error {
 	if err == nil {
 		return nil
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = fmt.Errorf("the broker hung up (%w); if that lasts, check the TLS and SASL settings", err)
 	}
 	return fmt.Errorf("%s Kafka topic %s: %w", action, t.name, err)
 }
