@@ -1,0 +1,142 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/spf13/cobra"
+
+	"github.com/allocledger/allocledger/internal/collect"
+	"github.com/allocledger/allocledger/internal/render"
+)
+
+func newCollectCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "collect SCHEDULER",
+		Short: "Follow a running YARN, Kubernetes or Storm cluster",
+		Long: `Follow a scheduler, read-only, and record what it allocates.
+
+A collector compares what the scheduler says with what the ledger holds and sends the difference. It keeps no state,
+so after a crash or an outage it ends what ended, adds what began, and counts nothing twice.`,
+		Example: `  allocledger collect yarn --cluster prod --url http://rm1:8088
+  allocledger collect kubernetes --cluster lab --label-key karpenter.sh/nodepool
+  allocledger collect storm --cluster streams --url http://storm-ui:8080 --once`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return usagef("name a scheduler: yarn, kubernetes or storm") },
+	}
+	cmd.AddCommand(newCollectKubernetesCommand(), newCollectStormCommand())
+	return cmd
+}
+
+// collectFlags holds the flags that every collector has.
+type collectFlags struct {
+	connection      *connection
+	cluster, source string
+	interval        time.Duration
+	once, dryRun    bool
+	metricsListen   string
+}
+
+// addCollectFlags adds them to one scheduler's command. The source is the default one of the scheduler's importer.
+func addCollectFlags(cmd *cobra.Command, source string) *collectFlags {
+	f, flags := &collectFlags{connection: addConnectionFlags(cmd)}, cmd.Flags()
+	flags.StringVar(&f.cluster, "cluster", "", "the cluster's `NAME` in the ledger (required)")
+	flags.StringVar(&f.source, "source", source, "the `NAME` of who reports; keep it the same as in imports")
+	flags.DurationVar(&f.interval, "interval", 10*time.Second, "the `DURATION` between polls")
+	flags.BoolVar(&f.once, "once", false, "poll once, and return when the events are in the reports")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "poll once, and write the events to standard output instead of the ledger")
+	flags.StringVar(&f.metricsListen, "metrics-listen", "", "serve Prometheus metrics at /metrics on this `HOST:PORT`")
+	return f
+}
+
+// config checks the flags and returns all of a collector's configuration but the scheduler's own part.
+func (f *collectFlags) config(cmd *cobra.Command) (collect.Config, error) {
+	config := collect.Config{
+		Cluster: f.cluster, Source: f.source, Interval: f.interval, Logger: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
+	}
+	switch {
+	case f.cluster == "":
+		return config, usagef("--cluster is required: it names this scheduler's cluster in the ledger")
+	case f.source == "" || max(len(f.cluster), len(f.source)) > 512:
+		return config, usagef("--cluster and --source must have 1 to 512 bytes")
+	case f.interval <= 0:
+		return config, usagef("--interval: must be more than zero")
+	}
+	if f.dryRun {
+		config.DryRun = cmd.OutOrStdout()
+	}
+	var err error
+	config.Ledger, err = f.connection.client()
+	return config, err
+}
+
+// run collects once, or until the command's context ends.
+func (f *collectFlags) run(cmd *cobra.Command, config collect.Config) error {
+	if f.once || f.dryRun {
+		round, err := collect.New(config).Once(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return f.summarize(cmd, round)
+	}
+	if f.metricsListen != "" {
+		registry := prometheus.NewRegistry()
+		registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+		stop, err := serveCollectorMetrics(cmd.Context(), f.metricsListen, registry, config.Logger)
+		if err != nil {
+			return err
+		}
+		defer stop()
+		config.Metrics = registry
+	}
+	config.Logger.Info("collecting", "cluster", f.cluster, "source", f.source, "interval", f.interval)
+	collect.New(config).Run(cmd.Context())
+	return nil
+}
+
+func (f *collectFlags) summarize(cmd *cobra.Command, round *collect.Round) error {
+	out, verb := cmd.OutOrStdout(), "recorded"
+	if f.dryRun {
+		out, verb = cmd.ErrOrStderr(), "would record"
+	}
+	var counts []string
+	for _, kind := range slices.Sorted(maps.Keys(round.Sent)) {
+		counts = append(counts, fmt.Sprintf("%d %s", round.Sent[kind], kind))
+	}
+	text := verb + " " + strings.Join(counts, ", ")
+	if len(counts) == 0 {
+		text = "nothing new"
+	}
+	for _, gap := range round.Gaps {
+		amount := strings.TrimSuffix(strings.TrimRight(gap.Amount.FloatString(3), "0"), ".")
+		cmd.PrintErrln(render.Escape(fmt.Sprintf("note: label %s, %s %s: the scheduler's total less the ledger's is %s",
+			gap.Label, gap.Book, gap.Resource, amount)))
+	}
+	if _, err := fmt.Fprintf(out, "%s: %s\n", render.Escape(f.cluster), text); err != nil || round.Invalid == 0 {
+		return err
+	}
+	return fmt.Errorf("events left out as invalid: %d", round.Invalid)
+}
+
+func serveCollectorMetrics(ctx context.Context, address string, registry *prometheus.Registry, logger *slog.Logger) (stop func(), err error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("--metrics-listen: %w", err)
+	}
+	routes := http.NewServeMux()
+	routes.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
+	go func() { _ = server.Serve(listener) }()
+	logger.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
+	return func() { _ = server.Close() }, nil
+}

@@ -1,0 +1,115 @@
+package kubernetes
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/allocledger/allocledger/internal/sources"
+	"github.com/allocledger/allocledger/resources"
+)
+
+// maxDeleted bounds the deleted objects that wait for the ledger to come back.
+const maxDeleted = 500_000
+
+// entry is a converted node or pod. It is never changed.
+type entry struct {
+	metav1.TypeMeta
+	metav1.ObjectMeta
+	node  *sources.Node
+	pod   *sources.Container
+	fault error
+}
+
+func (e *entry) DeepCopyObject() runtime.Object { return new(*e) }
+
+// state is what the informers have delivered.
+type state struct {
+	existing map[string]*entry // by UID
+	deleted  map[string]*entry // until they are recorded
+	dropped  int
+}
+
+func newState() state { return state{existing: map[string]*entry{}, deleted: map[string]*entry{}} }
+
+func (s *state) put(e *entry) {
+	delete(s.deleted, string(e.UID))
+	s.existing[string(e.UID)] = e
+}
+
+// remove dates an end by when it was seen, unless the pod had already finished.
+func (s *state) remove(last *entry, now time.Time) {
+	delete(s.existing, string(last.UID))
+	if len(s.deleted) >= maxDeleted {
+		s.dropped++
+		return
+	}
+	gone := *last
+	if gone.node != nil {
+		gone.node = &sources.Node{Name: gone.Name, Removed: sources.Around(now)}
+	} else {
+		gone.pod = new(*last.pod)
+		gone.pod.Ended = gone.pod.Ended.Or(now)
+	}
+	s.deleted[string(gone.UID)] = &gone
+}
+
+// snapshot also returns the function that forgets the deleted objects in it.
+func (s *state) snapshot(now time.Time) (*sources.Snapshot, func()) {
+	snapshot := &sources.Snapshot{
+		Time:     now,
+		Complete: sources.Complete{Nodes: true, Pending: true, Allocated: true, ExceptApps: map[string]bool{}},
+	}
+	deleted, dropped := slices.Sorted(maps.Keys(s.deleted)), s.dropped
+	for _, uid := range deleted {
+		add(snapshot, s.deleted[uid])
+	}
+	for _, uid := range slices.Sorted(maps.Keys(s.existing)) {
+		add(snapshot, s.existing[uid])
+	}
+	snapshot.Totals = []sources.Total{total(snapshot)}
+	if dropped > 0 {
+		snapshot.Warnings = append(snapshot.Warnings, fmt.Sprintf(
+			"more than %d pods were deleted while the ledger was away; the later ones are missing or end late", maxDeleted))
+	}
+	return snapshot, func() {
+		s.dropped -= dropped
+		for _, uid := range deleted {
+			delete(s.deleted, uid)
+		}
+	}
+}
+
+func add(snapshot *sources.Snapshot, e *entry) {
+	switch {
+	case e.fault != nil:
+		snapshot.Warnings = append(snapshot.Warnings, "left out "+e.fault.Error())
+		if e.node != nil {
+			snapshot.Complete.Nodes = false
+		} else {
+			snapshot.Complete.ExceptApps[e.pod.App] = true
+		}
+	case e.node != nil:
+		snapshot.Nodes = append(snapshot.Nodes, *e.node)
+	default:
+		snapshot.Containers = append(snapshot.Containers, *e.pod)
+	}
+}
+
+// total adds up the objects themselves, as Kubernetes keeps no totals.
+func total(snapshot *sources.Snapshot) sources.Total {
+	var capacity, allocated resources.Resources
+	for _, node := range snapshot.Nodes {
+		capacity = capacity.Add(node.Capacity)
+	}
+	for _, pod := range snapshot.Containers {
+		if pod.Stage == sources.Allocated && !pod.Ended.Known() {
+			allocated = allocated.Add(pod.Resources)
+		}
+	}
+	return sources.Total{Capacity: &capacity, Allocated: &allocated}
+}
