@@ -38,7 +38,7 @@ const (
 	CalculatorMemory   = "memory"
 )
 
-// ReasonPreempted, as the reason of a release, counts the container's usage as preempted.
+// ReasonPreempted is the reason that makes a release count the container's usage as preempted.
 const ReasonPreempted = "preempted"
 
 // Event is one fact about one cluster. Source and ID identify it within the cluster.

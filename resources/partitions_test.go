@@ -12,7 +12,7 @@ import (
 var validPartitions = map[string]string{
 	"=100:10,true;red=200:20,false": "[{ cpu=10,memory=104857600 true} {red cpu=20,memory=209715200 false}]",
 	"b=1,TRUE;a=0,False;":           "[{b cpu=1,memory=1048576 true} {a  false}]",
-	" a = 1 : 0 : 4 , true ; ":      "[{a gpu=4,memory=1048576 true}]",
+	"a = 1 : 0 : 4 , true ;\n":      "[{a gpu=4,memory=1048576 true}]",
 }
 
 func TestParsePartitions(t *testing.T) {

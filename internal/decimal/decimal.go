@@ -51,7 +51,7 @@ func scaleWhole(digits string, exponent int, twos uint) (int64, error) {
 	if uint(bits.Len64(value))+twos > 63 {
 		return 0, ErrTooLarge
 	}
-	return int64(value << twos), nil //nolint:gosec // At most 63 bits, checked above.
+	return int64(value << twos), nil
 }
 
 // split returns the significant digits, none for zero, and their power of ten.

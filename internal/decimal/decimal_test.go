@@ -54,7 +54,7 @@ func TestScaleRefusesOtherText(t *testing.T) {
 func FuzzScale(f *testing.F) {
 	number := regexp.MustCompile(`^-?(\d+\.?\d*|\.\d+)([eE][+-]?(\d+))?$`)
 	for _, c := range scalings {
-		f.Add(c.text, int8(c.tens), uint8(c.twos)) //nolint:gosec // Both are small.
+		f.Add(c.text, int8(c.tens), uint8(c.twos))
 	}
 	f.Fuzz(func(t *testing.T, text string, tens int8, twos uint8) {
 		twos %= 127

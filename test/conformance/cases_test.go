@@ -29,7 +29,7 @@ type trial struct {
 func runCases(t *testing.T, java *driver, names []string, operation string, check func(*trial)) {
 	t.Helper()
 	t.Run(operation, func(t *testing.T) {
-		random := rand.New(rand.NewPCG(*seed, 0)) //nolint:gosec // Cases must be repeatable.
+		random := rand.New(rand.NewPCG(*seed, 0))
 		excused := 0
 		for range *cases {
 			c := trial{T: t, Rand: random, java: java, names: names}
