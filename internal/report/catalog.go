@@ -45,7 +45,7 @@ var (
 		name, importID,
 		{Name: "type", Placeholder: "TYPE", Help: "only events of this type"},
 		{Name: "source", Placeholder: "NAME", Help: "only events from this source"},
-		{Name: "id", Placeholder: "ID", Help: "with source, only events with this id"},
+		{Name: "id", Placeholder: "ID", Help: "only events with this id"},
 		{Name: "sequence", Placeholder: "N", Help: "only the record with this sequence"},
 	}
 	clocks = []Param{

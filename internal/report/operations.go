@@ -102,6 +102,7 @@ type Topics struct {
 // ClusterStatus says what the ledger has heard of one cluster.
 type ClusterStatus struct {
 	Cluster       string           `json:"cluster"`
+	Calculator    string           `json:"calculator" enum:"dominant,memory"`
 	FirstTime     time.Time        `json:"first_time,omitzero" doc:"The earliest time of any event applied, voids apart."`
 	LastTime      time.Time        `json:"last_time,omitzero" doc:"The latest."`
 	OpenAnomalies map[string]int64 `json:"open_anomalies"`

@@ -1,0 +1,189 @@
+package projections
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/allocledger/allocledger/internal/kafkalog"
+	"github.com/allocledger/allocledger/ledger"
+	"github.com/allocledger/allocledger/projections/internal/tables"
+)
+
+const (
+	defaultTakeoverAfter = 30 * time.Second
+	standbyInterval      = 250 * time.Millisecond
+	logCheckInterval     = 2 * time.Second
+	longestRetryPause    = 2 * time.Second
+)
+
+// Projector keeps the books in step with the log. Of the projectors on one database, one leads and the rest stand by.
+type Projector struct {
+	Store  *Store
+	Log    *kafkalog.Topic
+	Logger *slog.Logger
+	// BatchRecords is the most records in one transaction, and TakeoverAfter how long a leader may be silent.
+	// Zero means the default.
+	BatchRecords  int
+	TakeoverAfter time.Duration
+	// Lead runs for as long as this projector leads, and returns when its context ends.
+	Lead func(context.Context)
+	// Committed is called after each batch, and must not block.
+	Committed func(Commit)
+
+	mutex     sync.Mutex
+	health    Health
+	interrupt context.CancelCauseFunc // ends the current session
+}
+
+// Commit describes a batch that is in the books.
+type Commit struct {
+	NextOffset int64
+	Outcomes   map[ledger.Outcome]int
+	Raised     map[ledger.Kind]int
+	Resolved   int
+}
+
+// Health is how a projector is doing.
+type Health struct {
+	Leading bool
+	Broken  error // an ErrBrokenLog, for as long as it holds
+	Failure error // why this projector neither leads nor stands by, if it does not
+}
+
+// Health may be called at any time.
+func (p *Projector) Health() Health {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.health
+}
+
+func (p *Projector) update(change func()) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	change()
+}
+
+// CheckLog finds out afresh whether the log is broken, and stops projection if it is. Run calls it every few seconds,
+// on a standby too, since that takes writes.
+func (p *Projector) CheckLog(ctx context.Context) error {
+	head, err := p.Store.head(ctx)
+	if err == nil {
+		err = checkLog(ctx, p.Log, head.checkpoint)
+	}
+	if err == nil || errors.Is(err, ErrBrokenLog) {
+		p.update(func() {
+			if p.health.Broken = err; err != nil && p.interrupt != nil {
+				p.interrupt(err)
+			}
+		})
+	}
+	return err
+}
+
+// Run returns when the context ends. After any failure it drops all that it remembers and starts again from the database.
+func (p *Projector) Run(ctx context.Context) {
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	watching.Go(func() {
+		for sleep(ctx, logCheckInterval) == nil {
+			_ = p.CheckLog(ctx) // A session meets and reports any other failure.
+		}
+	})
+	var pause time.Duration
+	var logged string
+	for sleep(ctx, pause) == nil {
+		began := time.Now()
+		session, interrupt := context.WithCancelCause(ctx)
+		p.update(func() { p.interrupt = interrupt })
+		interrupt(p.session(session))
+		err := context.Cause(session)
+		if time.Since(began) > longestRetryPause {
+			pause, logged = 0, ""
+		}
+		pause = min(2*pause+10*time.Millisecond, longestRetryPause)
+		// After a rebuild, the old tables are retired and then dropped.
+		if ctx.Err() != nil || errors.Is(err, tables.ErrSuperseded) || (hasCode(err, undefinedTable) && pause < longestRetryPause) {
+			err = nil
+		}
+		p.update(func() { p.health.Leading, p.health.Failure = false, err })
+		if err != nil && err.Error() != logged {
+			logged = err.Error()
+			p.Logger.ErrorContext(ctx, "projection stopped, and will be tried again", "error", err)
+		}
+	}
+}
+
+// session waits its turn, and then leads until something fails.
+func (p *Projector) session(ctx context.Context) error {
+	conn, err := p.Store.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer disconnect(ctx, conn)
+	if err := p.awaitTurn(ctx, conn); err != nil {
+		return err
+	}
+	var current generation
+	if err := conn.QueryRow(ctx, `SELECT generation FROM `+pointerTable).Scan(&current); err != nil {
+		return err
+	}
+	line, err := p.Store.newPipeline(ctx, conn, current, p.Log, p.BatchRecords)
+	if err != nil {
+		return err
+	}
+	defer line.close(ctx)
+	if err := p.CheckLog(ctx); err != nil {
+		return err
+	}
+	p.update(func() { p.health.Leading, p.health.Failure = true, nil })
+	line.committed = func(b *tables.Batch) { p.Committed(Commit{b.To.NextOffset, b.Outcomes, b.Raised, b.Resolved}) }
+	line.idle = func(ctx context.Context) error { return heartbeat(ctx, conn, current) }
+
+	var leading sync.WaitGroup
+	defer leading.Wait()
+	ctx, resign := context.WithCancel(ctx)
+	defer resign()
+	leading.Go(func() { p.Lead(ctx) })
+	return line.advance(ctx, endless)
+}
+
+// awaitTurn takes the projector's lock. A leader shows that it lives by using its connection. One that is silent
+// for too long is cut off, since a client that stalls in COPY outlives every timeout that Postgres has.
+func (p *Projector) awaitTurn(ctx context.Context, conn *pgx.Conn) error {
+	for {
+		if held, err := projectorLock.try(ctx, conn); held || err != nil {
+			return err
+		}
+		ended, err := conn.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM pg_locks l JOIN pg_stat_activity a USING (pid)
+			WHERE l.locktype = 'advisory' AND l.granted AND (l.classid, l.objid) = (`+projectorLock.keys()+`) AND l.objsubid = 2
+				AND a.datname = current_database() AND a.wait_event_type = 'Client' AND a.state_change < now() - $1::interval`,
+			cmp.Or(p.TakeoverAfter, defaultTakeoverAfter))
+		if err != nil {
+			return err
+		}
+		p.update(func() { p.health.Failure = nil })
+		if ended.RowsAffected() > 0 {
+			p.Logger.WarnContext(ctx, "the leading projector is silent; taking over")
+		}
+		if err := sleep(ctx, standbyInterval); err != nil {
+			return err
+		}
+	}
+}
+
+func heartbeat(ctx context.Context, conn *pgx.Conn, own generation) error {
+	var current generation
+	if err := conn.QueryRow(ctx, `SELECT generation FROM `+pointerTable).Scan(&current); err != nil {
+		return err
+	}
+	if current != own {
+		return tables.ErrSuperseded
+	}
+	return nil
+}

@@ -1,0 +1,224 @@
+package projections
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/allocledger/allocledger/internal/kafkalog"
+	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/projections/internal/tables"
+)
+
+// ErrReplayRunning says that another rebuild or verify has the database.
+var ErrReplayRunning = errors.New("another rebuild or verify is running")
+
+// Replayer replays the log into fresh tables beside the live ones, with the same code that keeps those.
+// One that is stopped or killed leaves the live tables as they were, and the next clears up after it.
+type Replayer struct {
+	Store        *Store
+	Log          *kafkalog.Topic
+	BatchRecords int
+	Progress     func(report.Progress)
+}
+
+// replay is one run of a Replayer.
+type replay struct {
+	*Replayer
+	*pipeline
+	generation generation
+	total      int64
+	result     report.Replay
+}
+
+// Verify compares the live tables with a replay, and the replay's hashes with those expected at some sequences.
+func (r *Replayer) Verify(ctx context.Context, expected map[int64]string) (*report.Replay, error) {
+	return r.run(ctx, func(run *replay) error {
+		if _, err := run.dropReportIndexes(ctx); err != nil {
+			return err
+		}
+		if _, err := run.compareWithLive(ctx); err != nil {
+			return err
+		}
+		return run.checkExpected(ctx, expected)
+	})
+}
+
+// Rebuild compares the live tables with a replay, and then puts the replay in their place.
+// It returns ErrBrokenLog if the log is not the one that the live tables were made from.
+func (r *Replayer) Rebuild(ctx context.Context) (*report.Replay, error) {
+	return r.run(ctx, func(run *replay) error {
+		indexes, err := run.dropReportIndexes(ctx)
+		if err != nil {
+			return err
+		}
+		sameLog, err := run.compareWithLive(ctx)
+		if err != nil {
+			return err
+		}
+		if !sameLog {
+			return brokenLog("up to sequence %d, %s hashes to %s, which is not the hash that Postgres recorded; "+
+				"`allocledger verify` names the first difference", run.result.Sequence, r.Log.Name(), run.result.HeadHash)
+		}
+		run.report("switching")
+		if _, err := run.writer.Exec(ctx, indexes+`; ANALYZE `+tableNames()); err != nil {
+			return fmt.Errorf("indexing the new tables: %w", err)
+		}
+		return run.switchOver(ctx)
+	})
+}
+
+func (r *Replayer) run(ctx context.Context, work func(*replay) error) (*report.Replay, error) {
+	guard, err := r.Store.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer disconnect(ctx, guard)
+	// The lock of a replay that was just killed takes a moment to go.
+	if _, err := guard.Exec(ctx, `SET LOCAL lock_timeout = '3s'; SELECT pg_advisory_lock(`+replayLock.keys()+`)`); hasCode(err, lockNotAvailable) {
+		return nil, ErrReplayRunning
+	} else if err != nil {
+		return nil, err
+	}
+	if err := dropUnused(ctx, guard); err != nil {
+		return nil, err
+	}
+	run := &replay{Replayer: r, result: report.Replay{Differences: []report.Difference{}}}
+	if run.generation, err = createGeneration(ctx, guard); err != nil {
+		return nil, err
+	}
+	err = run.withPipeline(ctx, work)
+
+	cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	_ = dropUnused(cleanup, guard) // What is left now is dropped by the next replay.
+	return &run.result, err
+}
+
+func (r *replay) withPipeline(ctx context.Context, work func(*replay) error) error {
+	writer, err := r.Store.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer disconnect(ctx, writer)
+	// The switch is a durable commit, and so makes all before it durable.
+	if _, err := writer.Exec(ctx, `SET synchronous_commit = off; SET maintenance_work_mem = '256MB'`); err != nil {
+		return err
+	}
+	if r.pipeline, err = r.Store.newPipeline(ctx, writer, r.generation, r.Log, r.BatchRecords); err != nil {
+		return err
+	}
+	defer r.close(ctx)
+	r.committed = func(*tables.Batch) { r.report("replaying") }
+	return work(r)
+}
+
+func (r *replay) report(stage string) {
+	r.Progress(report.Progress{Stage: stage, Done: r.checkpoint.Sequence, Total: max(r.total, r.checkpoint.Sequence)})
+}
+
+// dropReportIndexes drops the indexes that only reports use, and returns the SQL that makes them again.
+// One sort at the end costs far less than keeping them up row by row.
+func (r *replay) dropReportIndexes(ctx context.Context) (create string, err error) {
+	const indexes = "journal_by_time, postings_by_sequence, postings_by_time, postings_by_container, postings_by_app"
+	err = r.writer.QueryRow(ctx, `SELECT string_agg(pg_get_indexdef(name::regclass), ';') FROM string_to_table($1, ', ') name`, indexes).
+		Scan(&create)
+	if err == nil {
+		_, err = r.writer.Exec(ctx, `DROP INDEX `+indexes)
+	}
+	return create, err
+}
+
+// follow brings the replay to where the live tables were at a checkpoint.
+func (r *replay) follow(ctx context.Context, live tables.Checkpoint) error {
+	if err := checkBounds(ctx, r.Log, live); err != nil {
+		return err
+	}
+	r.total = live.Sequence
+	return r.advance(ctx, live.NextOffset)
+}
+
+// catchUp comes close to the live tables, so that what follows holds them for only a moment.
+func (r *replay) catchUp(ctx context.Context) error {
+	const rounds, nearEnough = 10, 1000
+	for range rounds {
+		live, err := r.Store.head(ctx)
+		if err != nil || live.NextOffset-r.checkpoint.NextOffset <= nearEnough {
+			return err
+		}
+		if err := r.follow(ctx, live.checkpoint); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// compareWithLive fills the result. It reports whether the live tables were made from this log, whatever was done to them since.
+func (r *replay) compareWithLive(ctx context.Context) (sameLog bool, err error) {
+	if err := r.catchUp(ctx); err != nil {
+		return false, err
+	}
+	err = r.Store.Read(ctx, func(live *Snapshot) error {
+		if err := r.follow(ctx, live.checkpoint); err != nil {
+			return err
+		}
+		r.report("comparing")
+		r.result.Sequence, r.result.HeadHash = r.checkpoint.Sequence, r.checkpoint.Hash.String()
+		err := live.Tx.QueryRow(ctx, `SELECT $2 IN ((SELECT head_hash FROM checkpoint), (SELECT hash FROM journal WHERE sequence = $1)) IS TRUE`,
+			r.checkpoint.Sequence, r.checkpoint.Hash[:]).Scan(&sameLog)
+		if err != nil {
+			return err
+		}
+		r.result.Differences, err = compareTables(ctx, live.Tx, r.Store.pool, r.generation)
+		return err
+	})
+	return sameLog, err
+}
+
+// switchOver tries until no query of a user's is in the way.
+func (r *replay) switchOver(ctx context.Context) error {
+	const attempts, deadlockDetected = 30, "40P01"
+	for attempt := 1; ; attempt++ {
+		if err := r.catchUp(ctx); err != nil {
+			return err
+		}
+		err := pgx.BeginFunc(ctx, r.Store.pool, func(tx pgx.Tx) error { return r.trySwitch(ctx, tx) })
+		if blocked := hasCode(err, lockNotAvailable) || hasCode(err, deadlockDetected); !blocked {
+			r.result.Switched = err == nil
+			return err
+		}
+		if attempt == attempts {
+			return errors.New("a long query or open transaction on the schema allocledger keeps its views from being switched; end it and rebuild again")
+		}
+		if err := sleep(ctx, time.Second); err != nil {
+			return err
+		}
+	}
+}
+
+// trySwitch stops the live projector at its checkpoint, replays to exactly there, and moves the pointer and the views.
+func (r *replay) trySwitch(ctx context.Context, tx pgx.Tx) error {
+	if err := lockSchemas(ctx, tx); err != nil {
+		return err
+	}
+	live, err := takeSnapshot(ctx, tx)
+	if err != nil {
+		return err
+	}
+	if _, err := tx.Exec(ctx, `UPDATE checkpoint SET retired = true; SET LOCAL lock_timeout = '500ms'`); err != nil {
+		return err
+	}
+	if live.checkpoint, err = tables.ReadCheckpoint(ctx, tx); err != nil {
+		return err
+	}
+	if err := r.follow(ctx, live.checkpoint); err != nil {
+		return err
+	}
+	if _, err := tx.Exec(ctx, `UPDATE `+pointerTable+` SET generation = $1`, int(r.generation)); err != nil {
+		return err
+	}
+	return r.generation.publishIfChanged(ctx, tx)
+}

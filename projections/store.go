@@ -1,0 +1,199 @@
+// Package projections keeps the books in Postgres: it follows the log, and rebuilds and verifies the tables.
+//
+// The books are one generation of tables in a schema of their own. A pointer says which generation is in use,
+// and the views of the schema allocledger follow it.
+package projections
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/allocledger/allocledger/projections/internal/tables"
+)
+
+const (
+	oldestPostgres = 14
+	connectTimeout = 5 * time.Second
+	poolSize       = 8
+)
+
+// Store is a ledger's database. It is safe for concurrent use.
+type Store struct {
+	pool *pgxpool.Pool
+}
+
+// Open connects to a database and migrates it.
+func Open(ctx context.Context, url string) (*Store, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The library's message may quote the password.
+		return nil, errors.New("the Postgres URL cannot be read; it should look like postgres://USER:PASSWORD@HOST:5432/DATABASE")
+	}
+	config.MaxConns = max(config.MaxConns, poolSize)
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	// Compiling a query costs more than any of ours gains from it.
+	config.ConnConfig.RuntimeParams["jit"] = "off"
+	config.ConnConfig.RuntimeParams["application_name"] = "allocledger"
+	config.ConnConfig.RuntimeParams["client_encoding"] = "UTF8"
+	// A report's best plan depends on its arguments, so none is kept.
+	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeExec
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	store := &Store{pool}
+	if err := pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error { return install(ctx, tx) }); err != nil {
+		pool.Close()
+		return nil, fmt.Errorf("preparing Postgres: %w", err)
+	}
+	return store, nil
+}
+
+// Close drops the connections.
+func (s *Store) Close() { s.pool.Close() }
+
+// connect opens a connection outside the pool, for a session's locks and settings.
+func (s *Store) connect(ctx context.Context) (*pgx.Conn, error) {
+	config := s.pool.Config().ConnConfig
+	config.DefaultQueryExecMode = pgx.QueryExecModeCacheStatement
+	return pgx.ConnectConfig(ctx, config)
+}
+
+func disconnect(ctx context.Context, conn *pgx.Conn) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	_ = conn.Close(ctx)
+}
+
+func checkServer(ctx context.Context, tx pgx.Tx) error {
+	var version int
+	var encoding string
+	err := tx.QueryRow(ctx, `SELECT current_setting('server_version_num')::integer / 10000, current_setting('server_encoding')`).
+		Scan(&version, &encoding)
+	switch {
+	case err != nil:
+		return err
+	case version < oldestPostgres:
+		return fmt.Errorf("the server is PostgreSQL %d, and allocledger needs %d or later", version, oldestPostgres)
+	case encoding != "UTF8":
+		return fmt.Errorf("the database's encoding is %s; use one made with `createdb --encoding UTF8 --template template0`", encoding)
+	}
+	return nil
+}
+
+// Snapshot is the books at one moment.
+type Snapshot struct {
+	// Tx is read-only, and its search path is the generation in use.
+	Tx         pgx.Tx
+	Sequence   int64
+	NextOffset int64
+	RecordedAt time.Time
+	HeadHash   string
+
+	checkpoint tables.Checkpoint
+	generation generation
+}
+
+// Read calls read with a snapshot that stays whole, even through a rebuild, until read returns.
+func (s *Store) Read(ctx context.Context, read func(*Snapshot) error) error {
+	const attempts = 3
+	for attempt := 1; ; attempt++ {
+		begun := false
+		err := pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+			snapshot, err := takeSnapshot(ctx, tx)
+			if err != nil {
+				return err
+			}
+			begun = true
+			return read(snapshot)
+		})
+		// A rebuild may drop the generation between reading the pointer and locking the checkpoint, but not after.
+		if begun || attempt == attempts || !hasCode(err, undefinedTable) {
+			return err
+		}
+	}
+}
+
+func takeSnapshot(ctx context.Context, tx pgx.Tx) (*Snapshot, error) {
+	snapshot := &Snapshot{Tx: tx}
+	err := tx.QueryRow(ctx, `SELECT generation, set_config('search_path', $1 || generation, true) FROM `+pointerTable, generationPrefix).
+		Scan(&snapshot.generation, nil)
+	if err != nil {
+		return nil, err
+	}
+	c, err := tables.ReadCheckpoint(ctx, tx)
+	snapshot.checkpoint, snapshot.Sequence, snapshot.NextOffset = c, c.Sequence, c.NextOffset
+	snapshot.RecordedAt, snapshot.HeadHash = time.UnixMilli(c.RecordedAt).UTC(), c.Hash.String()
+	return snapshot, err
+}
+
+// head returns a snapshot's position, without its transaction.
+func (s *Store) head(ctx context.Context) (head Snapshot, err error) {
+	err = s.Read(ctx, func(snapshot *Snapshot) error {
+		head, head.Tx = *snapshot, nil
+		return nil
+	})
+	return head, err
+}
+
+// WaitFor returns once the books hold the log up to, but not including, an offset.
+func (s *Store) WaitFor(ctx context.Context, nextOffset int64) error {
+	const longestPause = 100 * time.Millisecond
+	for pause := 2 * time.Millisecond; ; pause = min(pause+pause/4, longestPause) {
+		head, err := s.head(ctx)
+		if err != nil || head.NextOffset >= nextOffset {
+			return err
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+func sleep(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(duration):
+		return nil
+	}
+}
+
+// SQLSTATE codes.
+const (
+	undefinedTable   = "42P01"
+	lockNotAvailable = "55P03"
+)
+
+func hasCode(err error, code string) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && failure.Code == code
+}
+
+// advisoryLock is the second key of one of our advisory locks. They are local to a database.
+type advisoryLock int32
+
+const (
+	lockSpace = 0x616c6c6f // "allo", the first key
+
+	schemaLock advisoryLock = iota
+	projectorLock
+	replayLock
+)
+
+func (l advisoryLock) keys() string { return strconv.Itoa(lockSpace) + ", " + strconv.Itoa(int(l)) }
+
+// try takes the lock for the rest of the session, unless another has it.
+func (l advisoryLock) try(ctx context.Context, conn *pgx.Conn) (held bool, err error) {
+	err = conn.QueryRow(ctx, `SELECT pg_try_advisory_lock(`+l.keys()+`)`).Scan(&held)
+	return held, err
+}
