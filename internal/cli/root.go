@@ -97,7 +97,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	addGroup(root, "Running")
-	addGroup(root, "Writing", newImportCommand(), newRecordCommand(), newVoidCommand())
+	addGroup(root, "Writing", newImportCommand(), newRecordCommand(), newVoidCommand(), newCollectCommand())
 	addGroup(root, "Reading", readingCommands()...)
 	addGroup(root, "Operating", newStatusCommand(), newVerifyCommand(), newRebuildCommand(), newVersionCommand())
 	return root
