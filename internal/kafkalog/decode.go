@@ -1,8 +1,10 @@
 package kafkalog
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -11,10 +13,31 @@ import (
 // maxPageBytes ends a page after the batch that takes it past this size, decompressed.
 const maxPageBytes = 16 << 20
 
-var (
-	decompressor = kgo.DefaultDecompressor()
-	errPageFull  = errors.New("the page is full")
-)
+var errPageFull = errors.New("the page is full")
+
+// An inflater decompresses into a buffer that it keeps. Batches seldom state their
+// full size, and growing a new buffer for each allocates five times as much.
+type inflater struct {
+	decompressor kgo.Decompressor
+	scratch      []byte
+}
+
+var inflaters = sync.Pool{New: func() any {
+	i := &inflater{scratch: make([]byte, 2*maxBatchBytes)}
+	i.decompressor = kgo.DefaultDecompressor(i)
+	return i
+}}
+
+func (i *inflater) GetDecompressBytes([]byte, kgo.CompressionCodecType) []byte { return i.scratch }
+
+func (*inflater) PutDecompressBytes([]byte) {}
+
+func inflate(compressed []byte, codec kgo.CompressionCodecType) ([]byte, error) {
+	i := inflaters.Get().(*inflater)
+	defer inflaters.Put(i)
+	plain, err := i.decompressor.Decompress(compressed, codec)
+	return bytes.Clone(plain), err
+}
 
 // pageBudget refuses further batches once a page is full.
 type pageBudget struct {
@@ -27,7 +50,7 @@ func (b *pageBudget) Decompress(compressed []byte, codec kgo.CompressionCodecTyp
 		b.exhausted = true
 		return nil, errPageFull
 	}
-	plain, err := decompressor.Decompress(compressed, codec)
+	plain, err := inflate(compressed, codec)
 	b.usedBytes += len(plain)
 	return plain, err
 }
