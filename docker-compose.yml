@@ -9,7 +9,7 @@ x-health: &health
 
 services:
   kafka:
-    image: apache/kafka:4.0.2
+    image: apache/kafka:4.4.0
     restart: unless-stopped
     ports: ["127.0.0.1:9092:9092"]
     environment:
