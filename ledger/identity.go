@@ -30,7 +30,9 @@ func newIdentity(uses []Use) *identity {
 // IdentityOf returns an event's identity.
 func IdentityOf(e *events.Event) Identity { return Identity{e.Cluster, e.Source, e.ID} }
 
-func targetOf(void *events.Event) Identity { return Identity{void.Cluster, void.Data.Source, void.Data.ID} }
+func targetOf(void *events.Event) Identity {
+	return Identity{void.Cluster, void.Data.Source, void.Data.ID}
+}
 
 // admit lets the record's event stand unless its identity is taken.
 func (s *step) admit() Outcome {

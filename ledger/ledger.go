@@ -32,6 +32,11 @@ const (
 	NothingToVoid Outcome = "nothing_to_void"
 )
 
+// Outcomes returns every outcome.
+func Outcomes() []Outcome {
+	return []Outcome{Applied, Duplicate, Conflicting, Refused, StaysVoid, NothingToVoid}
+}
+
 // Effect is all that one record did.
 type Effect struct {
 	Outcome  Outcome

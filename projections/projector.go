@@ -31,9 +31,9 @@ type Projector struct {
 	// Zero means the default.
 	BatchRecords  int
 	TakeoverAfter time.Duration
-	// Lead runs for as long as this projector leads, and returns when its context ends.
+	// Lead, if set, runs for as long as this projector leads, and returns when its context ends.
 	Lead func(context.Context)
-	// Committed is called after each batch, and must not block.
+	// Committed, if set, is called after each batch, and must not block.
 	Committed func(Commit)
 
 	mutex     sync.Mutex
@@ -142,14 +142,20 @@ func (p *Projector) session(ctx context.Context) error {
 		return err
 	}
 	p.update(func() { p.health.Leading, p.health.Failure = true, nil })
-	line.committed = func(b *tables.Batch) { p.Committed(Commit{b.To.NextOffset, b.Outcomes, b.Raised, b.Resolved}) }
+	line.committed = func(b *tables.Batch) {
+		if p.Committed != nil {
+			p.Committed(Commit{b.To.NextOffset, b.Outcomes, b.Raised, b.Resolved})
+		}
+	}
 	line.idle = func(ctx context.Context) error { return heartbeat(ctx, conn, current) }
 
 	var leading sync.WaitGroup
 	defer leading.Wait()
 	ctx, resign := context.WithCancel(ctx)
 	defer resign()
-	leading.Go(func() { p.Lead(ctx) })
+	if p.Lead != nil {
+		leading.Go(func() { p.Lead(ctx) })
+	}
 	return line.advance(ctx, endless)
 }
 

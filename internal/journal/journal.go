@@ -87,3 +87,8 @@ func IdentityHash(identity ledger.Identity) int64 {
 	digest := sha256.Sum256(text)
 	return int64(binary.BigEndian.Uint64(digest[:])) //nolint:gosec // Any 64 bits will do.
 }
+
+// NewRecord returns what to append to the log, so that it is journalled with a sender and at a time.
+func NewRecord(bytes []byte, sender string, recordedAt int64) kafkalog.Record {
+	return kafkalog.Record{Time: recordedAt, Value: bytes, Headers: []kafkalog.Header{{Key: SenderHeader, Value: []byte(sender)}}}
+}

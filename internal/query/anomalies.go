@@ -37,7 +37,7 @@ func (q *Question) isOpen() string {
 // inWindow is for the reports in which a window is an optional filter on a time.
 func (s *statement) inWindow(column string) (frame report.Frame, where conditions) {
 	from, to := s.window(math.MinInt64, forever)
-	if frame = s.frame(); from != math.MinInt64 {
+	if frame = s.Frame(); from != math.MinInt64 {
 		frame.From, where = s.time(from), append(where, column+" >= "+number(from))
 	}
 	if to != forever {

@@ -26,7 +26,7 @@ func Imports(q *Question) (*report.Result[report.Import], error) {
 	for i := 0; i < len(rows) && err == nil; i++ {
 		err = q.countImport(&rows[i], originsOf[i])
 	}
-	return result(q.frame(), rows), err
+	return result(q.Frame(), rows), err
 }
 
 func (q *Question) countImport(row *report.Import, origins []int64) error {

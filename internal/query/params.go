@@ -48,6 +48,9 @@ func NewParams(values url.Values, allowed []report.Param, now time.Time) *Params
 	return p
 }
 
+// NoParams returns the parameters of a question about all of the books as they are now.
+func NoParams() *Params { return NewParams(nil, nil, time.Now()) }
+
 func paramNames(params []report.Param) string {
 	names := make([]string, len(params))
 	for i, param := range params {

@@ -29,8 +29,23 @@ type Question struct {
 	filter   filter
 }
 
-// Ask resolves what all reports share: the sequence to answer as of, and the filters.
-func Ask(ctx context.Context, snapshot *projections.Snapshot, params *Params) (*Question, error) {
+// Read answers a question from one snapshot of the store.
+func Read[Answer any](ctx context.Context, store *projections.Store, params *Params, answer func(*Question) (Answer, error)) (result Answer, err error) {
+	err = store.Read(ctx, func(snapshot *projections.Snapshot) error {
+		q, err := ask(ctx, snapshot, params)
+		if err == nil {
+			result, err = answer(q)
+		}
+		return err
+	})
+	return result, err
+}
+
+// Snapshot returns what the question is answered from.
+func (q *Question) Snapshot() *projections.Snapshot { return q.snapshot }
+
+// ask resolves what all reports share: the sequence to answer as of, and the filters.
+func ask(ctx context.Context, snapshot *projections.Snapshot, params *Params) (*Question, error) {
 	q := &Question{Params: params, ctx: ctx, snapshot: snapshot, asOf: snapshot.Sequence}
 	if q.has("as-of") {
 		q.asOf = q.sequence("as-of")
@@ -74,18 +89,19 @@ func (q *Question) lastRecordedBy(instant int64) (sequence int64, err error) {
 	return sequence, err
 }
 
-func (q *Question) frame() report.Frame {
+// Frame says which sequence and zone the answer is in.
+func (q *Question) Frame() report.Frame {
 	return report.Frame{Sequence: q.asOf, Zone: q.zone.String()}
 }
 
 func (q *Question) frameAt(at int64) report.Frame {
-	frame := q.frame()
+	frame := q.Frame()
 	frame.At = q.time(at)
 	return frame
 }
 
 func (q *Question) frameOver(from, to int64) report.Frame {
-	frame := q.frame()
+	frame := q.Frame()
 	frame.From, frame.To = q.time(from), q.time(to)
 	return frame
 }

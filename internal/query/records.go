@@ -16,8 +16,7 @@ func (s *statement) matchingRecord(causes bool) (report.Frame, conditions, error
 	where.addIf(s.has("type"), func() string { return "j.type::text = " + s.text(string(choice(s.Params, "type", events.Types()...))) })
 	where.addIf(s.has("source"), func() string { return "o.source = " + s.text(s.Text("source")) })
 	where.addIf(s.has("outcome"), func() string {
-		return "j.outcome::text = " + s.text(string(choice(s.Params, "outcome",
-			ledger.Applied, ledger.Duplicate, ledger.Conflicting, ledger.Refused, ledger.StaysVoid, ledger.NothingToVoid)))
+		return "j.outcome::text = " + s.text(string(choice(s.Params, "outcome", ledger.Outcomes()...)))
 	})
 	where.addIf(s.has("import"), func() string {
 		return s.inImport() + ` AND j.sequence >= (SELECT min(first_sequence) FROM origins o WHERE ` + s.inImport() + `)

@@ -17,6 +17,9 @@ type Spec struct {
 	Params  []Param
 }
 
+// Wait is the parameter of every reading route that makes it see all that was recorded before it.
+var Wait = Param{Name: "wait", Help: "first wait until all that is in the log now is in the reports"}
+
 var (
 	cluster   = Param{Name: "cluster", Placeholder: "NAME", Help: "only this cluster"}
 	label     = Param{Name: "label", Placeholder: "NAME", Help: "only this label; <default> is the default one"}
@@ -51,7 +54,7 @@ var (
 	clocks = []Param{
 		{Name: "as-of", Placeholder: "SEQUENCE", Help: "answer from the records up to this one"},
 		{Name: "known-at", Placeholder: "TIME", Help: "answer from what had been recorded by this time"},
-		{Name: "wait", Help: "first wait until all that is in the log now is in the reports"},
+		Wait,
 		zone,
 	}
 	minimumAllocation = Param{Name: "minimum-allocation", Placeholder: "RESOURCES",

@@ -1,0 +1,63 @@
+package server
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/allocledger/allocledger/internal/kafkalog"
+	"github.com/allocledger/allocledger/projections"
+)
+
+const leaderInterval = time.Second
+
+// leader does what only the leading projector's instance may: it tells Kafka of anomalies and of the books' offset.
+type leader struct {
+	store      *projections.Store
+	kafka      *kafkalog.Client
+	logger     *slog.Logger
+	changed    chan struct{}
+	nextOffset atomic.Int64
+}
+
+func newLeader(store *projections.Store, kafka *kafkalog.Client, logger *slog.Logger) *leader {
+	return &leader{store: store, kafka: kafka, logger: logger, changed: make(chan struct{}, 1)}
+}
+
+func (l *leader) committed(commit projections.Commit) {
+	l.nextOffset.Store(commit.NextOffset)
+	if len(commit.Raised) > 0 || commit.Resolved > 0 {
+		select {
+		case l.changed <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (l *leader) run(ctx context.Context) {
+	anomalies := publisher{store: l.store, topic: l.kafka.Anomalies()}
+	ticks := time.NewTicker(leaderInterval)
+	defer ticks.Stop()
+	var copied int64
+	for pending, failing := true, false; ; {
+		if pending {
+			err := anomalies.publish(ctx)
+			if err != nil && !failing && ctx.Err() == nil {
+				l.logger.WarnContext(ctx, "anomalies cannot be published, and will be tried again", "error", err)
+			}
+			pending, failing = err != nil, err != nil
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-l.changed:
+			pending = true
+		case <-ticks.C:
+			// The copy is only for lag tools, so a failure just means another try.
+			if offset := l.nextOffset.Load(); offset != copied && l.kafka.Events().CopyOffset(ctx, offset) == nil {
+				copied = offset
+			}
+		}
+	}
+}

@@ -1,0 +1,98 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/allocledger/allocledger/internal/kafkalog"
+	"github.com/allocledger/allocledger/internal/query"
+	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/projections"
+)
+
+const (
+	cursorHeader = "allocledger-position"
+	publishPage  = 1000
+)
+
+// publisher copies the anomalies' changes to their topic, in order and at least once. It keeps its place in the
+// topic's own last record, so neither a rebuild nor a new database makes it publish old changes again.
+type publisher struct {
+	store  *projections.Store
+	topic  *kafkalog.Topic
+	cursor *query.ChangeCursor // nil until it is read from the topic
+}
+
+// anomalyEvent is a record of the anomalies topic, as a CloudEvent.
+type anomalyEvent struct {
+	SpecVersion string         `json:"specversion"`
+	ID          string         `json:"id"`
+	Source      string         `json:"source"`
+	Subject     string         `json:"subject,omitempty"`
+	Type        string         `json:"type"`
+	Time        time.Time      `json:"time"`
+	Data        report.Anomaly `json:"data"`
+}
+
+func (p *publisher) publish(ctx context.Context) (err error) {
+	defer func() {
+		if err != nil {
+			p.cursor = nil // Some of the records may have arrived.
+		}
+	}()
+	if p.cursor == nil {
+		if err := p.resume(ctx); err != nil {
+			return err
+		}
+	}
+	for {
+		changes, err := query.Read(ctx, p.store, query.NoParams(), func(q *query.Question) ([]report.Anomaly, error) {
+			return query.AnomalyChanges(q, *p.cursor, publishPage)
+		})
+		if err != nil || len(changes) == 0 {
+			return err
+		}
+		records := make([]kafkalog.Record, len(changes))
+		for i := range changes {
+			if records[i], err = anomalyRecord(&changes[i]); err != nil {
+				return err
+			}
+		}
+		if _, err := p.topic.Append(ctx, records); err != nil {
+			return err
+		}
+		*p.cursor = query.CursorOf(&changes[len(changes)-1])
+	}
+}
+
+func (p *publisher) resume(ctx context.Context) error {
+	if err := p.topic.Ensure(ctx, true); err != nil {
+		return err
+	}
+	last, _, err := p.topic.Last(ctx)
+	p.cursor = new(query.ChangeCursor)
+	for _, header := range last.Headers {
+		// After a record of someone else's, starting over repeats changes but loses none.
+		if header.Key == cursorHeader && json.Unmarshal(header.Value, p.cursor) != nil {
+			p.cursor = new(query.ChangeCursor)
+		}
+	}
+	return err
+}
+
+func anomalyRecord(anomaly *report.Anomaly) (kafkalog.Record, error) {
+	change := "raised"
+	if anomaly.Resolved {
+		change = "resolved"
+	}
+	event, err := json.Marshal(anomalyEvent{
+		SpecVersion: "1.0", ID: anomaly.ID + "." + change, Source: "allocledger", Subject: anomaly.Cluster,
+		Type: "anomaly." + change, Time: anomaly.Time, Data: *anomaly,
+	})
+	if err != nil {
+		return kafkalog.Record{}, err
+	}
+	cursor, err := json.Marshal(query.CursorOf(anomaly))
+	return kafkalog.Record{Key: []byte(anomaly.ID), Value: event, Headers: []kafkalog.Header{{Key: cursorHeader, Value: cursor}}}, err
+}
