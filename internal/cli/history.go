@@ -75,7 +75,7 @@ func listHistory[Row any](cmd *cobra.Command, ledger *client.Client, query url.V
 			return p.follow(cmd)
 		case page.Next == "":
 			return pages.End("")
-		case query.Has("limit"):
+		case p.query.Get("limit") == "0":
 			defer cmd.PrintErrf("There is more. To go on, add --cursor %s --as-of %d\n", render.Escape(page.Next), page.Sequence)
 			return pages.End(page.Next)
 		}
@@ -93,6 +93,9 @@ func (p *pager[Row]) fetch(ctx context.Context) (*report.Result[Row], error) {
 		if p.query.Has(name) && !instant.IsZero() {
 			p.query.Set(name, instant.UTC().Format(time.RFC3339Nano))
 		}
+	}
+	if limit, err := strconv.Atoi(p.query.Get("limit")); err == nil { // A limit may be more than the server puts in a page.
+		p.query.Set("limit", strconv.Itoa(limit-len(page.Rows)))
 	}
 	p.query.Del("known-at")
 	p.query.Del("wait")
@@ -115,7 +118,7 @@ func (p *pager[Row]) follow(cmd *cobra.Command) error {
 		problem, answered := errors.AsType[*report.Problem](err)
 		switch {
 		case ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // An interrupt is how following ends.
 		case answered && problem.Status < http.StatusInternalServerError:
 			return err
 		case err != nil && !failing:

@@ -77,4 +77,3 @@ func newAppCommand() *cobra.Command {
 	}
 	return cmd
 }
-

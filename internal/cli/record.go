@@ -82,4 +82,3 @@ type recorded struct {
 // fieldsAsFlags rewords an event's faults for someone who typed flags.
 var fieldsAsFlags = strings.NewReplacer(
 	"data.source:", "--voids-source:", "data.id:", "--voids-id:", "data.tags", "--tag", "data.", "--", "data: ", "", "subject:", "--cluster:")
-

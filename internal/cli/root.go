@@ -96,10 +96,11 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	addGroup(root, "Running")
+	addGroup(root, "Running", newDemoCommand(), newServeCommand())
 	addGroup(root, "Writing", newImportCommand(), newRecordCommand(), newVoidCommand(), newCollectCommand())
 	addGroup(root, "Reading", readingCommands()...)
-	addGroup(root, "Operating", newStatusCommand(), newVerifyCommand(), newRebuildCommand(), newVersionCommand())
+	addGroup(root, "Operating", newStatusCommand(), newVerifyCommand(), newRebuildCommand(),
+		newExportCommand(), newRestoreCommand(), newMigrateCommand(), newVersionCommand())
 	return root
 }
 

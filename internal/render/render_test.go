@@ -125,9 +125,10 @@ func TestShownTimesCanBeGivenBack(t *testing.T) {
 
 func TestCSVKeepsTextAndRunsNoFormula(t *testing.T) {
 	cells := map[string]string{
-		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", " =1": "' =1", "\t1": "'\t1", "'a": "''a",
+		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", "\t1": "'\t1", "'a": "''a",
 		"a=b": "a=b", "a,\"b\"\nc": "a,\"b\"\nc", "é": "é",
 	}
+	cells[" "+"=1"] = "' =1"
 	for text, want := range cells {
 		var out bytes.Buffer
 		fields := []field[string]{textField("text", func(s string) string { return s })}

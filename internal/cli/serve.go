@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/allocledger/allocledger/internal/kafkalog"
+	"github.com/allocledger/allocledger/internal/server"
+)
+
+func newServeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the ledger",
+		Long: `Run the ledger's API and projector until interrupted.
+
+With --kafka and --postgres it uses your own servers. Without them it runs in local mode: a private PostgreSQL
+and a Kafka-compatible broker, which keep their data in --data-dir and stop when this command does.`,
+		Example: `  allocledger serve
+  allocledger serve --kafka kafka1:9092,kafka2:9092 --postgres postgres://ledger@db1/ledger`,
+		Args: noArgs,
+	}
+	var config server.Config
+	where := addInstallationFlags(cmd)
+	cmd.Flags().StringVar(&config.Listen, "listen", defaultListen, "the `HOST:PORT` of the API; port 0 takes a free one")
+	cmd.Flags().BoolVar(&config.Insecure, "insecure", false, "allow --listen beyond loopback, where anyone who can connect may read and write")
+	bindEnvironment(cmd.Flags(), "listen", "insecure")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := where.check(cmd); err != nil {
+			return err
+		}
+		config.Logger = newLogger(cmd, slog.LevelInfo)
+		return serve(cmd.Context(), where, config, func(url string) error {
+			cmd.PrintErrf("The ledger is at %s. Press Ctrl-C to stop it.\n", url)
+			<-cmd.Context().Done()
+			return nil
+		})
+	}
+	return cmd
+}
+
+// serve runs a server for as long as work takes.
+func serve(ctx context.Context, where *installation, config server.Config, work func(url string) error) error {
+	return where.use(ctx, config.Logger, func(kafka kafkalog.Config, postgres string) error {
+		config.Kafka, config.Postgres, config.Local, config.Version = kafka, postgres, where.isLocal(), version()
+		running, err := server.Start(ctx, config)
+		if err != nil {
+			return err
+		}
+		return errors.Join(work(running.URL()), running.Close())
+	})
+}
+
+func newMigrateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "migrate",
+		Short:   "Bring a database's schema up to date, as serve does at start",
+		Example: "  allocledger migrate --postgres postgres://ledger@db1/ledger",
+		Args:    noArgs,
+	}
+	postgres := cmd.Flags().String("postgres", "", "the PostgreSQL database, as a `URL`")
+	bindEnvironment(cmd.Flags(), "postgres")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *postgres == "" {
+			return usagef("--postgres is required; local mode migrates by itself")
+		}
+		if err := server.Migrate(cmd.Context(), *postgres); err != nil {
+			return err
+		}
+		_, err := fmt.Fprintln(cmd.OutOrStdout(), "The schema is up to date.")
+		return err
+	}
+	return cmd
+}
