@@ -156,7 +156,7 @@ WITH held AS (
     SELECT node, container, account, size, book, 1 AS weight FROM open_spans WHERE since <= milliseconds(now())
     UNION ALL
     SELECT node, container, account, size, book, -sign FROM postings
-    WHERE span_class = ANY (span_classes()[2:]) AND time > milliseconds(now()) AND since <= milliseconds(now())
+    WHERE span_class = ANY ((span_classes())[2:]) AND time > milliseconds(now()) AND since <= milliseconds(now())
 ), present AS (
     SELECT node, account, book = 5 AS active FROM held WHERE container = 0 GROUP BY node, account, book HAVING sum(weight) > 0
 ), totals AS (
