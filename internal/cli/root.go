@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -52,7 +53,7 @@ func execute(ctx context.Context, root *cobra.Command, args []string) int {
 	if ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))) {
 		err = errors.New("interrupted")
 	}
-	root.PrintErrln("allocledger:", render.EscapeLines(err.Error()))
+	root.PrintErrln("allocledger:", render.EscapeLines(withFlagName(cmd, err)))
 	if began && !isUsage(err) {
 		return exitFailed
 	}
@@ -73,6 +74,15 @@ func beforeRun(cmd *cobra.Command, prepare func(*cobra.Command) error) {
 	for _, child := range cmd.Commands() {
 		beforeRun(child, prepare)
 	}
+}
+
+// withFlagName turns the parameter that begins a complaint of the server into the flag that was typed.
+func withFlagName(cmd *cobra.Command, err error) string {
+	text := err.Error()
+	if name, _, _ := strings.Cut(text, ": "); isUsage(err) && cmd.Flag(name) != nil {
+		return "--" + text
+	}
+	return text
 }
 
 func isUsage(err error) bool {

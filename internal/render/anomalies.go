@@ -61,7 +61,7 @@ func anomaliesTable(p *page, result *report.Result[report.Anomaly]) {
 	rows := result.Rows
 	p.table([]column{
 		words("TIME", rows, func(a report.Anomaly) string { return p.time(a.Time) }),
-		words("CLUSTER", rows, anomalyCluster).when(p.manyClusters),
+		words("CLUSTER", rows, anomalyCluster).when(p.cluster == ""),
 		words("KIND", rows, func(a report.Anomaly) string { return a.Kind }),
 		figures("CAUSE", rows, func(a report.Anomaly) string { return sequence(a.Cause.Sequence) }),
 		figures("RESOLVED BY", rows, func(a report.Anomaly) string { return sequence(a.ResolvedSequence) }).ifAny().or("open"),

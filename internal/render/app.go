@@ -13,7 +13,7 @@ import (
 // App shows an application's usage report, once for each cluster that knows its id.
 var App = View[report.App]{
 	title: "Application", empty: "No such application had begun by this time. `allocledger usage --by app` lists those of a window.",
-	table: appTable, fields: appFields,
+	cluster: func(a report.App) string { return a.Cluster }, table: appTable, fields: appFields,
 }
 
 var (
@@ -33,7 +33,9 @@ func appTable(p *page, result *report.Result[report.App]) {
 		if i > 0 {
 			p.line("")
 		}
-		p.fact("Cluster", Escape(a.Cluster))
+		if p.cluster == "" {
+			p.fact("Cluster", Escape(a.Cluster))
+		}
 		p.fact("User", Escape(a.User))
 		p.fact("Queue", Escape(a.Queue))
 		p.fact("Labels", Escape(appLabels(a)))

@@ -68,7 +68,7 @@ func containersOverWindow(p *page, rows []report.Container) {
 // containerColumns leaves out what a filter has fixed, since the heading states it and ids are long.
 func containerColumns(p *page, lines []containerLine) []column {
 	return []column{
-		words("CLUSTER", lines, unlessTotal(containerCluster)).when(p.manyClusters),
+		words("CLUSTER", lines, unlessTotal(containerCluster)).when(p.cluster == ""),
 		words("CONTAINER", lines, func(l containerLine) string { return l.row.Container }),
 		words("NAME", lines, func(l containerLine) string { return l.row.Name }).ifAny(),
 		words("STATE", lines, func(l containerLine) string { return l.row.State }),

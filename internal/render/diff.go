@@ -81,7 +81,7 @@ func diffTable(p *page, result *report.Result[diffLine]) {
 		}
 	}
 	columns := []column{
-		words("CLUSTER", lines, onNet(func(l diffLine) string { return l.cluster })).when(p.manyClusters),
+		words("CLUSTER", lines, onNet(func(l diffLine) string { return l.cluster })).when(p.cluster == ""),
 		words("LABEL", lines, onNet(func(l diffLine) string { return labelName(l.label) })),
 		words("BOOK", lines, onNet(func(l diffLine) string { return l.Book })),
 		words("CHANGE", lines, diffLine.what),

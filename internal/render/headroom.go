@@ -30,7 +30,7 @@ func headroomTable(p *page, result *report.Result[report.Headroom]) {
 	type line = summed[report.Headroom]
 	lines := withClusterSums(result.Rows, result.Clusters, headroomCluster)
 	columns := []column{
-		words("CLUSTER", lines, func(l line) string { return l.row.Cluster }).when(p.manyClusters),
+		words("CLUSTER", lines, func(l line) string { return l.row.Cluster }).when(p.cluster == ""),
 		words("LABEL", lines, orTotal(func(h report.Headroom) string { return labelName(h.Label) }, "total")),
 		words("TYPE", lines, unlessTotal(func(h report.Headroom) string { return exclusivity(h.Exclusive) })),
 		figures("PENDING", lines, func(l line) string { return count(l.row.PendingContainers) }),

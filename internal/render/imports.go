@@ -23,7 +23,7 @@ func importsTable(p *page, result *report.Result[report.Import]) {
 	rows := result.Rows
 	p.table([]column{
 		words("IMPORT", rows, func(i report.Import) string { return i.Import }),
-		words("CLUSTER", rows, importCluster).when(p.manyClusters),
+		words("CLUSTER", rows, importCluster).when(p.cluster == ""),
 		words("RECORDED", rows, func(i report.Import) string { return p.time(i.RecordedAt.Truncate(time.Second)) }),
 		words("SENDER", rows, func(i report.Import) string { return i.Sender }).ifAny(),
 		words("SOURCES", rows, importSources),

@@ -40,7 +40,7 @@ func labelsTable(p *page, result *report.Result[report.Label]) {
 		return numbers(header, lines, func(line labelLine) *big.Rat { return line.resource.amount(amounts(line.row)) })
 	}
 	p.table([]column{
-		words("CLUSTER", lines, once(func(l summed[report.Label]) string { return l.row.Cluster })).when(p.manyClusters),
+		words("CLUSTER", lines, once(func(l summed[report.Label]) string { return l.row.Cluster })).when(p.cluster == ""),
 		words("LABEL", lines, once(orTotal(func(l report.Label) string { return labelName(l.Label) }, "total"))),
 		words("TYPE", lines, once(unlessTotal(func(l report.Label) string { return exclusivity(l.Exclusive) }))),
 		figures("NODES", lines, once(func(l summed[report.Label]) string { return count(l.row.ActiveNodes) })),
@@ -51,7 +51,7 @@ func labelsTable(p *page, result *report.Result[report.Label]) {
 		book("RESERVED", func(l report.Label) report.Amounts { return l.Reserved }).ifAny(),
 		book("PENDING", func(l report.Label) report.Amounts { return l.Pending }).ifAny(),
 		book("AVAILABLE", func(l report.Label) report.Amounts { return l.Available }),
-		book("EXCESS", func(l report.Label) report.Amounts { return excess(l.Books) }).ifAny(),
+		book("OVERCOMMITTED", func(l report.Label) report.Amounts { return excess(l.Books) }).ifAny(),
 		figures("UTILISATION", lines, func(l labelLine) string { return l.resource.utilisation(l.row.Allocated, l.row.Capacity, 10) }),
 	}, func(i int) bool { return lines[i].total && lines[i].first })
 }

@@ -38,7 +38,7 @@ func nodesTable(p *page, result *report.Result[report.Node]) {
 	type line = summed[report.Node]
 	lines := withTotal(result.Rows, total)
 	columns := []column{
-		words("CLUSTER", lines, unlessTotal(nodeCluster)).when(p.manyClusters),
+		words("CLUSTER", lines, unlessTotal(nodeCluster)).when(p.cluster == ""),
 		words("NODE", lines, orTotal(func(n report.Node) string { return n.Node }, "total")),
 		words("LABEL", lines, unlessTotal(func(n report.Node) string { return labelName(n.Label) })),
 		words("STATE", lines, unlessTotal(nodeState)),
@@ -56,7 +56,7 @@ func nodesTable(p *page, result *report.Result[report.Node]) {
 	p.table(append(columns,
 		figures("LOAD", lines, unlessTotal(func(n report.Node) string { return load(n.Books, wideBar) })),
 		words("RESERVED", lines, func(l line) string { return describe(l.row.Reserved) }).ifAny(),
-		words("EXCESS", lines, func(l line) string { return describe(excess(l.row.Books)) }).ifAny(),
+		words("OVERCOMMITTED", lines, func(l line) string { return describe(excess(l.row.Books)) }).ifAny(),
 	), ruleAbove(len(result.Rows)))
 	p.line("\nAmounts are allocated / capacity.")
 }

@@ -74,7 +74,7 @@ func percent(fraction float64) string {
 	if fraction > 0 && fraction < 0.0005 {
 		return "<0.1%"
 	}
-	return strconv.FormatFloat(100*fraction, 'f', 1, 64) + "%"
+	return strconv.FormatFloat(math.Round(1000*fraction)/10, 'f', 1, 64) + "%"
 }
 
 // bar draws a fraction in so many characters, followed by its percentage.

@@ -14,10 +14,10 @@ import (
 // page collects the text of one answer.
 type page struct {
 	report.Frame
-	query        url.Values
-	zone         *time.Location
-	manyClusters bool // false when the title names the only one
-	text         bytes.Buffer
+	query   url.Values
+	zone    *time.Location
+	cluster string // if the answer is about only one
+	text    bytes.Buffer
 }
 
 func newPage(frame report.Frame, query url.Values) *page {
@@ -25,7 +25,7 @@ func newPage(frame report.Frame, query url.Values) *page {
 	if err != nil { // A newer server may know a newer zone. The heading names the one that is used.
 		zone = time.UTC
 	}
-	return &page{Frame: frame, query: query, zone: zone}
+	return &page{Frame: frame, query: query, zone: zone, cluster: query.Get("cluster")}
 }
 
 func pageIn(zone *time.Location) *page { return &page{zone: zone} }
@@ -39,12 +39,15 @@ func (p *page) flush(w io.Writer) error {
 
 // filterNames lists the parameters that narrow or alter a report and are not in its frame.
 var filterNames = []string{
-	"cluster", "label", "node", "container", "name", "app", "user", "queue", "tag", "without", "state", "older-than",
+	"label", "node", "container", "name", "app", "user", "queue", "tag", "without", "state", "older-than",
 	"import", "type", "source", "id", "sequence", "outcome", "kind", "request", "calculator", "minimum-allocation",
 }
 
 // heading states the question that is answered: its time or window, zone, sequence and filters.
 func (p *page) heading(title string) {
+	if p.cluster != "" {
+		title += " of cluster " + Escape(p.cluster)
+	}
 	for _, part := range []struct {
 		word    string
 		instant time.Time

@@ -21,7 +21,7 @@ func queueGuaranteed(q report.Queue) report.Amounts { return q.Guaranteed }
 func queuesTable(p *page, result *report.Result[report.Queue]) {
 	rows := result.Rows
 	columns := []column{
-		words("CLUSTER", rows, queueCluster).when(p.manyClusters),
+		words("CLUSTER", rows, queueCluster).when(p.cluster == ""),
 		words("LABEL", rows, func(q report.Queue) string { return labelName(q.Label) }),
 		words("QUEUE", rows, func(q report.Queue) string { return cmp.Or(q.Queue, "<none>") }),
 		figures("SHARE", rows, func(q report.Queue) string {

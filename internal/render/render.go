@@ -2,6 +2,7 @@
 package render
 
 import (
+	"cmp"
 	"io"
 	"net/url"
 	"slices"
@@ -37,13 +38,8 @@ func (v View[Row]) Write(w io.Writer, format Format, result *report.Result[Row],
 	if format == CSV {
 		return writeCSV(w, append(v.fields(p, result.Rows), frameFields[Row](p)...), result.Rows, true)
 	}
-	title := v.title
-	if cluster, only := v.onlyCluster(result.Rows); only {
-		title += " of cluster " + Escape(cluster)
-	} else {
-		p.manyClusters = true
-	}
-	p.heading(title)
+	p.cluster = cmp.Or(p.cluster, v.onlyCluster(result.Rows))
+	p.heading(v.title)
 	if len(result.Rows) == 0 {
 		p.nothing(v.empty)
 	} else {
@@ -52,10 +48,14 @@ func (v View[Row]) Write(w io.Writer, format Format, result *report.Result[Row],
 	return p.flush(w)
 }
 
-func (v View[Row]) onlyCluster(rows []Row) (string, bool) {
+// onlyCluster returns the cluster of all the rows, if they have one in common.
+func (v View[Row]) onlyCluster(rows []Row) string {
 	if v.cluster == nil || len(rows) == 0 {
-		return "", false
+		return ""
 	}
 	first := v.cluster(rows[0])
-	return first, first != "" && !slices.ContainsFunc(rows, func(row Row) bool { return v.cluster(row) != first })
+	if slices.ContainsFunc(rows, func(row Row) bool { return v.cluster(row) != first }) {
+		return ""
+	}
+	return first
 }

@@ -1,0 +1,92 @@
+package e2e
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/allocledger/allocledger/internal/client"
+	"github.com/allocledger/allocledger/internal/demo"
+	"github.com/allocledger/allocledger/internal/testenv"
+)
+
+func TestChargebackRecipe(t *testing.T) {
+	testenv.Need(t, "jq")
+	followPage(t, "../../docs/chargeback.md", emptyLedger(t))
+}
+
+func TestReportsPage(t *testing.T) {
+	url := emptyLedger(t)
+	if err := demo.Send(t.Context(), &client.Client{Server: url}, demo.Sample("demo")); err != nil {
+		t.Fatal(err)
+	}
+	followPage(t, "../../docs/reports.md", url)
+}
+
+func emptyLedger(t *testing.T) (url string) {
+	t.Helper()
+	server, err := serveLedger(testenv.Binary(t), t.TempDir(), emptyInstallation(t)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := server.stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	return server.url
+}
+
+// A page's step is a block of shell commands, and perhaps a block with their output.
+var pageStep = regexp.MustCompile("```sh\n([^`]*)```\n(?:\n```text\n((?:[^`\n].*\n|\n)*)```)?")
+
+// followPage runs a page's steps in one shell. All must succeed, and print what the page shows.
+func followPage(t *testing.T, path, url string) {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	page := string(text)
+	steps := pageStep.FindAllStringSubmatchIndex(page, -1)
+	if len(steps) == 0 || len(steps) != strings.Count(page, "```sh") {
+		t.Fatalf("%s: could read only %d of its steps", path, len(steps))
+	}
+	var commands strings.Builder
+	for _, step := range steps {
+		commands.WriteString(page[step[2]:step[3]] + "printf '\\0'\n")
+	}
+	outputs := strings.Split(runShell(t, url, commands.String()), "\x00")
+	actual := page
+	for i, step := range slices.Backward(steps) {
+		if step[4] >= 0 {
+			actual = actual[:step[4]] + outputs[i] + actual[step[5]:]
+		}
+	}
+	if *updateCLI {
+		if err := os.WriteFile(path, []byte(actual), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	} else if diff := cmp.Diff(page, actual); diff != "" {
+		t.Errorf("%s (-shown +printed):\n%s", path, diff)
+	}
+}
+
+func runShell(t *testing.T, url, commands string) string {
+	t.Helper()
+	var stderr bytes.Buffer
+	shell := exec.CommandContext(t.Context(), testenv.Need(t, "bash"), "-euxo", "pipefail", "-c", commands)
+	shell.Dir, shell.Stderr = t.TempDir(), &stderr
+	shell.Env = append(cliEnvironment(testenv.Binary(t)), "ALLOCLEDGER_SERVER="+url)
+	output, err := shell.Output()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, &stderr)
+	}
+	return string(output)
+}
