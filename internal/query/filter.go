@@ -76,11 +76,12 @@ func (q *Question) resolveNames() (err error) {
 	return err
 }
 
+// inCluster matches the filter's cluster, among those that the asker may see.
 func (s *statement) inCluster(column string) string {
-	if s.filter.cluster == "" {
-		return "true"
-	}
-	return column + " = " + s.text(s.filter.cluster)
+	var where conditions
+	where.addIf(s.filter.cluster != "", func() string { return column + " = " + s.text(s.filter.cluster) })
+	where.addIf(s.visible != nil, func() string { return column + " = ANY (" + s.argument(s.visible, "text[]") + ")" })
+	return where.String()
 }
 
 // isNode matches the filter's node, or that host on any port.
@@ -100,7 +101,7 @@ func (s *statement) accountKey(key string) string {
 // matchingAccount is the filter's conditions on the account a.
 func (s *statement) matchingAccount() (where conditions) {
 	f := &s.filter
-	where.addIf(f.cluster != "", func() string { return s.inCluster("a.cluster") })
+	where.addIf(f.cluster != "" || s.visible != nil, func() string { return s.inCluster("a.cluster") })
 	where.addIf(f.label != nil, func() string { return "a.label = " + s.text(*f.label) })
 	where.addIf(f.user != "", func() string { return "a.user_name = " + s.text(f.user) })
 	where.addIf(f.queue != "", func() string { return "starts_with(a.queue || '.', " + s.text(f.queue+".") + ")" })

@@ -22,7 +22,12 @@ type Params struct {
 	zone   *time.Location
 	now    time.Time
 	err    error
+
+	visible []string // the only clusters that an answer may tell of; nil for all
 }
+
+// Confine keeps every report to some clusters, whatever its filters. Nil leaves all of them visible.
+func (p *Params) Confine(clusters []string) { p.visible = clusters }
 
 // NewParams checks a query string against the parameters that its route takes.
 func NewParams(values url.Values, allowed []report.Param, now time.Time) *Params {
