@@ -1,6 +1,7 @@
 package query
 
 import (
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/report"
 )
 
@@ -25,7 +26,7 @@ func (q *Question) nodesAt(at int64) (nodes []*nodeState, err error) {
 			continue
 		}
 		if len(nodes) == 0 || nodes[len(nodes)-1].name != part.name || nodes[len(nodes)-1].cluster != part.cluster {
-			nodes = append(nodes, &nodeState{labelName: part.labelName, name: part.name})
+			nodes = append(nodes, &nodeState{labelName: labelName{cluster: part.cluster}, name: part.name})
 		}
 		node := nodes[len(nodes)-1]
 		if node.held.add(&part.held, 1); part.present() {
@@ -44,6 +45,9 @@ func Nodes(q *Question) (*report.Result[report.Node], error) {
 	}
 	nodes, err := q.nodesAt(at)
 	if err != nil {
+		return nil, err
+	}
+	if err := q.labelAbsentNodes(nodes, at); err != nil {
 		return nil, err
 	}
 	changed, err := q.nodesChanged(at)
@@ -69,6 +73,34 @@ func Nodes(q *Question) (*report.Result[report.Node], error) {
 		rows = append(rows, row)
 	}
 	return result(q.frameAt(at), rows), nil
+}
+
+// labelAbsentNodes reads their labels from their events, since they have no posting that could tell.
+func (q *Question) labelAbsentNodes(nodes []*nodeState, at int64) error {
+	var absent []*nodeState
+	var names, clusters []string
+	for _, node := range nodes {
+		if !node.present() {
+			absent, names, clusters = append(absent, node), append(names, node.name), append(clusters, node.cluster)
+		}
+	}
+	if len(absent) == 0 {
+		return nil
+	}
+	var place int
+	var label string
+	s := q.statement()
+	return s.each(`SELECT k.place, given.label
+		FROM unnest(`+s.argument(names, "text[]")+`, `+s.argument(clusters, "text[]")+`) WITH ORDINALITY k (name, cluster, place)
+		JOIN nodes n USING (name, cluster), LATERAL (
+			SELECT label FROM journal j, LATERAL (
+				SELECT CASE WHEN j.outcome = 'applied' THEN convert_from(j.record, 'UTF8')::json -> 'data' ->> 'label' END AS label) e
+			WHERE j.node = n.id AND label IS NOT NULL AND j.time + 0 <= `+number(at)+` AND j.sequence + 0 <= `+number(q.asOf)+`
+				AND `+q.voidedBy("j.sequence")+` IS NULL
+			ORDER BY j.time DESC, j.sequence DESC LIMIT 1) given`, []any{&place, &label}, func() error {
+		absent[place-1].label = events.NormalizeLabel(label)
+		return nil
+	})
 }
 
 // nodesChanged returns, by cluster and name, when each present node last changed.
