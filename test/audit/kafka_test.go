@@ -1,0 +1,136 @@
+package audit
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/allocledger/allocledger/internal/kafkalog"
+	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/server"
+	"github.com/allocledger/allocledger/internal/testenv"
+)
+
+func TestKcatWritesEventsAndReadsTheirAnomalies(t *testing.T) {
+	program := testenv.Need(t, "kcat")
+	s := runningSite(t)
+	kcat := func(input []byte, args ...string) []byte {
+		cmd := exec.CommandContext(t.Context(), program, append(args, "-b", s.kafka.Brokers[0])...)
+		cmd.Stdin = bytes.NewReader(input)
+		out, err := cmd.Output()
+		s.must(err)
+		return out
+	}
+	kcat(bytes.Join([][]byte{
+		event("1", "node.added", 0, `{"node":"n1","resources":{"cpu":4,"memory":"8Gi"}}`),
+		[]byte("not an event \xff"),
+		event("2", "resources.removed", 1, `{"node":"n1","resources":{"cpu":6,"memory":"1Gi"}}`),
+	}, []byte("\n")), "-P", "-t", s.eventsTopic())
+
+	labels := rows[report.Label](s, report.Labels, "wait=true")
+	if got := fmt.Sprint(labels[0].Capacity); len(labels) != 1 || got != "map[memory:7516192768]" {
+		t.Errorf("the capacity is %s in %d labels", got, len(labels))
+	}
+	var seen []string
+	for line := range bytes.Lines(kcat(nil, "-C", "-t", s.kafka.Prefix+".anomalies", "-c", "2", "-o", "beginning")) {
+		var published struct {
+			Type, Subject string
+			Data          report.Anomaly
+		}
+		s.must(json.Unmarshal(line, &published))
+		a := published.Data
+		seen = append(seen, fmt.Sprintf("%s %q %s %v %v %v %v", published.Type, published.Subject, a.Kind, a.Cause, a.Requested, a.Applied, a.Shortfall))
+	}
+	want := `anomaly.raised "" rejected {  2} map[] map[] map[]` + "\n" +
+		`anomaly.raised "c" clamped {s 2 3} map[cpu:6 memory:1073741824] map[cpu:4 memory:1073741824] map[cpu:2]`
+	if got := strings.Join(seen, "\n"); got != want {
+		t.Errorf("the anomalies topic has\n%s\nwant\n%s", got, want)
+	}
+	if kept := rows[report.Record](s, report.History, "outcome=rejected"); len(kept) != 1 || string(kept[0].Bytes) != "not an event \xff" {
+		t.Errorf("the rejected record was not kept whole: %+v", kept)
+	}
+}
+
+func TestATopicThatWouldLoseRecordsIsRefusedAtStart(t *testing.T) {
+	t.Parallel()
+	s := emptySite(t)
+	s.administer(&kmsg.CreateTopicsRequest{TimeoutMillis: 30_000, Topics: []kmsg.CreateTopicsRequestTopic{{
+		Topic: s.eventsTopic(), NumPartitions: 1, ReplicationFactor: 1,
+		Configs: []kmsg.CreateTopicsRequestTopicConfig{{Name: "retention.ms", Value: new("604800000")}},
+	}}})
+	s.eventually("the topic exists", func() bool {
+		_, _, err := s.topics().Events().Bounds(t.Context())
+		return err == nil
+	})
+	_, err := server.Start(t.Context(), s.config())
+	expectError(t, err, "kafka-configs")
+	expectError(t, err, "retention.ms=-1")
+}
+
+func (s *site) expectHalted(why string) {
+	s.Helper()
+	s.awaitProblem(why)
+	if role := s.status(false).Projector; role != "halted" {
+		s.Errorf("the projector is %s", role)
+	}
+	_, err := s.ledger.Send(s.Context(), [][]byte{event("late", "node.removed", 0, `{"node":"n"}`)}, report.SendOptions{})
+	expectError(s.T, err, why)
+	_, err = s.ledger.Rebuild(s.Context(), nil)
+	expectError(s.T, err, "does not match the books")
+	if out, status := s.run("verify"); status != 1 {
+		s.Errorf("verify exited with %d:\n%s", status, out)
+	}
+}
+
+func TestALogThatLostItsStartBuildsNoBooks(t *testing.T) {
+	s := busySite(t)
+	before := s.reports()
+	s.administer(&kmsg.DeleteRecordsRequest{TimeoutMillis: 30_000, Topics: []kmsg.DeleteRecordsRequestTopic{{
+		Topic: s.eventsTopic(), Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Offset: 10}},
+	}}})
+	s.expectHalted("has lost its start")
+	if out, _ := s.run("verify"); !strings.Contains(out, "begins at offset 10") {
+		t.Errorf("verify does not name the difference:\n%s", out)
+	}
+	s.expectReports(before)
+	s.export()
+
+	s.stop()
+	s.postgres = testenv.Postgres(t)
+	s.start()
+	if s.awaitProblem("has lost its start"); s.status(false).Sequence != 0 {
+		t.Error("books were built from part of the log")
+	}
+}
+
+func TestAnotherLogUnderTheSameNameBuildsNoBooks(t *testing.T) {
+	s := busySite(t)
+	before, sequence := s.reports(), s.status(false).Sequence
+	s.deleteTopic()
+	s.expectHalted("is gone")
+
+	fill := func(count int64) {
+		records := make([]kafkalog.Record, count)
+		for i := range records {
+			records[i].Value = event(fmt.Sprint(i), "node.added", 0, `{"node":"n","resources":{}}`)
+		}
+		s.eventually("the topic takes records", func() bool {
+			topic := s.topics().Events()
+			if topic.Ensure(t.Context(), true) != nil {
+				return false
+			}
+			_, err := topic.Append(t.Context(), records)
+			return err == nil
+		})
+	}
+	fill(5)
+	s.expectHalted("is behind Postgres")
+	fill(sequence)
+	s.expectHalted("recreated or rewritten")
+	s.expectReports(before)
+}

@@ -1,0 +1,142 @@
+package audit
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/testenv"
+)
+
+func TestVerifyNamesEachEditAndRebuildMendsIt(t *testing.T) {
+	s := busySite(t)
+	before := s.reports()
+	for _, edit := range []struct{ sql, want string }{
+		{`UPDATE label_rollups SET cpu = cpu + 1 WHERE level = 5`, "label_rollups: in the row with level 5"},
+		{`UPDATE account_rollups SET memory_ms = memory_ms + 1 WHERE level = 2`, "memory_ms is "},
+		{`UPDATE journal SET record = record || ' ' WHERE sequence = 5`, "journal: in the row with sequence 5: record is "},
+		{`UPDATE journal SET hash = sha256(hash) WHERE sequence > 8`, "journal: in the row with sequence 9: hash is "},
+		{`DELETE FROM journal WHERE sequence = 6`, "journal: the row with sequence 6 is missing"},
+		{`DELETE FROM journal WHERE sequence = (SELECT sequence FROM checkpoint)`, "is missing"},
+		{`UPDATE origins SET sender = 'another'`, "sender is another"},
+		{`INSERT INTO postings SELECT * FROM postings LIMIT 1`, "does not follow from the log"},
+		{`UPDATE anomalies SET resolved_sequence = 1`, "anomalies: in the row with id "},
+		{`UPDATE checkpoint SET last_digest = 'x'`, "checkpoint: in the row"},
+	} {
+		s.tamper(edit.sql)
+		found, err := s.ledger.Verify(t.Context(), nil, nil)
+		s.must(err)
+		mended, err := s.ledger.Rebuild(t.Context(), nil)
+		s.must(err)
+		for _, result := range []*report.Replay{found, mended} {
+			if len(result.Differences) != 1 || !strings.Contains(result.Differences[0].Table+": "+result.Differences[0].Detail, edit.want) {
+				t.Errorf("after %s: got %v, want one difference with %q", edit.sql, result.Differences, edit.want)
+			}
+		}
+		if found.Switched || !mended.Switched {
+			t.Errorf("after %s: verify switched %t, and rebuild %t", edit.sql, found.Switched, mended.Switched)
+		}
+	}
+	s.expectReports(before)
+	s.mustRun("verify")
+	s.tamper(`DELETE FROM open_spans`)
+	if out, status := s.run("verify"); status != 1 || !strings.Contains(out, "open_spans") {
+		t.Errorf("verify exited with %d:\n%s", status, out)
+	}
+}
+
+func TestVerifyComparesEveryTable(t *testing.T) {
+	s := busySite(t)
+	var script string
+	var tables int
+	s.must(s.connect().QueryRow(t.Context(), `SELECT string_agg('DELETE FROM ' || tablename, ';'), count(*) FROM pg_tables
+		WHERE schemaname = 'allocledger_books_1' AND tablename NOT IN ('checkpoint', 'schema_migrations')`).Scan(&script, &tables))
+	s.tamper(script)
+	result, err := s.ledger.Verify(t.Context(), nil, nil)
+	if s.must(err); len(result.Differences) != tables {
+		t.Errorf("%d tables were emptied, and verify found %v", tables, result.Differences)
+	}
+}
+
+func TestVerifyChecksHashesNotedEarlier(t *testing.T) {
+	s := busySite(t)
+	noted := s.status(false)
+	s.send(event("more", "node.added", 0, `{"node":"n","resources":{}}`))
+	if out := s.mustRun("verify", "--expect", fmt.Sprint(noted.Sequence, ":", noted.HeadHash)); !strings.Contains(out, s.status(false).HeadHash) {
+		t.Errorf("verify does not print the head hash:\n%s", out)
+	}
+	for sequence, want := range map[int64]string{noted.Sequence - 1: "not the expected", noted.Sequence + 2: "the log ends at"} {
+		if out, status := s.run("verify", "--expect", fmt.Sprint(sequence, ":", noted.HeadHash)); status != 1 || !strings.Contains(out, want) {
+			t.Errorf("verify exited with %d:\n%s", status, out)
+		}
+	}
+}
+
+// publishedThrough waits for the anomaly of a sequence, and returns how many records the anomalies topic then has.
+func (s *site) publishedThrough(sequence int64) int64 {
+	s.Helper()
+	topic := s.topics().Anomalies()
+	var offset int64
+	s.eventually("the anomaly is published", func() bool {
+		last, _, err := topic.Last(s.Context())
+		offset = last.Offset
+		return err == nil && strings.Contains(string(last.Value), fmt.Sprintf(`"raised_sequence":%d,`, sequence))
+	})
+	return offset + 1
+}
+
+func TestReplayGivesEverythingBackAndPublishesNothingAgain(t *testing.T) {
+	s := busySite(t)
+	raise := func(id string) int64 {
+		return s.publishedThrough(s.send(event(id, "node.removed", 0, `{"node":"never"}`)).Rows[0].Sequence)
+	}
+	published := raise("first")
+	for _, replay := range []func(){
+		func() { s.mustRun("rebuild") },
+		func() {
+			s.stop()
+			s.postgres = testenv.Postgres(t)
+			s.start()
+			s.status(true)
+		},
+	} {
+		before := s.reports()
+		replay()
+		s.expectReports(before)
+		if published++; raise(fmt.Sprint(published)) != published {
+			t.Fatal("old anomalies were published again")
+		}
+	}
+}
+
+func TestUsersViewsAndTheReaderRoleOutliveARebuild(t *testing.T) {
+	s := runningSite(t)
+	s.send(
+		event("1", "node.added", 0, `{"node":"n","resources":{"cpu":4}}`),
+		event("2", "container.allocated", 0, `{"container":"c","node":"n","resources":{"cpu":"1500m"}}`),
+	)
+	conn := s.connect()
+	_, err := conn.Exec(t.Context(), `CREATE VIEW public.own AS SELECT available, allocated_seconds
+		FROM allocledger.label_totals, allocledger.usage('2026-03-01 00:00Z', '2026-03-01 00:01Z') WHERE allocated_seconds > 0;
+		GRANT SELECT ON public.own TO allocledger_reader`)
+	s.must(err)
+	s.mustRun("rebuild")
+
+	_, err = conn.Exec(t.Context(), `SET ROLE allocledger_reader; SELECT FROM allocledger.usage_reports, allocledger.usage_daily,
+		allocledger.nodes, allocledger.containers, allocledger.events, allocledger.anomalies`)
+	s.must(err)
+	var got string
+	if s.must(conn.QueryRow(t.Context(), `SELECT own::text FROM public.own`).Scan(&got)); got != "(2.5,90)" {
+		t.Errorf("the user's view gives %s", got)
+	}
+	for _, sql := range []string{`DELETE FROM allocledger.anomalies`, `SELECT FROM allocledger_books_2.journal`, `CREATE TABLE allocledger.t ()`} {
+		_, err := conn.Exec(t.Context(), sql)
+		expectError(t, err, "permission denied")
+	}
+	var schemas string
+	s.must(conn.QueryRow(t.Context(), `SELECT string_agg(nspname, ' ') FROM pg_namespace WHERE nspname LIKE 'allocledger_books%'`).Scan(&schemas))
+	if schemas != "allocledger_books_2" {
+		t.Errorf("the generations left are %s", schemas)
+	}
+}

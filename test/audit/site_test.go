@@ -1,0 +1,251 @@
+package audit
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/jackc/pgx/v5"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/allocledger/allocledger/internal/client"
+	"github.com/allocledger/allocledger/internal/kafkalog"
+	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/server"
+	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/test/model"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+// site is one installation, and its server while that runs.
+type site struct {
+	*testing.T
+	kafka    kafkalog.Config
+	postgres string
+	server   *server.Server
+	ledger   *client.Client
+}
+
+func emptySite(t *testing.T) *site {
+	t.Helper()
+	s := &site{T: t, kafka: testenv.Kafka(t), postgres: testenv.Postgres(t)}
+	t.Cleanup(s.stop)
+	return s
+}
+
+func runningSite(t *testing.T) *site {
+	t.Helper()
+	t.Parallel()
+	s := emptySite(t)
+	s.start()
+	return s
+}
+
+// busySite has a generated log with every kind of event, anomaly and unreadable record.
+func busySite(t *testing.T) *site {
+	t.Helper()
+	s := runningSite(t)
+	var records []kafkalog.Record
+	for _, record := range model.Generate(7, 150).Records {
+		records = append(records, kafkalog.Record{Time: record.Time, Value: record.Value})
+	}
+	s.append(records...)
+	return s
+}
+
+func (s *site) must(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
+func (s *site) config() server.Config {
+	return server.Config{Kafka: s.kafka, Postgres: s.postgres, Listen: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler)}
+}
+
+func (s *site) start() {
+	s.Helper()
+	var err error
+	s.server, err = server.Start(s.Context(), s.config())
+	s.must(err)
+	s.ledger = &client.Client{Server: s.server.URL(), User: "u1"}
+}
+
+func (s *site) stop() {
+	if s.server != nil {
+		s.must(s.server.Close())
+		s.server = nil
+	}
+}
+
+func (s *site) topics() *kafkalog.Client {
+	topics := kafkalog.Open(s.kafka)
+	s.Cleanup(topics.Close)
+	return topics
+}
+
+// append writes as a foreign producer would, and waits for the reports.
+func (s *site) append(records ...kafkalog.Record) {
+	s.Helper()
+	_, err := s.topics().Events().Append(s.Context(), records)
+	s.must(err)
+	s.status(true)
+}
+
+func (s *site) status(wait bool) *report.Status {
+	s.Helper()
+	status, err := s.ledger.Status(s.Context(), wait)
+	s.must(err)
+	return status
+}
+
+// event is of the cluster c, at so many minutes into March 2026.
+func event(id, kind string, minute int, data string) []byte {
+	at := time.Date(2026, 3, 1, 0, minute, 0, 0, time.UTC).Format(time.RFC3339)
+	return fmt.Appendf(nil, `{"specversion":"1.0","id":%q,"source":"s","subject":"c","type":%q,"time":%q,"data":%s}`, id, kind, at, data)
+}
+
+func (s *site) send(events ...[]byte) *report.Sent {
+	s.Helper()
+	sent, err := s.ledger.Send(s.Context(), events, report.SendOptions{Wait: true})
+	s.must(err)
+	return sent
+}
+
+func rows[Row any](s *site, spec report.Spec, query string) []Row {
+	s.Helper()
+	values, err := url.ParseQuery(query)
+	s.must(err)
+	result, err := client.Get[Row](s.Context(), s.ledger, spec, values)
+	s.must(err)
+	return result.Rows
+}
+
+// run runs the real command against the site, and returns its output and exit status.
+func (s *site) run(args ...string) (string, int) {
+	s.Helper()
+	cmd := exec.CommandContext(s.Context(), testenv.Binary(s), append(args, "--server", s.ledger.Server)...)
+	out, _ := cmd.CombinedOutput()
+	return string(out), cmd.ProcessState.ExitCode()
+}
+
+func (s *site) mustRun(args ...string) string {
+	s.Helper()
+	out, status := s.run(args...)
+	if status != 0 {
+		s.Fatalf("%v exited with %d:\n%s", args, status, out)
+	}
+	return out
+}
+
+func (s *site) connect() *pgx.Conn {
+	s.Helper()
+	conn, err := pgx.Connect(s.Context(), s.postgres)
+	s.must(err)
+	s.Cleanup(func() { _ = conn.Close(s.Context()) })
+	return conn
+}
+
+// tamper runs SQL in the live tables, which must change something.
+func (s *site) tamper(sql string) {
+	s.Helper()
+	conn := s.connect()
+	_, err := conn.Exec(s.Context(), `SELECT set_config('search_path', 'allocledger_books_' || generation, false) FROM allocledger_control.pointer`)
+	s.must(err)
+	changed, err := conn.Exec(s.Context(), sql)
+	if s.must(err); changed.RowsAffected() == 0 {
+		s.Fatalf("%s changed nothing", sql)
+	}
+}
+
+// reports returns the rows of every report, over all of the past that the tests use, and the head of the chain.
+func (s *site) reports() map[string]string {
+	s.Helper()
+	status := s.status(false)
+	all := map[string]string{"head": fmt.Sprint(status.Sequence, ":", status.HeadHash)}
+	ask := func(spec report.Spec, query string) {
+		text, err := json.MarshalIndent(rows[json.RawMessage](s, spec, query), "", " ")
+		s.must(err)
+		all[spec.Name+"?"+query] = string(text)
+	}
+	const window = "from=2010-01-01&to=2026-06-01"
+	for _, pin := range []string{"", fmt.Sprint("&as-of=", status.Sequence/2)} {
+		ask(report.Usages, window+"&by=cluster,label,queue,user,tag.team"+pin)
+		ask(report.Usages, window+"&by=app,node"+pin)
+		ask(report.Usages, window+"&step=month&tz=Asia/Kolkata"+pin)
+		ask(report.Containers, window+pin)
+		ask(report.Diffs, window+pin)
+		ask(report.Anomalies, "all=true"+pin)
+		ask(report.History, "limit=10000"+pin)
+		ask(report.Imports, pin)
+		for _, cluster := range status.Clusters {
+			middle := cluster.FirstTime.Add(cluster.LastTime.Sub(cluster.FirstTime) / 2)
+			for _, spec := range []report.Spec{report.Labels, report.Nodes, report.Containers, report.Queues, report.Headrooms} {
+				if !cluster.FirstTime.IsZero() {
+					ask(spec, "at="+middle.UTC().Format(time.RFC3339)+pin)
+				}
+			}
+		}
+	}
+	return all
+}
+
+func (s *site) expectReports(want map[string]string) {
+	s.Helper()
+	if diff := cmp.Diff(want, s.reports()); diff != "" {
+		s.Errorf("the reports differ (-before +after):\n%.3000s", diff)
+	}
+}
+
+// administer sends a request that the product itself never makes.
+func (s *site) administer(request kmsg.Request) {
+	s.Helper()
+	admin, err := kgo.NewClient(kgo.SeedBrokers(s.kafka.Brokers...))
+	s.must(err)
+	defer admin.Close()
+	response, err := admin.Request(s.Context(), request)
+	s.must(err)
+	if text, _ := json.Marshal(response); bytes.Count(text, []byte(`"ErrorCode":`)) != bytes.Count(text, []byte(`"ErrorCode":0`)) {
+		s.Fatalf("Kafka refused: %s", text)
+	}
+}
+
+func (s *site) eventsTopic() string { return s.kafka.Prefix + ".events" }
+
+func (s *site) deleteTopic() {
+	s.Helper()
+	s.administer(&kmsg.DeleteTopicsRequest{
+		TimeoutMillis: 30_000, TopicNames: []string{s.eventsTopic()}, Topics: []kmsg.DeleteTopicsRequestTopic{{Topic: new(s.eventsTopic())}},
+	})
+}
+
+func (s *site) eventually(what string, holds func() bool) {
+	s.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+func (s *site) awaitProblem(text string) {
+	s.Helper()
+	s.eventually("status says "+text, func() bool { return strings.Contains(strings.Join(s.status(false).Problems, "\n"), text) })
+}
+
+func expectError(t *testing.T, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		t.Errorf("got the error %v, want one that says %q", err, text)
+	}
+}
