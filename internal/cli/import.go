@@ -131,7 +131,7 @@ func (f *importFlags) resolve(cmd *cobra.Command, paths []string) (options impor
 			return options, usagef("--encoding: %w", err)
 		}
 	}
-	return options, nil
+	return options, checkLabelKeys(options.Kubernetes)
 }
 
 // choiceFlag is a flag that takes one of a few words.

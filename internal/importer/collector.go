@@ -53,12 +53,21 @@ func (c *collector) close() {
 
 func (c *collector) Note(message string) { c.note(message) }
 
+// lineError is a line that stops the import. It says all that there is to say, whatever a reader wraps it in.
+type lineError struct {
+	at     sources.Position
+	cause  error
+	advice string
+}
+
+func (e *lineError) Error() string { return fmt.Sprintf("%s: %v%s", e.at, e.cause, e.advice) }
+
 func (c *collector) Invalid(at sources.Position, cause error) error {
 	if _, unsettled := errors.AsType[*text.UnsettledError](cause); unsettled {
-		return fmt.Errorf("%s: %w", at, cause)
+		return &lineError{at, cause, ""}
 	}
 	if !c.skipInvalid {
-		return fmt.Errorf("%s: %w\nNothing was imported. Mend the line, or leave out such lines with --skip-invalid", at, cause)
+		return &lineError{at, cause, " (nothing was imported; --skip-invalid leaves out such lines)"}
 	}
 	c.invalid++
 	c.note(fmt.Sprintf("%s: left out: %v", at, cause))

@@ -146,13 +146,16 @@ func (j *job) read(ctx context.Context, paths []string) error {
 		inputs, size = append(inputs, in), size+in.size
 		j.summary.Files = append(j.summary.Files, File{in.name, in.format.name})
 	}
+	if inputs == nil {
+		return errors.New("the input is empty")
+	}
 	j.progress.begin("reading", size, true)
 	for _, f := range formats {
 		if err := j.readFormat(ctx, f, inputs); err != nil {
 			return err
 		}
 	}
-	if j.count() == 0 && len(inputs) > 0 {
+	if j.count() == 0 {
 		j.note("no events were found")
 	}
 	j.summary.Events, j.summary.Invalid, j.summary.From, j.summary.To = j.count(), j.invalid, j.first, j.last
@@ -170,6 +173,9 @@ func (j *job) readFormat(ctx context.Context, f *format, inputs []*input) error 
 		return nil
 	}
 	if err := f.read(ctx, files, j); err != nil {
+		if line, ok := errors.AsType[*lineError](err); ok {
+			return line
+		}
 		return err
 	}
 	for _, in := range inputs {

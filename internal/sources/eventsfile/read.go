@@ -87,7 +87,7 @@ func split(file sources.File, take func(line int, record []byte) error) error {
 	lines := text.NewLines(buffered)
 	for lines.Scan() {
 		line := bytes.TrimSpace(lines.Bytes())
-		if len(line) == 0 || (line[0] != '{' && text.IsFence(string(line))) {
+		if len(line) == 0 {
 			continue
 		}
 		if err := take(lines.Number, line); err != nil {

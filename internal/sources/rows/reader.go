@@ -81,6 +81,16 @@ func Filled(cells []string) int {
 	return count
 }
 
+// IsTotal holds for clean cells of which the first that is filled is a word for "total" and the others are amounts.
+func IsTotal(cells []string) bool {
+	first := slices.IndexFunc(cells, func(cell string) bool { return cell != "" })
+	notAmount := func(cell string) bool {
+		return cell != "" && (cell[0] < '0' || cell[0] > '9' || strings.ContainsAny(cell, ":/-"))
+	}
+	return first >= 0 && !slices.ContainsFunc(cells[first+1:], notAmount) &&
+		slices.Contains([]string{"total", "totals", "grandtotal", "subtotal", "sum", "summe", "gesamt"}, text.Key(cells[first]))
+}
+
 // Each calls visit with the cells of each row below the header that is not blank; they are not yet cleaned.
 // If w is not nil, what is above the header is accounted for there.
 func (h Header) Each(file sources.File, w *Writer, visit func(line int, cells []string) error) error {
@@ -93,7 +103,7 @@ func (h Header) Each(file sources.File, w *Writer, visit func(line int, cells []
 	for lines.Scan() {
 		var err error
 		switch number, line := lines.Number, lines.Text(); {
-		case number == h.Line || text.IsFence(line):
+		case number == h.Line:
 		case number < h.Line:
 			err = h.checkTitle(w, number, line)
 		default:

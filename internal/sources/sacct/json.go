@@ -75,7 +75,7 @@ func (n *number) UnmarshalJSON(value []byte) (err error) {
 	case '{':
 		err = json.Unmarshal(value, (*plain)(n))
 	default:
-		if n.Value, err = strconv.ParseInt(string(value), 10, 64); err != nil {
+		if n.Value, err = strconv.ParseInt(strings.TrimSuffix(strings.Trim(string(value), `"`), ".0"), 10, 64); err != nil {
 			return fmt.Errorf("%.40s is not a whole number", value)
 		}
 		n.Set = true
@@ -211,10 +211,11 @@ func addUp(list []jsonTRES) (allotment, error) {
 	var t tally
 	for _, item := range list {
 		name := strings.TrimSuffix(text.Clean(item.Type)+"/"+text.Clean(item.Name), "/")
-		if item.Count.Kind() == 'n' || string(item.Count) == "-2" { // Both stand for NO_VAL64.
+		count := strings.TrimSuffix(strings.Trim(string(item.Count), `"`), ".0")
+		if count == "null" || count == "-2" { // Both stand for NO_VAL64.
 			continue
 		}
-		if err := t.add(name, string(item.Count)); err != nil {
+		if err := t.add(name, count); err != nil {
 			return allotment{}, fmt.Errorf("the job's tres: %w", err)
 		}
 	}

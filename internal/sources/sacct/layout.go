@@ -78,7 +78,7 @@ type layout struct {
 func newLayout(names []string) *layout {
 	l := &layout{names: names, keys: make([]string, len(names))}
 	for i, name := range names {
-		name, _, _ = strings.Cut(name, "%")
+		name, _, _ = strings.Cut(name, "%") // sacct -o takes a width there.
 		if l.keys[i] = text.Key(name); slices.Contains(freeText, l.keys[i]) {
 			l.free = append(l.free, i)
 		}

@@ -61,6 +61,7 @@ func readJobs(file sources.File, header rows.Header, options rows.Options, w *ro
 // take holds each row back for a line, since free text may have line breaks in it.
 func (r *jobReader) take(line int, cells []string) error {
 	if r.continues(cells) {
+		r.writer.Remark(line, "read as more of the free text in the row above")
 		r.held[len(r.held)-1] += "\n" + cells[0]
 		r.held, r.heldSize = append(r.held, cells[1:]...), r.heldSize+1
 		return nil
@@ -120,7 +121,7 @@ func (r *jobReader) flush() error {
 	return j.write(r.writer, r.heldLine)
 }
 
-// parse returns nil for a step. A spreadsheet turns step 12.0 into 12, but it still has no partition.
+// parse returns nil for a step.
 func (r *jobReader) parse(cells []string) (*job, error) {
 	cell := func(f field) string { return r.cell(cells, f) }
 	id := cell(jobID)
@@ -129,10 +130,16 @@ func (r *jobReader) parse(cells []string) (*job, error) {
 	}
 	if array, _, isRest := strings.Cut(id, "_["); isRest {
 		id = array + unstartedTasks
-	} else if strings.Contains(id, ".") || (id == r.lastJob && cell(partition) == "") {
+	}
+	// A spreadsheet may turn step 12.0 into 12, or job 12 into 12.0. Only a job has a partition.
+	placed := cell(partition) != ""
+	if whole, cut := strings.CutSuffix(id, ".0"); cut && placed && whole != r.lastJob {
+		id = whole
+	}
+	if strings.Contains(id, ".") || (id == r.lastJob && !placed) {
 		return nil, nil
 	}
-	if cell(partition) != "" {
+	if placed {
 		r.lastJob = id
 	}
 	j := &job{

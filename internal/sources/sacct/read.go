@@ -95,10 +95,7 @@ func headerFrom(columns []string, head []byte) (rows.Header, error) {
 	if columns == nil {
 		return rows.Header{}, errors.New("there is no header; name the columns with --columns, as they were given to sacct -o")
 	}
-	names := make([]string, len(columns))
-	for i, column := range columns {
-		names[i], _, _ = strings.Cut(column, "%") // sacct -o takes a width there.
-	}
+	names := slices.Clone(columns)
 	candidates := rows.Candidates(head, separators)
 	for _, separator := range []byte(separators) {
 		var fitting []rows.Header

@@ -18,8 +18,8 @@ import (
 
 var (
 	dateLine    = regexp.MustCompile(`(?m)^[A-Z][a-z]{2} [A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d \d{4}`) // from sinfo -l
+	clusterLine = regexp.MustCompile(`(?m)^CLUSTER: (\S+)`)                                        // from sinfo -M
 	gresDetails = regexp.MustCompile(`\([^)]*\)`)
-	wholeNumber = regexp.MustCompile(`^\d+$`)
 	outOfUse    = regexp.MustCompile(`(?i)^(down|drain(ed)?|fail|futr|future|inval|maint)\b|\+(drain|fail)|\*$`)
 )
 
@@ -48,11 +48,13 @@ type nodeReader struct {
 	// current says that since is when sinfo ran, the only time for which the nodes' states are known.
 	current bool
 	cluster string
+	numbers rows.Numbers
 	labels  map[[2]string]string // by cluster and node
 }
 
 func readNodes(file sources.File, head []byte, header rows.Header, options rows.Options, w *rows.Writer) (err error) {
 	r := &nodeReader{writer: w, header: header, keys: keysOf(header.Names), since: options.Origin, labels: map[[2]string]string{}}
+	r.numbers = rows.Numbers{Mark: options.DecimalMark}
 	if !slices.Contains(r.keys, "cpus") && !slices.Contains(r.keys, "cpusaiot") {
 		return fmt.Errorf("%s: the output has no CPUS, so it does not give the nodes' capacity; run this instead:\n  %s", file.Name, sinfoCommand)
 	}
@@ -73,8 +75,6 @@ func readNodes(file sources.File, head []byte, header rows.Header, options rows.
 	return header.Each(file, nil, r.take)
 }
 
-var clusterLine = regexp.MustCompile(`(?m)^CLUSTER: (\S+)`) // from sinfo -M
-
 func (r *nodeReader) take(line int, cells []string) error {
 	joined := strings.Join(rows.Clean(cells), " ")
 	if found := clusterLine.FindStringSubmatch(joined); found != nil {
@@ -82,6 +82,10 @@ func (r *nodeReader) take(line int, cells []string) error {
 		return nil
 	}
 	if slices.Equal(cells, r.header.Names) {
+		return nil
+	}
+	if rows.IsTotal(cells) {
+		r.writer.Remark(line, "left out as a row of totals")
 		return nil
 	}
 	row := &rows.Row{Cluster: cmp.Or(r.cell(cells, "cluster"), r.cluster)}
@@ -143,16 +147,18 @@ func (r *nodeReader) size(cells []string) (allotment, error) {
 		return allotment{}, errors.New("CPUS(A/I/O/T) is the sum over several nodes; run sinfo with -N")
 	}
 	cores = cores[strings.LastIndexByte(cores, '/')+1:]
-	switch {
-	case strings.HasSuffix(cores, "+") || strings.HasSuffix(memory, "+"):
+	if strings.HasSuffix(cores, "+") || strings.HasSuffix(memory, "+") {
 		return allotment{}, errors.New("the row stands for nodes of different sizes; run sinfo with -N")
-	case !wholeNumber.MatchString(cores):
-		return allotment{}, fmt.Errorf("CPUS: %.40q is not a whole number", cores)
-	case !wholeNumber.MatchString(memory):
-		return allotment{}, fmt.Errorf("MEMORY: %.40q is not a whole number of MiB", memory)
+	}
+	cores, err := r.numbers.Parse(cores)
+	if err != nil {
+		return allotment{}, fmt.Errorf("CPUS: %w", err)
+	}
+	if memory, err = r.numbers.Parse(memory); err != nil {
+		return allotment{}, fmt.Errorf("MEMORY: %w", err)
 	}
 	var t tally
-	err := cmp.Or(t.add("cpu", cores), t.add("mem", memory), addGRES(&t, r.cell(cells, "gres")))
+	err = cmp.Or(t.add("cpu", cores), t.add("mem", memory), addGRES(&t, r.cell(cells, "gres")))
 	return t.finish(), err
 }
 

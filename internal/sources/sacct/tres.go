@@ -59,6 +59,11 @@ func (t *tally) add(name, count string) error {
 	if err != nil {
 		return err
 	}
+	for held, units := range amount.Add(t.whole).Add(t.byType).All() {
+		if _, exact := units.Int64(); !exact {
+			return fmt.Errorf("%s adds up to too much", held)
+		}
+	}
 	if !typed {
 		t.whole = t.whole.Add(amount)
 		return nil
@@ -87,7 +92,7 @@ func (t *tally) finish() allotment {
 func share(total resources.Resources, index, parts int) resources.Resources {
 	part := total
 	for name, amount := range total.All() {
-		if units, exact := amount.Int64(); exact && parts > 1 {
+		if units, _ := amount.Int64(); parts > 1 {
 			own := units / int64(parts)
 			if int64(index) < units%int64(parts) {
 				own++

@@ -55,7 +55,7 @@ func Read(file sources.File, options rows.Options, sink rows.Sink) error {
 		line := text.Clean(lines.Text())
 		if comment, isComment := strings.CutPrefix(line, ";"); isComment {
 			err = r.readHeader(comment)
-		} else if line != "" && !text.IsFence(line) {
+		} else if line != "" {
 			if err := r.readJob(lines.Number, line); err != nil {
 				return err
 			}

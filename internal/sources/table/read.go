@@ -12,7 +12,6 @@ import (
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/sources/dates"
 	"github.com/allocledger/allocledger/internal/sources/rows"
-	"github.com/allocledger/allocledger/internal/sources/text"
 )
 
 // The values of Options.Kind.
@@ -129,7 +128,7 @@ func (r *reader) take(line int, cells []string) error {
 	switch {
 	case slices.EqualFunc(cells, r.names, strings.EqualFold):
 		return nil // Files that were joined have a header each.
-	case r.isTotal(cells):
+	case rows.IsTotal(cells):
 		r.writer.Remark(line, "left out as a row of totals")
 		return nil
 	case strings.HasPrefix(cells[0], "#") && rows.Filled(cells) == 1:
@@ -149,21 +148,6 @@ func (r *reader) take(line int, cells []string) error {
 		}
 	}
 	return r.writer.Write(line, row, err)
-}
-
-// isTotal holds for a row with a word for "total" and nothing else but numbers.
-func (r *reader) isTotal(cells []string) bool {
-	found := false
-	for _, cell := range cells {
-		if number, _ := splitUnit(cell); cell == "" || numeric.MatchString(number) {
-			continue
-		}
-		if found || !slices.Contains([]string{"total", "totals", "grandtotal", "subtotal", "sum", "summe", "gesamt"}, text.Key(cell)) {
-			return false
-		}
-		found = true
-	}
-	return found
 }
 
 // checkWidth refuses a row whose cells may have shifted. Rows may end in a separator that the header lacks, if all do.

@@ -134,20 +134,32 @@ func detectEncoding(head []byte, stated encoding.Encoding) encoding.Encoding {
 	return stated
 }
 
-// cleaner unifies line ends, repairs stray bytes, and drops byte-order marks from the start
-// of any line, since files that were joined with cat have one each.
+// cleaner unifies line ends and repairs stray bytes. It drops byte-order marks from the start of any line, since
+// files that were joined with cat have one each, and blanks what comes along when text is copied from a page:
+// a first line that is a // comment, and a code fence.
 type cleaner struct {
 	transform.NopResetter
 	guess    Guess
 	lines    int
 	previous rune
 	strays   int // in the current run of bytes beyond ASCII
+	fenced   bool
+	blanking bool
 }
 
 func (c *cleaner) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
 	for read < len(src) {
+		if c.atLineStart() && (c.lines == 0 || c.fenced) {
+			if len(src)-read < 3 && !atEOF {
+				return written, read, transform.ErrShortSrc
+			}
+			fence := bytes.HasPrefix(src[read:], []byte("```"))
+			c.fenced, c.blanking = c.fenced || fence, fence || (c.lines == 0 && bytes.HasPrefix(src[read:], []byte("// ")))
+		}
 		if plain := plainPrefix(src[read:min(len(src), read+len(dst)-written)]); plain > 0 {
-			written += copy(dst[written:], src[read:read+plain])
+			if !c.blanking {
+				written += copy(dst[written:], src[read:read+plain])
+			}
 			read += plain
 			c.previous, c.strays = ' ', 0
 			continue
@@ -177,15 +189,24 @@ func plainPrefix(text []byte) int {
 	return len(text)
 }
 
+func (c *cleaner) atLineStart() bool {
+	return c.previous == 0 || c.previous == '\n' || c.previous == '\r'
+}
+
 func (c *cleaner) write(dst []byte, r rune) int {
+	if r == '\ufeff' && c.atLineStart() {
+		return 0
+	}
 	previous := c.previous
 	c.previous = r
 	switch {
-	case r == '\ufeff' && (previous == 0 || previous == '\n' || previous == '\r'), r == '\n' && previous == '\r':
+	case r == '\n' && previous == '\r':
 		return 0
 	case r == '\r', r == '\n':
-		r, c.strays = '\n', 0
+		r, c.strays, c.blanking = '\n', 0, false
 		c.lines++
+	case c.blanking:
+		return 0
 	}
 	return utf8.EncodeRune(dst, r)
 }

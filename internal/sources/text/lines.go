@@ -44,9 +44,6 @@ func (l *Lines) Err() error {
 	return err
 }
 
-// IsFence reports whether a line is the code fence that comes along when text is copied from Markdown.
-func IsFence(line string) bool { return strings.HasPrefix(line, "```") }
-
 var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
 // Clean gives one form to cells that look the same: no padding or colour codes, plain spaces, composed accents.
