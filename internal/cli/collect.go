@@ -34,7 +34,7 @@ so after a crash or an outage it ends what ended, adds what began, and counts no
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return usagef("name a scheduler: yarn, kubernetes or storm") },
 	}
-	cmd.AddCommand(newCollectKubernetesCommand(), newCollectStormCommand())
+	cmd.AddCommand(newCollectYARNCommand(), newCollectKubernetesCommand(), newCollectStormCommand())
 	return cmd
 }
 

@@ -21,7 +21,9 @@ type container struct {
 	orphaned    moment // when the ResourceManager stopped, until the container is recovered
 
 	announced bool // its allocation is sent
+	overdue   bool // its allocation waits for nothing but a size
 	ignored   bool // it never holds capacity
+	absorbed  bool // it only carried a change to another container's size
 	preempted bool
 	ended     bool
 	end       *ending // while that is held
@@ -68,8 +70,7 @@ func (h *history) containerTransition(f *fact) {
 		}
 	case "RUNNING":
 	default:
-		// Shrinking a container makes a second one, which is never allocated, to carry the difference.
-		c.ignored = c.ignored || f.from == "NEW" && f.to == "KILLED" && !c.started()
+		c.ignored = c.ignored || f.from == "NEW" && f.to == "KILLED" || f.from == "RESERVED" && h.live
 		h.end(c, strings.ToLower(f.to), true)
 	}
 }
@@ -85,6 +86,7 @@ func (h *history) begin(c *container) {
 	start := c.start
 	h.out.hold(start, func() {
 		if c.start == start {
+			c.overdue = true
 			h.announce(c)
 		}
 	})
@@ -118,14 +120,14 @@ func (h *history) place(c *container, f *fact) {
 		c.node = h.usedNode(f.node).id
 	}
 	c.size = cmp.Or(c.size, f.size)
-	if c.started() && h.now.time.Sub(c.start.time) > settleTime {
+	if c.overdue {
 		h.announce(c)
 	}
 }
 
 // announce sends the allocation once its size is known. One without would erase the size that another import gave.
 func (h *history) announce(c *container) {
-	if c.announced || c.size == nil {
+	if c.announced || c.size == nil || c.size.IsZero() {
 		return
 	}
 	c.announced = true
@@ -133,7 +135,7 @@ func (h *history) announce(c *container) {
 	if data.User == nil || data.Queue == nil {
 		h.out.miss(gapOwner, c.start.at)
 	}
-	if !c.reservation.time.IsZero() {
+	if !c.reservation.time.IsZero() && !h.live {
 		h.out.send(c.reservation, events.ContainerReserved, data)
 	}
 	h.out.send(c.start, events.ContainerAllocated, data)
@@ -141,10 +143,14 @@ func (h *history) announce(c *container) {
 
 func (h *history) describe(c *container) events.Data {
 	data := events.Data{Container: c.id, Node: c.node, App: &c.app.id, Resources: c.size}
-	if user := cmp.Or(c.owner.user, c.app.user); user != "" {
+	seen, queue := h.running[c.app.id], cmp.Or(c.owner.queue, c.app.queue)
+	if queue == "" || hasLeaf(seen.queue, queue) {
+		queue = seen.queue
+	}
+	if user := cmp.Or(c.owner.user, c.app.user, seen.user); user != "" {
 		data.User = &user
 	}
-	if queue, known := h.queues.path(cmp.Or(c.owner.queue, c.app.queue)); queue != "" {
+	if queue, known := h.queues.path(queue); queue != "" {
 		data.Queue = &queue
 		if !known {
 			h.out.miss(gapQueue, cmp.Or(c.start, c.reservation).at)
@@ -198,7 +204,7 @@ func (h *history) end(c *container, reason string, exact bool) {
 func (h *history) release(c *container, end *ending) {
 	h.followResizes(c, end)
 	switch {
-	case c.ignored:
+	case c.ignored, h.live && c.reserved():
 		return
 	case c.started():
 		c.size = cmp.Or(c.size, end.size)

@@ -48,6 +48,7 @@ const (
 	containerPreempted
 	containerRecovered
 	containerResized
+	containerAbsorbed
 	reservationPlaced
 	reservationSized
 	reservationDropped
@@ -108,6 +109,7 @@ var forms = []form{
 	newForm(containerFreed, "Released container ", `CONTAINER of capacity SIZE on host NODE,`).vital(" of capacity "),
 	newForm(containerResized, "Increased container ", `CONTAINER of capacity SIZE on host`),
 	newForm(containerResized, "Decreased container ", `CONTAINER of capacity OTHER on host`),
+	newForm(containerAbsorbed, "Invalid event RELEASED on container ", `CONTAINER$`),
 	newForm(containerPlaced, "Sending NMToken for nodeId : ", `NODE for container : CONTAINER$`),
 	newForm(containerPlaced, "Storing attempt: ", `.*?ContainerId: CONTAINER,.*? NodeId: NODE,.*? Resource: SIZE`),
 	newForm(containerPreempted, "Non-AM container preempted, ", `.*containerId=CONTAINER,`),
@@ -120,7 +122,6 @@ var forms = []form{
 	newForm(reservationDropped, "Application application_", `(?P<attempt>\d+_\d+) unreserved +on node host: NODE `),
 
 	anywhere(nodeTransition, " Node Transitioned from ", `NODE Node Transitioned from (?P<from>[A-Z]+) to (?P<to>[A-Z]+)`),
-	anywhere(queueShare, ", capacity=", `(?P<queue>[^\s,]+), capacity=[^,]*, SHARE`),
 }
 
 // shareLine is one of the lines without a time that follow a queueBegun.

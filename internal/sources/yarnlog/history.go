@@ -14,6 +14,9 @@ type history struct {
 	now   moment
 	run   run
 
+	live    bool             // a collector is following the log, and has reservations from elsewhere
+	running map[string]owner // as the collector last saw them
+
 	calculator string
 	queues     *queueTree
 	shares     map[string]string
@@ -64,6 +67,7 @@ var handlers = map[kind]func(*history, *fact){
 	containerPreempted:  func(h *history, f *fact) { h.container(f).preempted = true },
 	containerRecovered:  (*history).containerRecovered,
 	containerResized:    (*history).containerResized,
+	containerAbsorbed:   (*history).containerAbsorbed,
 	reservationPlaced:   (*history).reservationPlaced,
 	reservationSized:    (*history).reservationSized,
 	reservationDropped:  (*history).reservationDropped,
@@ -77,7 +81,9 @@ func (h *history) apply(line *record, now time.Time, from *writer) error {
 	if h.now.time.Sub(now) > jitter {
 		h.out.miss(gapOrder, line.at)
 		h.close()
-		*h = *newHistory(h.out, h.ahead)
+		fresh := newHistory(h.out, h.ahead)
+		fresh.live, fresh.running = h.live, h.running
+		*h = *fresh
 	}
 	h.now = moment{line.at, now}
 	h.settle(now)

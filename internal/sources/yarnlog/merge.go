@@ -27,6 +27,11 @@ func (s *stream) advance() (err error) {
 	return err
 }
 
+// precedes puts an audit line after the main log's lines of the same instant, which it repeats.
+func (s *stream) precedes(other *stream) bool {
+	return s.now.Before(other.now) || s.now.Equal(other.now) && !s.writer.auditOnly && other.writer.auditOnly
+}
+
 // merger reads files as one sequence in order of time. Only those that overlap are open at once.
 type merger struct {
 	history *history
@@ -42,7 +47,7 @@ type merger struct {
 func merge(ctx context.Context, files []*survey, zone *time.Location, h *history) error {
 	m := merger{history: h, seen: map[uint64]*stream{}}
 	for _, file := range files {
-		s := &stream{clock: clock{zone: zone, file: file}}
+		s := &stream{clock: clock{zone: zone, file: file}, writer: writer{auditOnly: !file.hasMain}}
 		s.now, _ = (&clock{zone: zone, file: file}).instant(&record{wall: file.first}) // A fault shows when the line is read.
 		m.waiting = append(m.waiting, s)
 	}
@@ -65,12 +70,11 @@ func merge(ctx context.Context, files []*survey, zone *time.Location, h *history
 func (m *merger) step() error {
 	var s *stream
 	for _, other := range m.open {
-		// An audit line repeats what the main log has just said, so it goes second.
-		if s == nil || other.now.Before(s.now) || other.now.Equal(s.now) && other.file.hasMain && !s.file.hasMain {
+		if s == nil || other.precedes(s) {
 			s = other
 		}
 	}
-	if len(m.waiting) > 0 && (s == nil || m.waiting[0].now.Before(s.now) || m.waiting[0].now.Equal(s.now) && !s.file.hasMain) {
+	if len(m.waiting) > 0 && (s == nil || m.waiting[0].precedes(s)) {
 		return m.openNext()
 	}
 	if m.isCopy(s) {
@@ -86,7 +90,7 @@ func (m *merger) openNext() (err error) {
 	if s.input, err = s.file.Open(); err != nil {
 		return fmt.Errorf("%s: %w", s.file.Name, err)
 	}
-	s.lines, s.writer = newScanner(s.file.Name, s.input), writer{auditOnly: true}
+	s.lines = newScanner(s.file.Name, s.input)
 	if s.file.hasMain {
 		s.writer, m.ended = m.ended, writer{}
 	}

@@ -97,7 +97,7 @@ const (
 	gapOwner         gap = "containers whose user or queue these logs do not give; import them along with the other logs of that time"
 	gapQueue         gap = "containers whose queue is named without its parents, and was taken to be a child of root"
 	gapOpportunistic gap = "opportunistic containers left out; the log gives no size for them and they take no capacity"
-	gapResize        gap = "containers counted at their first size because the log does not show when they were resized"
+	gapResize        gap = "containers counted at their first size because these logs do not show how they were resized; the audit log does"
 	gapEnd           gap = "containers whose end was inferred, from a restart that they did not survive or from their application's end"
 	gapNode          gap = "nodes in use that registered before these logs, so that their capacity is unknown; " +
 		"import the earlier logs too, or run collect yarn with --nodes-since"
@@ -110,6 +110,7 @@ const (
 type tally struct {
 	count int
 	first sources.Position
+	noted bool
 }
 
 func (o *outbox) miss(what gap, at sources.Position) {
@@ -119,9 +120,12 @@ func (o *outbox) miss(what gap, at sources.Position) {
 	o.gaps[what].count++
 }
 
+// noteGaps tells of each kind of gap once.
 func (o *outbox) noteGaps() {
 	for _, what := range slices.Sorted(maps.Keys(o.gaps)) {
-		o.sink.Note(fmt.Sprintf("%s (%d, the first at %s)", what, o.gaps[what].count, o.gaps[what].first))
+		if found := o.gaps[what]; !found.noted {
+			found.noted = true
+			o.sink.Note(fmt.Sprintf("%s (%d, the first at %s)", what, found.count, found.first))
+		}
 	}
-	clear(o.gaps)
 }

@@ -12,6 +12,9 @@ func (h *history) reserve(c *container) {
 		return
 	}
 	c.reservation, c.owner, c.app.reserved = h.now, c.app.owner, c
+	if h.live {
+		return
+	}
 	h.out.hold(h.now, func() {
 		// Most versions log no size, unless an allocation follows and reveals it. The bare event always goes first,
 		// so that a later import that has nothing more finds it known and does not erase the size.

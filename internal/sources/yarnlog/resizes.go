@@ -41,12 +41,25 @@ func (r resize) applyTo(size resources.Resources) resources.Resources {
 // maxResizes bounds the search among an application's unclaimed resizes.
 const maxResizes = 12
 
+// containerAbsorbed takes the only word in the main log that a container which carried a resize is gone.
+func (h *history) containerAbsorbed(f *fact) {
+	c := h.container(f)
+	c.absorbed = true
+	h.end(c, "", false)
+}
+
 // followResizes looks at the size in a release, which differs from the allocation's if there was a resize.
+// What carries growth is allocated the difference and released with nothing; for shrinking it is the other way round.
 func (h *history) followResizes(c *container, end *ending) {
+	shrinks := c.size != nil && c.size.IsZero() || !c.started() && end.size != nil && isPartial(*end.size)
+	c.ignored = c.ignored || shrinks
 	switch {
 	case end.size == nil:
-	case c.ignored:
-		c.app.resizes = append(c.app.resizes, resize{moment: end.moment, removed: *end.size})
+		if c.absorbed {
+			h.out.miss(gapResize, end.at)
+		}
+	case shrinks:
+		c.app.resizes = append(c.app.resizes, resize{moment: end.moment, node: c.node, removed: *end.size})
 	case c.size == nil || c.size.Equal(*end.size):
 	case end.size.IsZero():
 		c.app.resizes = append(c.app.resizes, resize{moment: end.moment, node: c.node, added: *c.size})
@@ -85,4 +98,9 @@ func (h *history) claimResizes(c *container, end *ending) {
 		h.out.send(r.moment, events.ContainerUpdated, events.Data{Container: c.id, Resources: new(size)})
 		c.app.resizes = slices.DeleteFunc(c.app.resizes, func(other resize) bool { return other.moment == r.moment })
 	}
+}
+
+// isPartial reports whether a size lacks something that every real container has.
+func isPartial(size resources.Resources) bool {
+	return !size.IsZero() && (size.Get(resources.Memory).IsZero() || size.Get(resources.CPU).IsZero())
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// recoveryTime is how long nodes have to report their containers after a restart: YARN's default node expiry.
-const recoveryTime = 10 * time.Minute
+// RecoveryTime is how long nodes have to report their containers after a restart: YARN's default node expiry.
+const RecoveryTime = 10 * time.Minute
 
 // writer is the state of the process behind a log. A standby, or a second process that fails to start,
 // writes the same lines about starting and stopping as the active ResourceManager, and changes nothing.
@@ -67,7 +67,7 @@ func (h *history) followRun(line kind, from *writer) {
 	switch {
 	case change == tookOver:
 		h.stop(h.run.lastLine)
-		h.run = run{since: h.now.time, lastLine: h.now, recoverBy: h.now.time.Add(recoveryTime)}
+		h.run = run{since: h.now.time, lastLine: h.now, recoverBy: h.now.time.Add(RecoveryTime)}
 	case change == stoodDown && current:
 		h.stop(h.now)
 	case current && !wasIdle && !from.idle:

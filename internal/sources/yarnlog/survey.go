@@ -16,6 +16,7 @@ import (
 type survey struct {
 	sources.File
 	first, last wallTime
+	lastLine    int
 	hasMain     bool     // it has more than audit lines
 	stepsBack   []record // lines that are much earlier than the line before
 	cutLine     int
@@ -40,6 +41,8 @@ const (
 	clockSlack    = 2 * time.Second
 )
 
+func newSurvey(file sources.File) *survey { return &survey{File: file, running: map[string]bool{}} }
+
 // surveyFile reads a file once, and shows each record to visit.
 func surveyFile(ctx context.Context, file sources.File, visit func(*record)) (*survey, error) {
 	input, err := file.Open()
@@ -47,7 +50,7 @@ func surveyFile(ctx context.Context, file sources.File, visit func(*record)) (*s
 		return nil, fmt.Errorf("%s: %w", file.Name, err)
 	}
 	defer func() { _ = input.Close() }()
-	s := &survey{File: file, running: map[string]bool{}}
+	s := newSurvey(file)
 	for lines := newScanner(file.Name, input); ctx.Err() == nil; {
 		line, err := lines.next()
 		if errors.Is(err, io.EOF) {
@@ -71,7 +74,7 @@ func (s *survey) see(line *record) {
 	} else if s.last.Sub(line.wall.Time) > jitter {
 		s.stepsBack = append(s.stepsBack, *line)
 	}
-	s.last = line.wall
+	s.last, s.lastLine = line.wall, line.at.Line
 	s.hasMain = s.hasMain || line.kind != nothing && line.kind < auditAllocated
 	switch line.kind {
 	case becomingActive:

@@ -1,0 +1,107 @@
+package yarnrest
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strconv"
+)
+
+// Depending on its version and on the type, a ResourceManager quotes numbers and booleans, writes a list of one
+// as its element, leaves out wrappers, and writes an empty object as "". These types take every form.
+
+func unquote(text []byte) string { return string(bytes.Trim(text, `"`)) }
+
+func isEmpty(text []byte) bool { return string(text) == "null" || string(text) == `""` }
+
+type integer int64
+
+func (i *integer) UnmarshalJSON(text []byte) error {
+	if isEmpty(text) {
+		return nil
+	}
+	value, err := strconv.ParseInt(unquote(text), 10, 64)
+	if err != nil {
+		return fmt.Errorf("%.40s is not a whole number", text)
+	}
+	*i = integer(value)
+	return nil
+}
+
+type fraction float64
+
+func (f *fraction) UnmarshalJSON(text []byte) error {
+	if isEmpty(text) || unquote(text) == "NaN" || unquote(text) == "INF" {
+		return nil
+	}
+	value, err := strconv.ParseFloat(unquote(text), 64)
+	if err != nil {
+		return fmt.Errorf("%.40s is not a number", text)
+	}
+	*f = fraction(value)
+	return nil
+}
+
+// word is a string that may have been written as the number or boolean that it resembles.
+type word string
+
+func (w *word) UnmarshalJSON(text []byte) error {
+	switch text[0] {
+	case '"':
+		return json.Unmarshal(text, (*string)(w))
+	case '{', '[':
+		return fmt.Errorf("%.40s is not a string", text)
+	case 'n':
+	default:
+		*w = word(text)
+	}
+	return nil
+}
+
+type list[T any] []T
+
+func (l *list[T]) UnmarshalJSON(text []byte) error {
+	if isEmpty(text) {
+		return nil
+	}
+	if text[0] != '[' {
+		text = fmt.Appendf(nil, "[%s]", text)
+	}
+	// One version repeats a key rather than write a list, so each occurrence adds to it.
+	var more []T
+	err := json.Unmarshal(text, &more)
+	*l = append(*l, more...)
+	return err
+}
+
+// object is a value that may be written as "" when it is empty.
+type object[T any] struct {
+	value T
+	given bool // its key was there, even if with null
+}
+
+func (o *object[T]) UnmarshalJSON(text []byte) error {
+	if o.given = true; isEmpty(text) {
+		return nil
+	}
+	return json.Unmarshal(text, &o.value)
+}
+
+// members is a list that is either bare or the only member of an object, as in {"queue":[...]} and {"entry":[...]}.
+type members[T any] []T
+
+func (m *members[T]) UnmarshalJSON(text []byte) error {
+	var wrapped struct{ Queue, Entry list[T] }
+	if text[0] == '{' && string(text) != "{}" {
+		if err := json.Unmarshal(text, &wrapped); err != nil {
+			return err
+		}
+		if *m = append(append(*m, wrapped.Queue...), wrapped.Entry...); len(wrapped.Queue)+len(wrapped.Entry) > 0 {
+			return nil
+		}
+	}
+	if string(text) == "{}" {
+		return nil
+	}
+	return (*list[T])(m).UnmarshalJSON(text)
+}
