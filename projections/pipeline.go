@@ -138,10 +138,12 @@ func (p *pipeline) prepare(ctx context.Context, from tables.Checkpoint, stored *
 			next := <-in
 			all = stretch{append(all.records, next.records...), all.bytes + next.bytes, next.end}
 		}
+		began := time.Now()
 		batch, err := p.preparer.Prepare(ctx, all.records, from, all.end, stored.Load())
 		if err != nil {
 			return err
 		}
+		batch.Took = time.Since(began)
 		if err := send(ctx, out, batch); err != nil {
 			return err
 		}
@@ -157,9 +159,11 @@ func (p *pipeline) write(ctx context.Context, stored *atomic.Int64, in <-chan *t
 			if !ok {
 				return nil
 			}
+			began := time.Now()
 			if err := batch.Write(ctx, p.writer); err != nil {
 				return err
 			}
+			batch.Took += time.Since(began)
 			p.checkpoint = batch.To
 			stored.Store(batch.To.Sequence)
 			p.committed(batch)

@@ -15,11 +15,16 @@ import (
 	"github.com/allocledger/allocledger/projections/internal/tables"
 )
 
+// The default and the least of Projector.TakeoverAfter.
 const (
-	defaultTakeoverAfter = 30 * time.Second
-	standbyInterval      = 250 * time.Millisecond
-	logCheckInterval     = 2 * time.Second
-	longestRetryPause    = 2 * time.Second
+	DefaultTakeoverAfter  = 30 * time.Second
+	ShortestTakeoverAfter = 2 * idleInterval
+)
+
+const (
+	standbyInterval   = 250 * time.Millisecond
+	logCheckInterval  = 2 * time.Second
+	longestRetryPause = 2 * time.Second
 )
 
 // Projector keeps the books in step with the log. Of the projectors on one database, one leads and the rest stand by.
@@ -47,6 +52,8 @@ type Commit struct {
 	Outcomes   map[ledger.Outcome]int
 	Raised     map[ledger.Kind]int
 	Resolved   int
+	Clamps     map[string]int // by resource
+	Took       time.Duration  // to apply the rules and write, without the wait between
 }
 
 // Health is how a projector is doing.
@@ -144,7 +151,7 @@ func (p *Projector) session(ctx context.Context) error {
 	p.update(func() { p.health.Leading, p.health.Failure = true, nil })
 	line.committed = func(b *tables.Batch) {
 		if p.Committed != nil {
-			p.Committed(Commit{b.To.NextOffset, b.Outcomes, b.Raised, b.Resolved})
+			p.Committed(Commit{b.To.NextOffset, b.Outcomes, b.Raised, b.Resolved, b.Clamps, b.Took})
 		}
 	}
 	line.idle = func(ctx context.Context) error { return heartbeat(ctx, conn, current) }
@@ -169,7 +176,7 @@ func (p *Projector) awaitTurn(ctx context.Context, conn *pgx.Conn) error {
 		ended, err := conn.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM pg_locks l JOIN pg_stat_activity a USING (pid)
 			WHERE l.locktype = 'advisory' AND l.granted AND (l.classid, l.objid) = (`+projectorLock.keys()+`) AND l.objsubid = 2
 				AND a.datname = current_database() AND a.wait_event_type = 'Client' AND a.state_change < now() - $1::interval`,
-			cmp.Or(p.TakeoverAfter, defaultTakeoverAfter))
+			cmp.Or(p.TakeoverAfter, DefaultTakeoverAfter))
 		if err != nil {
 			return err
 		}

@@ -12,19 +12,25 @@ import (
 	"github.com/allocledger/allocledger/internal/report"
 )
 
+const bearerScheme = "token"
+
 // openAPI describes the routes. The answers' schemas are made from their Go types, so they cannot drift.
-func openAPI(version string, routes []route) *huma.OpenAPI {
+func openAPI(routes []route) *huma.OpenAPI {
 	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
 	schemas.RegisterTypeAlias(reflect.TypeFor[json.Number](), reflect.TypeFor[float64]())
 	document := &huma.OpenAPI{
-		OpenAPI: "3.1.0", Components: &huma.Components{Schemas: schemas},
+		OpenAPI: "3.1.0", Components: &huma.Components{Schemas: schemas, SecuritySchemes: map[string]*huma.SecurityScheme{
+			bearerScheme: {Type: "http", Scheme: "bearer", Description: "A secret from `allocledger token add`. A server without --tokens needs none."},
+		}},
 		Info: &huma.Info{
-			Title: "allocledger", Version: cmp.Or(version, "development"),
+			Title: "allocledger", Version: "1", // Of the interface, since anyone may read this.
 			Description: "Amounts are exact decimals of any length: cores, bytes and devices, or their seconds. Read them as decimals, not floats.",
 		},
 	}
 	for _, route := range routes {
-		document.AddOperation(route.operation(schemas))
+		if !route.allows.page {
+			document.AddOperation(route.operation(schemas))
+		}
 	}
 	for _, schema := range schemas.Map() {
 		schema.AdditionalProperties = nil // Later versions add fields, and a row of usage has its grouping keys.
@@ -56,6 +62,12 @@ func (r route) operation(schemas huma.Registry) *huma.Operation {
 			}},
 		},
 	}
+	if !r.allows.public {
+		operation.Security = []map[string][]string{{bearerScheme: {string(r.allows.role)}}}
+	}
+	if r.allows.wholeLedger {
+		operation.Description = "Needs a token that is not limited to clusters."
+	}
 	for _, param := range r.params {
 		schema := &huma.Schema{Type: huma.TypeString}
 		if param.Placeholder == "" {
@@ -64,6 +76,9 @@ func (r route) operation(schemas huma.Registry) *huma.Operation {
 			schema = &huma.Schema{Type: huma.TypeArray, Items: schema}
 		}
 		operation.Parameters = append(operation.Parameters, &huma.Param{Name: param.Name, In: "query", Description: param.Help, Schema: schema})
+	}
+	if r.offersCSV {
+		operation.Responses["200"].Content[csvType] = &huma.MediaType{}
 	}
 	if r.takesEvents {
 		event := &huma.Schema{Ref: eventSchemaPath}

@@ -4,31 +4,38 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"reflect"
 	"time"
 
 	"github.com/allocledger/allocledger/internal/query"
+	"github.com/allocledger/allocledger/internal/render"
 	"github.com/allocledger/allocledger/internal/report"
 	"github.com/allocledger/allocledger/projections"
 )
 
-const (
-	// stallLimit is how long a wait goes on while the reports come no nearer.
-	stallLimit = 30 * time.Second
-	queryLimit = 5 * time.Minute
-)
+// stallLimit is how long a wait goes on while the reports come no nearer.
+const stallLimit = 30 * time.Second
 
-func reading[Row any](a *API, spec report.Spec, answer func(*query.Question) (*report.Result[Row], error)) route {
+// reading is the route of a report. With a writer, it is also offered as CSV.
+func reading[Row any](a *API, spec report.Spec, answer func(*query.Question) (*report.Result[Row], error), csv render.Writer[Row]) route {
 	return route{
 		method: http.MethodGet, path: "/v1/" + spec.Name, summary: spec.Summary, params: spec.Params, answer: reflect.TypeFor[report.Result[Row]](),
+		allows: readers, offersCSV: csv != nil,
 		handle: func(c *call) error {
 			if err := a.waitIfAsked(c); err != nil {
+				return err
+			}
+			if err := a.beginReport(c); err != nil {
 				return err
 			}
 			result, err := ask(a, c, answer)
 			if err != nil {
 				return err
+			}
+			if csv != nil && c.wantsCSV() {
+				return sendCSV(c, result, csv)
 			}
 			return c.answer(http.StatusOK, result)
 		},
@@ -36,12 +43,30 @@ func reading[Row any](a *API, spec report.Spec, answer func(*query.Question) (*r
 }
 
 // ask answers from one snapshot, with the call's parameters.
-func ask[Answer any](a *API, c *call, answer func(*query.Question) (Answer, error)) (result Answer, err error) {
-	ctx, cancel := context.WithTimeout(c.Context(), queryLimit)
+func ask[Answer any](a *API, c *call, answer func(*query.Question) (Answer, error)) (Answer, error) {
+	return askWith(a, c, c.Params, answer)
+}
+
+func askWith[Answer any](a *API, c *call, params *query.Params, answer func(*query.Question) (Answer, error)) (result Answer, err error) {
+	if !c.reporting {
+		lookup, err := a.lanes.lookups.enter(c.Context(), 1)
+		if err != nil {
+			return result, err
+		}
+		defer lookup.leave()
+	}
+	ctx, cancel := context.WithTimeout(c.Context(), a.QueryTimeout)
 	defer cancel()
-	result, err = query.Read(ctx, a.Store, c.Params, answer)
+	result, err = query.Read(ctx, a.Store, params, func(q *query.Question) (none Answer, err error) {
+		// The driver cancels a query when its context ends. This is for when it cannot, as after a kill.
+		backstop := min(a.QueryTimeout+time.Second, math.MaxInt32*time.Millisecond)
+		if _, err := q.Snapshot().Tx.Exec(ctx, fmt.Sprint("SET LOCAL statement_timeout = ", backstop.Milliseconds())); err != nil {
+			return none, err
+		}
+		return answer(q)
+	})
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = report.NewProblem(http.StatusGatewayTimeout, fmt.Sprintf("the report took more than %s; narrow it with filters or a shorter window", queryLimit))
+		err = report.NewProblem(http.StatusGatewayTimeout, fmt.Sprintf("the query took more than %s; narrow it with filters or a shorter window", a.QueryTimeout))
 	}
 	return result, err
 }

@@ -21,23 +21,40 @@ func CursorOf(a *report.Anomaly) ChangeCursor {
 	return ChangeCursor{cmp.Or(a.ResolvedSequence, a.RaisedSequence), !a.Resolved, a.ID}
 }
 
+const raisedColumn, resolvedColumn = "an.raised_sequence", "an.resolved_sequence"
+
+// changedAfter matches the anomalies an whose change in one of the two columns is after a place.
+func (s *statement) changedAfter(column string, after ChangeCursor) string {
+	const beforeEveryID, afterEveryID = "", "~"
+	id := after.ID
+	if column == resolvedColumn && after.Raised {
+		id = afterEveryID
+	} else if column == raisedColumn && !after.Raised {
+		id = beforeEveryID
+	}
+	return column + ` IS NOT NULL AND (` + column + `, an.id) > (` + number(after.Sequence) + `, ` + s.text(id) + `)`
+}
+
+// CountAnomalyChanges returns how many changes there are after a place.
+func CountAnomalyChanges(q *Question, after ChangeCursor) (count int64, err error) {
+	s := q.statement()
+	sql := `SELECT (SELECT count(*) FROM anomalies an WHERE ` + s.changedAfter(resolvedColumn, after) + `)
+		+ (SELECT count(*) FROM anomalies an WHERE ` + s.changedAfter(raisedColumn, after) + `)`
+	err = q.snapshot.Tx.QueryRow(q.ctx, sql, s.arguments...).Scan(&count)
+	return count, err
+}
+
 // AnomalyChanges returns up to limit changes after a place, each as the anomaly was just after it.
 func AnomalyChanges(q *Question, after ChangeCursor, limit int) ([]report.Anomaly, error) {
-	const afterEveryID = "~"
-	read := func(column, afterID string) ([]report.Anomaly, error) {
+	read := func(column string) ([]report.Anomaly, error) {
 		s := q.statement()
-		return s.anomalies(column + ` IS NOT NULL AND (` + column + `, an.id) > (` + number(after.Sequence) + `, ` + s.text(afterID) + `)
-			ORDER BY ` + column + `, an.id LIMIT ` + number(limit))
+		return s.anomalies(s.changedAfter(column, after) + ` ORDER BY ` + column + `, an.id LIMIT ` + number(limit))
 	}
-	resolvedAfter, raisedAfter := after.ID, ""
-	if after.Raised {
-		resolvedAfter, raisedAfter = afterEveryID, after.ID
-	}
-	changes, err := read("an.resolved_sequence", resolvedAfter)
+	changes, err := read(resolvedColumn)
 	if err != nil {
 		return nil, err
 	}
-	raised, err := read("an.raised_sequence", raisedAfter)
+	raised, err := read(raisedColumn)
 	for _, a := range raised {
 		changes = append(changes, anomalyAsOf(a, a.RaisedSequence))
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/internal/kafkalog"
+	"github.com/allocledger/allocledger/internal/query"
 	"github.com/allocledger/allocledger/projections"
 )
 
@@ -19,6 +20,7 @@ type leader struct {
 	logger     *slog.Logger
 	changed    chan struct{}
 	nextOffset atomic.Int64
+	published  atomic.Pointer[query.ChangeCursor] // nil unless this instance leads and has read the topic
 }
 
 func newLeader(store *projections.Store, kafka *kafkalog.Client, logger *slog.Logger) *leader {
@@ -36,7 +38,8 @@ func (l *leader) committed(commit projections.Commit) {
 }
 
 func (l *leader) run(ctx context.Context) {
-	anomalies := publisher{store: l.store, topic: l.kafka.Anomalies()}
+	anomalies := publisher{store: l.store, topic: l.kafka.Anomalies(), published: &l.published}
+	defer l.published.Store(nil)
 	ticks := time.NewTicker(leaderInterval)
 	defer ticks.Stop()
 	var copied int64

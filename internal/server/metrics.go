@@ -1,122 +1,107 @@
 package server
 
 import (
-	"context"
+	"maps"
 	"net/http"
-	"time"
+	"slices"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/allocledger/allocledger/internal/kafkalog"
-	"github.com/allocledger/allocledger/internal/query"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/projections"
+	"github.com/allocledger/allocledger/resources"
 )
 
-const scrapeLimit = 3 * time.Second
+const (
+	// Anyone who can send an event can name a resource, so only this many get a count of their own.
+	maxClampedResources = 64
+	otherResources      = "<other>"
+)
+
+var latencyBuckets = []float64{0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 60}
 
 // metrics counts only what the live projector commits, so a rebuild inflates nothing.
 type metrics struct {
-	handler          http.Handler
-	outcomes, raised *prometheus.CounterVec
+	handler                  http.Handler
+	outcomes, raised, clamps *prometheus.CounterVec
+	clampedResources         map[string]bool
+	batches                  prometheus.Histogram
+	requests                 *prometheus.HistogramVec
 }
 
-func newMetrics(store *projections.Store, log *kafkalog.Topic, projector *projections.Projector) *metrics {
-	m := &metrics{
-		outcomes: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "allocledger_records_total", Help: "Records that this instance has projected, by outcome.",
-		}, []string{"outcome"}),
-		raised: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "allocledger_anomalies_total", Help: "Anomalies that this instance has raised, by kind.",
-		}, []string{"kind"}),
+func newMetrics(version string, gauges prometheus.Collector) *metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(gauges, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	with := promauto.With(registry)
+	counter := func(name, help, label string) *prometheus.CounterVec {
+		return with.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
 	}
+	with.NewGauge(prometheus.GaugeOpts{
+		Name: "allocledger_build_info", Help: "Always 1, with this instance's version.", ConstLabels: prometheus.Labels{"version": version},
+	}).Set(1)
+	m := &metrics{
+		handler:          promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		outcomes:         counter("allocledger_records_total", "Records that this instance has projected, by outcome.", "outcome"),
+		raised:           counter("allocledger_anomalies_total", "Anomalies that this instance has raised, by kind.", "kind"),
+		clamps:           counter("allocledger_clamps_total", "Times that a resource would have gone below zero and stopped there.", "resource"),
+		clampedResources: map[string]bool{},
+		batches: with.NewHistogram(prometheus.HistogramOpts{
+			Name: "allocledger_batch_duration_seconds", Help: "Time to apply the rules to a batch and commit it.", Buckets: latencyBuckets,
+		}),
+		requests: with.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "allocledger_http_request_duration_seconds", Help: "Time to answer a request, by route and status.", Buckets: latencyBuckets,
+		}, []string{"route", "code"}),
+	}
+	// A counter that first appears at 1 shows no increase.
 	for _, outcome := range ledger.Outcomes() {
 		m.outcomes.WithLabelValues(string(outcome))
 	}
 	for _, kind := range ledger.Kinds() {
 		m.raised.WithLabelValues(string(kind))
 	}
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(m.outcomes, m.raised, &probes{store, log, projector},
-		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	m.handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+	for _, resource := range []string{resources.CPU, resources.Memory, resources.GPU} {
+		m.clampsOf(resource)
+	}
 	return m
 }
 
+// count is called by one goroutine at a time.
 func (m *metrics) count(commit projections.Commit) {
+	m.batches.Observe(commit.Took.Seconds())
 	for outcome, count := range commit.Outcomes {
 		m.outcomes.WithLabelValues(string(outcome)).Add(float64(count))
 	}
 	for kind, count := range commit.Raised {
 		m.raised.WithLabelValues(string(kind)).Add(float64(count))
 	}
-}
-
-// probes asks Postgres and Kafka at each scrape. What cannot be found out is left out, rather than given as zero.
-type probes struct {
-	store     *projections.Store
-	log       *kafkalog.Topic
-	projector *projections.Projector
-}
-
-var (
-	upGauge       = prometheus.NewDesc("allocledger_dependency_up", "Whether Postgres or Kafka answered this scrape.", []string{"dependency"}, nil)
-	leadingGauge  = prometheus.NewDesc("allocledger_projector_leading", "Whether this instance is the one that projects.", nil, nil)
-	brokenGauge   = prometheus.NewDesc("allocledger_log_broken", "Whether the log in Kafka no longer matches the books.", nil, nil)
-	sequenceGauge = prometheus.NewDesc("allocledger_sequence", "The last sequence in the reports.", nil, nil)
-	lagGauge      = prometheus.NewDesc("allocledger_lag_records", "Kafka offsets that are not yet in the reports.", nil, nil)
-	strayGauge    = prometheus.NewDesc("allocledger_stray_records", "Records on added partitions, which are not in the books.", nil, nil)
-	openGauge     = prometheus.NewDesc("allocledger_open_anomalies", "Open anomalies, by kind.", []string{"kind"}, nil)
-)
-
-func (*probes) Describe(out chan<- *prometheus.Desc) {
-	for _, gauge := range []*prometheus.Desc{upGauge, leadingGauge, brokenGauge, sequenceGauge, lagGauge, strayGauge, openGauge} {
-		out <- gauge
+	for _, resource := range slices.Sorted(maps.Keys(commit.Clamps)) {
+		m.clampsOf(resource).Add(float64(commit.Clamps[resource]))
 	}
 }
 
-func (p *probes) Collect(out chan<- prometheus.Metric) {
-	gauge := func(desc *prometheus.Desc, value int64, labels ...string) {
-		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
+func (m *metrics) clampsOf(resource string) prometheus.Counter {
+	if !m.clampedResources[resource] && len(m.clampedResources) == maxClampedResources {
+		return m.clamps.WithLabelValues(otherResources)
 	}
-	flag := func(desc *prometheus.Desc, on bool, labels ...string) {
-		gauge(desc, map[bool]int64{true: 1}[on], labels...)
-	}
-	health := p.projector.Health()
-	flag(leadingGauge, health.Leading)
-	flag(brokenGauge, health.Broken != nil)
+	m.clampedResources[resource] = true
+	return m.clamps.WithLabelValues(resource)
+}
 
-	ctx, cancel := context.WithTimeout(context.Background(), scrapeLimit)
-	defer cancel()
-	nextOffset, postgresErr := query.Read(ctx, p.store, query.NoParams(), func(q *query.Question) (int64, error) {
-		open, err := query.OpenAnomalies(q)
-		if err != nil {
-			return 0, err
+// timed labels a request with the pattern that it matched, never its path, so that callers cannot add series.
+func (m *metrics) timed(routes http.Handler) http.Handler {
+	return promhttp.InstrumentHandlerDuration(m.requests, routes, promhttp.WithLabelFromRequest("route", func(request *http.Request) string {
+		switch request.Pattern {
+		case "GET /{$}", "GET /console/{file...}":
+			return "console"
+		case "", "/":
+			return "unknown"
 		}
-		for _, kind := range ledger.Kinds() {
-			var count int64
-			for _, byKind := range open {
-				count += byKind[string(kind)]
-			}
-			gauge(openGauge, count, string(kind))
+		if request.Method == http.MethodConnect {
+			return "unknown" // When the mux redirects one of these, it gives the path as the pattern.
 		}
-		gauge(sequenceGauge, q.Snapshot().Sequence)
-		return q.Snapshot().NextOffset, nil
-	})
-	flag(upGauge, postgresErr == nil, "postgres")
-
-	ctx, cancel = context.WithTimeout(context.Background(), scrapeLimit)
-	defer cancel()
-	_, end, kafkaErr := p.log.Bounds(ctx)
-	if flag(upGauge, kafkaErr == nil, "kafka"); kafkaErr != nil {
-		return
-	}
-	if postgresErr == nil && end >= nextOffset {
-		gauge(lagGauge, end-nextOffset)
-	}
-	if stray, err := p.log.StrayRecords(ctx); err == nil {
-		gauge(strayGauge, stray)
-	}
+		return request.Pattern
+	}))
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"encoding/json"
+	"sync/atomic"
 	"time"
 
 	"github.com/allocledger/allocledger/internal/kafkalog"
@@ -22,6 +23,8 @@ type publisher struct {
 	store  *projections.Store
 	topic  *kafkalog.Topic
 	cursor *query.ChangeCursor // nil until it is read from the topic
+	// published outlasts a failure, so that the metrics can say how much is waiting.
+	published *atomic.Pointer[query.ChangeCursor]
 }
 
 // anomalyEvent is a record of the anomalies topic, as a CloudEvent.
@@ -47,6 +50,7 @@ func (p *publisher) publish(ctx context.Context) (err error) {
 		}
 	}
 	for {
+		p.published.Store(new(*p.cursor))
 		changes, err := query.Read(ctx, p.store, query.NoParams(), func(q *query.Question) ([]report.Anomaly, error) {
 			return query.AnomalyChanges(q, *p.cursor, publishPage)
 		})

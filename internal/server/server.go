@@ -22,6 +22,8 @@ const (
 	drainLimit  = 20 * time.Second
 	headerLimit = 10 * time.Second
 	idleLimit   = 2 * time.Minute
+
+	maxHeaderBytes = 64 << 10
 )
 
 // Config says what a server connects to and where it listens.
@@ -29,10 +31,12 @@ type Config struct {
 	Kafka    kafkalog.Config
 	Postgres string
 	Listen   string
-	Insecure bool // allows an address other than loopback
+	Access   Access
 	Local    bool // Kafka and Postgres are local mode's, so status shows their addresses
 	Version  string
 	Logger   *slog.Logger
+	// QueryTimeout is that of api.API.
+	QueryTimeout time.Duration
 	// BatchRecords and TakeoverAfter are those of projections.Projector.
 	BatchRecords  int
 	TakeoverAfter time.Duration
@@ -40,6 +44,7 @@ type Config struct {
 
 // Server is a running ledger.
 type Server struct {
+	door     *door
 	listener net.Listener
 	http     *http.Server
 	store    *projections.Store
@@ -60,17 +65,17 @@ func Migrate(ctx context.Context, postgresURL string) error {
 // Start returns once the server answers. The context bounds only the start; the server runs until Close.
 func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
-	if !config.Insecure && !api.IsLoopback(config.Listen) {
-		return nil, fmt.Errorf("%s is not a loopback address, so anyone who can reach it could read and write the ledger; "+
-			"give --insecure if that is what you want", config.Listen)
+	door, err := config.Access.open(config.Listen, config.Logger)
+	if err != nil {
+		return nil, err
 	}
-	s := &Server{kafka: kafkalog.Open(config.Kafka)}
+	s := &Server{door: door, kafka: kafkalog.Open(config.Kafka)}
 	defer func() {
 		if err != nil {
 			s.release()
 		}
 	}()
-	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", config.Listen); err != nil {
+	if s.listener, err = door.listen(ctx, config.Listen); err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	if s.store, err = projections.Open(ctx, config.Postgres); err != nil {
@@ -111,8 +116,8 @@ func (s *Server) run(start context.Context, config Config) {
 	projector := &projections.Projector{
 		Store: s.store, Log: s.kafka.Events(), Logger: config.Logger, BatchRecords: config.BatchRecords, TakeoverAfter: config.TakeoverAfter,
 	}
-	metrics := newMetrics(s.store, s.kafka.Events(), projector)
 	leader := newLeader(s.store, s.kafka, config.Logger)
+	metrics := newMetrics(config.Version, &probes{s.store, s.kafka.Events(), projector, leader})
 	projector.Lead = leader.run
 	projector.Committed = func(commit projections.Commit) {
 		metrics.count(commit)
@@ -124,13 +129,13 @@ func (s *Server) run(start context.Context, config Config) {
 
 	handler := &api.API{
 		Store: s.store, Kafka: s.kafka, Projector: projector, Metrics: metrics.handler, Logger: config.Logger,
-		Version: config.Version, AnyHost: config.Insecure,
+		Version: config.Version, Tokens: s.door.tokens, Hosts: s.door.hosts, QueryTimeout: config.QueryTimeout,
 	}
 	if config.Local {
 		handler.LocalKafka, handler.LocalPostgres = strings.Join(config.Kafka.Brokers, ","), config.Postgres
 	}
 	s.http = &http.Server{
-		Handler: handler.Handler(), ReadHeaderTimeout: headerLimit, IdleTimeout: idleLimit,
+		Handler: metrics.timed(handler.Handler()), ReadHeaderTimeout: headerLimit, IdleTimeout: idleLimit, MaxHeaderBytes: maxHeaderBytes,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		ErrorLog:    slog.NewLogLogger(config.Logger.Handler(), slog.LevelWarn),
 	}
@@ -142,7 +147,7 @@ func (s *Server) run(start context.Context, config Config) {
 }
 
 // URL returns the address of the API.
-func (s *Server) URL() string { return "http://" + s.listener.Addr().String() }
+func (s *Server) URL() string { return s.door.scheme() + "://" + s.listener.Addr().String() }
 
 // Close lets the requests in progress finish, for a while, and then stops everything.
 func (s *Server) Close() error {

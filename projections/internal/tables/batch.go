@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -43,6 +44,8 @@ type Batch struct {
 	Outcomes map[ledger.Outcome]int
 	Raised   map[ledger.Kind]int
 	Resolved int
+	Clamps   map[string]int // by resource
+	Took     time.Duration  // to prepare and write it; set by whoever does
 
 	beforeCopies, afterCopies pgx.Batch
 	copies                    []*copyRows
@@ -52,7 +55,12 @@ func (b *Batch) count(effect *ledger.Effect) {
 	b.Outcomes[effect.Outcome]++
 	b.Resolved += len(effect.Resolved)
 	for i := range effect.Raised {
-		b.Raised[effect.Raised[i].Kind]++
+		anomaly := &effect.Raised[i]
+		if b.Raised[anomaly.Kind]++; anomaly.Kind == ledger.Clamped {
+			for resource := range anomaly.Shortfall.All() {
+				b.Clamps[resource]++
+			}
+		}
 	}
 }
 

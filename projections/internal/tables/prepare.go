@@ -103,7 +103,7 @@ func (p *Preparer) Prepare(ctx context.Context, records []Record, from, to Check
 	if err != nil {
 		return nil, err
 	}
-	batch := &Batch{From: from, To: to, Outcomes: map[ledger.Outcome]int{}, Raised: map[ledger.Kind]int{}}
+	batch := &Batch{From: from, To: to, Outcomes: map[ledger.Outcome]int{}, Raised: map[ledger.Kind]int{}, Clamps: map[string]int{}}
 	return batch, p.encode(ctx, batch, records, effects)
 }
 

@@ -1,0 +1,56 @@
+// Package console is the ledger's web pages. They hold no data: in the browser, they call the same API as any client.
+package console
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"net/http"
+	"path"
+	"time"
+)
+
+//go:embed static
+var files embed.FS
+
+// policy lets the pages load only their own files and call only their own server. Trusted Types make the browser
+// refuse to turn any string into markup.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+
+// The machine's own table of types may call a script something that browsers refuse to run.
+var contentTypes = map[string]string{
+	".html": "text/html; charset=utf-8",
+	".css":  "text/css; charset=utf-8",
+	".js":   "text/javascript; charset=utf-8",
+	".svg":  "image/svg+xml",
+}
+
+// Before serves the console at / and its files under /console/, and leaves every other request to the API.
+func Before(api http.Handler) http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("/", api)
+	mux.HandleFunc("GET /{$}", func(out http.ResponseWriter, request *http.Request) { serve(out, request, "index.html") })
+	mux.HandleFunc("GET /console/{file...}", func(out http.ResponseWriter, request *http.Request) {
+		serve(out, request, request.PathValue("file"))
+	})
+	return mux
+}
+
+func serve(out http.ResponseWriter, request *http.Request, name string) {
+	content, err := files.ReadFile("static/" + name)
+	if err != nil {
+		http.NotFound(out, request)
+		return
+	}
+	header := out.Header()
+	header.Set("Content-Type", contentTypes[path.Ext(name)])
+	header.Set("Content-Security-Policy", policy)
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Referrer-Policy", "no-referrer")
+	// Browsers ask each time, so that an upgrade never leaves them with a mix of old and new modules.
+	header.Set("Cache-Control", "no-cache")
+	header.Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(content)))
+	http.ServeContent(out, request, name, time.Time{}, bytes.NewReader(content))
+}
