@@ -2,6 +2,7 @@ package model
 
 import (
 	"encoding/json"
+	"maps"
 	"math"
 	"math/big"
 	"strings"
@@ -50,7 +51,10 @@ func (a amounts) each(operation func(result, x *big.Int) *big.Int) amounts {
 
 func (a amounts) plus(b amounts) amounts  { return a.combine(b, (*big.Int).Add) }
 func (a amounts) minus(b amounts) amounts { return a.combine(b, (*big.Int).Sub) }
-func (a amounts) equal(b amounts) bool    { return len(a.minus(b)) == 0 }
+
+func (a amounts) equal(b amounts) bool {
+	return maps.EqualFunc(a, b, func(x, y *big.Int) bool { return x.Cmp(y) == 0 })
+}
 
 func (a amounts) times(factor int64) amounts {
 	return a.each(func(result, x *big.Int) *big.Int { return result.Mul(x, big.NewInt(factor)) })

@@ -1,8 +1,11 @@
 package model
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/report"
 )
 
@@ -19,14 +22,14 @@ func (a *anomaly) row(resolvedBy int64) report.Anomaly {
 	return row
 }
 
-// Anomalies is the anomalies report, in the order raised. Its filters are cluster, kind, node and container.
+// Anomalies is the anomalies report, in the order raised. Its filters are cluster, kind, container and the window.
 func (l *Ledger) Anomalies(q Query) []report.Anomaly {
 	var rows []report.Anomaly
 	for _, e := range l.entries {
 		for _, a := range e.raised {
 			row := a.row(l.first(func(later *entry) bool { return slices.Contains(later.resolved, a) }))
 			if (q.All || !row.Resolved) && passes(q.Cluster, e.cluster) && passes(q.Kind, a.kind) &&
-				q.hasNode(a.node) && passes(q.Container, a.container) {
+				q.covers(row.Time) && passes(q.Container, a.container) {
 				rows = append(rows, row)
 			}
 		}
@@ -40,15 +43,58 @@ func (l *Ledger) first(matches func(*entry) bool) int64 {
 }
 
 // History is the history report, without offsets, senders, hashes and data.
-// Its filters are cluster, type, source, import and outcome.
+// Of the filters on holders it knows container and node, for which it returns the least that a history must have:
+// the holder's own events, and the records that posted for it.
 func (l *Ledger) History(q Query) []report.Record {
 	var rows []report.Record
 	for _, e := range l.entries {
 		row := e.row()
 		row.VoidedBy = l.first(func(later *entry) bool { return later.voids == e })
 		if passes(q.Cluster, row.Cluster) && passes(q.Type, row.Type) && passes(q.Source, row.Source) &&
-			passes(q.Import, row.Import) && passes(q.Outcome, row.Outcome) {
+			passes(q.Import, row.Import) && passes(q.Outcome, row.Outcome) && passes(q.ID, row.ID) && q.covers(row.Time) && e.concerns(q) {
 			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func (e *entry) concerns(q Query) bool {
+	for key := range e.postings {
+		if passes(q.Container, key.container) && q.hasNode(key.node) {
+			return true
+		}
+	}
+	var named events.Data
+	if e.event != nil {
+		named = e.event.Data
+	}
+	return passes(q.Container, named.Container) && (q.Node == "" || (named.Container == "" && q.hasNode(named.Node)))
+}
+
+// Imports is the imports report, without senders and unplaced shares.
+func (l *Ledger) Imports(q Query) []report.Import {
+	var rows []report.Import
+	for _, r := range l.History(Query{Cluster: q.Cluster}) {
+		if r.Import == "" {
+			continue
+		}
+		at := slices.IndexFunc(rows, func(row report.Import) bool { return row.Import == r.Import && row.Cluster == r.Cluster })
+		if at < 0 {
+			at, rows = len(rows), append(rows, report.Import{
+				Import: r.Import, Cluster: r.Cluster, RecordedAt: r.RecordedAt, FirstSequence: r.Sequence, FirstTime: r.Time,
+				Outcomes: map[string]int64{}, OpenAnomalies: map[string]int64{},
+			})
+		}
+		row := &rows[at]
+		row.Sources = slices.Compact(slices.Sorted(slices.Values(append(row.Sources, r.Source))))
+		times := []time.Time{row.FirstTime, r.Time, cmp.Or(row.LastTime, r.Time)}
+		row.FirstTime, row.LastTime = slices.MinFunc(times, time.Time.Compare), slices.MaxFunc(times, time.Time.Compare)
+		row.LastSequence, row.Records, row.Voided = r.Sequence, row.Records+1, row.Voided+min(r.VoidedBy, 1)
+		row.Outcomes[r.Outcome]++
+		for _, a := range l.open(r.Cluster) {
+			if a.raisedBy == r.Sequence {
+				row.OpenAnomalies[a.kind]++
+			}
 		}
 	}
 	return rows

@@ -66,7 +66,9 @@ func sortAndApply(standing []*entry) *books {
 	b := &books{states: []*state{a.snapshot()}}
 	for i, e := range sorted {
 		a.time = e.event.Time
+		before := &state{nodes: maps.Clone(a.nodes), containers: maps.Clone(a.containers)}
 		a.apply(e)
+		a.noteChanges(before)
 		if i+1 == len(sorted) || sorted[i+1].event.Time.After(a.time) {
 			b.states = append(b.states, a.snapshot())
 		}
@@ -88,6 +90,26 @@ func (a *application) apply(e *entry) {
 		a.shares[labelledQueue{*data.Label, *data.Queue}], _ = new(big.Rat).SetString(string(data.Share))
 	case e.event.Type == events.ClusterConfigured:
 		a.calculator = data.Calculator
+	}
+}
+
+// noteChanges dates what one event has changed, even if another of the same instant will change it back.
+func (s *state) noteChanges(before *state) {
+	for name, n := range s.nodes {
+		if old := before.nodes[name]; old.label != n.label || old.present != n.present || old.active != n.active || !old.size.equal(n.size) {
+			n.changed = s.time
+			s.nodes[name] = n
+		}
+	}
+	for id, c := range s.containers {
+		old := before.containers[id]
+		samePlace := old.node == c.node && before.labelOf(old) == s.labelOf(c) && (old.label == nil) == (c.label == nil)
+		sameOwner := old.owner.App == c.owner.App && old.owner.User == c.owner.User && old.owner.Queue == c.owner.Queue &&
+			maps.Equal(old.owner.Tags, c.owner.Tags)
+		if old.isHeld() != c.isHeld() || old.stage != c.stage || !samePlace || !sameOwner || !old.size.equal(c.size) {
+			c.changed = s.time
+			s.containers[id] = c
+		}
 	}
 }
 

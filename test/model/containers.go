@@ -2,13 +2,16 @@ package model
 
 import (
 	"slices"
+	"time"
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/report"
 )
 
 type container struct {
-	stage      string // "" until it has begun
+	stage      string    // "" until it has begun
+	entered    time.Time // its stage
+	changed    time.Time
 	node       string
 	label      *string
 	owner      report.Owner
@@ -57,7 +60,7 @@ func (a *application) applyToContainer(e *entry) {
 		a.findings = append(a.findings, ignored(alreadyReleased, e))
 	case c.releasedBy != nil:
 	case stage != "":
-		c.enter(stage, data)
+		c.enter(stage, e.event)
 	case c.stage == "":
 		a.findings = append(a.findings, ignored(unknownContainer, e))
 	case e.event.Type == events.ContainerUpdated:
@@ -76,14 +79,14 @@ func (a *application) applyToContainer(e *entry) {
 	a.containers[data.Container] = c
 }
 
-func (c *container) enter(stage string, data events.Data) {
+func (c *container) enter(stage string, event *events.Event) {
 	if slices.Index(stages, stage) < slices.Index(stages, c.stage) || (c.loss != nil && stage != allocated) {
 		return
 	}
 	if stage != c.stage || c.loss != nil {
-		c.stage, c.label, c.loss = stage, nil, nil
+		c.stage, c.entered, c.label, c.loss = stage, event.Time, nil, nil
 	}
-	c.replace(data)
+	c.replace(event.Data)
 }
 
 func (c *container) replace(data events.Data) {

@@ -13,7 +13,6 @@ import (
 
 // deliver writes drafts to the log, some of them late, among all that can go wrong on the way.
 func (g *generator) deliver(drafts []draft) {
-	g.clock = g.Instants[len(g.Instants)-1].UnixMilli() + time.Minute.Milliseconds()
 	lateness, mishaps := Pick(g.Dice, 0, 10, 30, 100), Pick(g.Dice, 10, 35, 45)
 	turn := map[string]int{}
 	for i, d := range drafts {
@@ -32,8 +31,8 @@ func (g *generator) deliver(drafts []draft) {
 
 func (g *generator) mishap() {
 	earlier := Pick(g.Dice, g.delivered...)
-	if g.Chance(40) {
-		earlier = Pick(g.Dice, g.delivered[max(0, len(g.delivered)-4):]...)
+	if g.Chance(60) {
+		earlier = Pick(g.Dice, g.delivered[max(0, len(g.delivered)-8):]...)
 	}
 	switch roll := g.IntN(100); {
 	case roll < 15:

@@ -84,8 +84,23 @@ type generator struct {
 // Generate returns a hostile log of about one and a half times so many events, the same for the same seed.
 func Generate(seed uint64, count int) Case {
 	g := &generator{Dice: NewDice(seed, 0)}
-	g.oddity = Pick(g.Dice, 0, 5, 25)
 	g.chooseInstants(max(2, count/Pick(g.Dice, 1, 2, 8)))
+	g.clock = g.Instants[len(g.Instants)-1].Add(time.Minute).UnixMilli()
+	return g.generate(count)
+}
+
+// GenerateAround is Generate with events from two days before an instant to most of a day after it, all recorded before it.
+func GenerateAround(seed uint64, count int, now time.Time) Case {
+	g := &generator{Dice: NewDice(seed, 0), Case: Case{Zone: "UTC"}, clock: now.Add(-3 * time.Hour).UnixMilli()}
+	for range count {
+		g.Instants = append(g.Instants, instant(now.UnixMilli()).Add(time.Duration(g.IntN(68)-48)*time.Hour))
+	}
+	slices.SortFunc(g.Instants, time.Time.Compare)
+	return g.generate(count)
+}
+
+func (g *generator) generate(count int) Case {
+	g.oddity = Pick(g.Dice, 0, 5, 25)
 	for i := range max(2, count/Pick(g.Dice, 4, 7, 15)) {
 		g.Containers = append(g.Containers, fmt.Sprint("c", i))
 	}

@@ -20,7 +20,7 @@ func TestASeedAlwaysGivesTheSameLog(t *testing.T) {
 
 func TestAFewSeedsReachEveryRule(t *testing.T) {
 	reached := map[string]int{}
-	for seed := range uint64(12) {
+	for seed := range uint64(24) {
 		history := model.Replay(model.Generate(seed, 60).Records).History(model.Query{})
 		for _, record := range history {
 			count(reached, record, history)
@@ -43,7 +43,6 @@ func TestAFewSeedsReachEveryRule(t *testing.T) {
 			t.Errorf("no log has %q", name)
 		}
 	}
-	t.Log(reached)
 }
 
 func count(reached map[string]int, record report.Record, history []report.Record) {

@@ -1,8 +1,6 @@
 package model
 
 import (
-	"time"
-
 	"github.com/allocledger/allocledger/internal/report"
 )
 
@@ -54,8 +52,7 @@ func (l *Ledger) Labels(q Query) []report.Label {
 func (l *Ledger) Nodes(q Query) []report.Node {
 	var rows []report.Node
 	for _, cluster := range l.clusters(q) {
-		b := l.booksOf(cluster)
-		s := b.at(q.At)
+		s := l.booksOf(cluster).at(q.At)
 		listed := map[string]bool{}
 		for name, n := range s.nodes {
 			listed[name] = n.present
@@ -68,39 +65,29 @@ func (l *Ledger) Nodes(q Query) []report.Node {
 			if !listed[name] || !q.hasNode(name) || !q.hasLabel(n.label) {
 				continue
 			}
-			rows = append(rows, report.Node{
+			row := report.Node{
 				Cluster: cluster, Node: name, Label: n.label, Present: n.present, Active: n.active, Size: n.size.units(),
 				Containers: sums[allocated].count, Books: booksRow(sums, q.calculatorOf(s)),
-				Since: b.unchangedSince(q.At, func(then *state) bool {
-					old := then.nodes[name]
-					return old.label == n.label && old.present == n.present && old.active == n.active && old.size.equal(n.size)
-				}),
-			})
+			}
+			if n.present {
+				row.Since = n.changed
+			}
+			rows = append(rows, row)
 		}
 	}
 	return rows
-}
-
-// unchangedSince returns the start of the stretch up to an instant in which every state is as it is then.
-func (b *books) unchangedSince(t time.Time, same func(*state) bool) time.Time {
-	states := b.until(t)
-	first := len(states) - 1
-	for first > 0 && same(states[first-1]) {
-		first--
-	}
-	return states[first].time
 }
 
 // Containers is the containers report at an instant, without names.
 func (l *Ledger) Containers(q Query) []report.Container {
 	var rows []report.Container
 	for _, cluster := range l.clusters(q) {
-		b := l.booksOf(cluster)
-		s := b.at(q.At)
+		s := l.booksOf(cluster).at(q.At)
 		for _, id := range sortedKeys(s.containers) {
 			for _, h := range s.holdings {
-				if h.container == id && h.book != preempted && q.matches(h) && passes(q.State, h.book) {
-					rows = append(rows, b.containerRow(cluster, id, s))
+				isOld := q.OlderThan == 0 || q.At.Sub(s.containers[id].entered) > q.OlderThan
+				if h.container == id && h.book != preempted && q.matches(h) && passes(q.State, h.book) && isOld {
+					rows = append(rows, s.containerRow(cluster, id))
 				}
 			}
 		}
@@ -108,21 +95,12 @@ func (l *Ledger) Containers(q Query) []report.Container {
 	return rows
 }
 
-func (b *books) containerRow(cluster, id string, s *state) report.Container {
-	describe := func(then *state) report.Container {
-		c := then.containers[id]
-		if !c.isHeld() {
-			return report.Container{}
-		}
-		return report.Container{
-			Cluster: cluster, Container: id, State: c.stage, Node: c.node, Label: then.labelOf(c), Owner: c.owner,
-			OwnLabel: c.label != nil, Resources: c.size.units(),
-		}
+func (s *state) containerRow(cluster, id string) report.Container {
+	c := s.containers[id]
+	return report.Container{
+		Cluster: cluster, Container: id, State: c.stage, Start: c.entered, Since: c.changed, Node: c.node, Label: s.labelOf(c),
+		Owner: c.owner, OwnLabel: c.label != nil, Resources: c.size.units(),
 	}
-	row := describe(s)
-	row.Since = b.unchangedSince(s.time, func(then *state) bool { return text(describe(then)) == text(describe(s)) })
-	row.Start = b.unchangedSince(s.time, func(then *state) bool { return describe(then).State == row.State })
-	return row
 }
 
 // Diff is the diff report. It has the labels on which a node or container differs.

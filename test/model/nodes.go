@@ -1,12 +1,17 @@
 package model
 
-import "github.com/allocledger/allocledger/events"
+import (
+	"time"
+
+	"github.com/allocledger/allocledger/events"
+)
 
 // node is active only while it is present.
 type node struct {
 	label           string
 	present, active bool
 	size            amounts
+	changed         time.Time
 }
 
 func (a *application) applyToNode(e *entry) {

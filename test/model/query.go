@@ -26,6 +26,7 @@ type Query struct {
 
 	Calculator, MinimumAllocation, Request string
 	Multiplier                             float64
+	OlderThan                              time.Duration
 	State                                  string
 
 	By           []string
@@ -33,9 +34,9 @@ type Query struct {
 	Top          int
 	Since        *int64
 
-	Kind                          string
-	All                           bool
-	Type, Source, Import, Outcome string
+	Kind                              string
+	All                               bool
+	Type, Source, ID, Import, Outcome string
 }
 
 // Values returns the query as the API takes it.
@@ -46,7 +47,7 @@ func (q Query) Values() url.Values {
 		"queue": q.Queue, "tz": q.Zone, "calculator": q.Calculator, "minimum-allocation": q.MinimumAllocation,
 		"request": q.Request, "state": q.State, "by": strings.Join(q.By, ","), "step": q.Step, "rank-by": q.RankBy,
 		"kind": q.Kind, "type": q.Type, "source": q.Source, "import": q.Import, "outcome": q.Outcome,
-		"multiplier": unlessZero(q.Multiplier), "top": unlessZero(q.Top), "all": unlessZero(q.All),
+		"multiplier": unlessZero(q.Multiplier), "top": unlessZero(q.Top), "all": unlessZero(q.All), "older-than": unlessZero(q.OlderThan), "id": q.ID,
 	} {
 		if value != "" {
 			values.Set(name, value)
@@ -75,6 +76,11 @@ func unlessZero[Value comparable](value Value) string {
 
 func (l *Ledger) clusters(q Query) []string {
 	return slices.DeleteFunc(sortedKeys(l.books()), func(cluster string) bool { return !passes(q.Cluster, cluster) })
+}
+
+// covers is for the reports in which each end of the window is an optional filter.
+func (q Query) covers(t time.Time) bool {
+	return !t.Before(q.From) && (q.To.IsZero() || t.Before(q.To))
 }
 
 func passes(filter, value string) bool { return filter == "" || filter == value }

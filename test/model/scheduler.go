@@ -146,7 +146,11 @@ func (l *Ledger) Headroom(q Query) []report.Headroom {
 	var rows []report.Headroom
 	for _, cluster := range l.clusters(q) {
 		s := l.booksOf(cluster).at(q.At)
-		for _, label := range l.booksOf(cluster).labels(q) {
+		labels := l.booksOf(cluster).labels(q)
+		if q.hasLabel("") && !slices.Contains(labels, "") {
+			labels = append(labels, "") // It can borrow even if it has nothing.
+		}
+		for _, label := range labels {
 			sums := s.onLabel(label)
 			available := sums[capacity].size.beyond(sums[allocated].size)
 			row := report.Headroom{

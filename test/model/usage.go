@@ -10,7 +10,7 @@ import (
 	"github.com/allocledger/allocledger/internal/report"
 )
 
-// usage maps books to held units times milliseconds. It has no empty book and is never changed in place.
+// usage maps books to held units times milliseconds. It is never changed in place.
 type usage map[string]amounts
 
 func (u usage) plus(other usage) usage {
@@ -37,7 +37,7 @@ func (b *books) integrate(from, to time.Time, q Query, visit func(s *state, h ho
 			end = min(end, b.states[i+1].time.UnixMilli())
 		}
 		for _, h := range s.holdings {
-			if start < end && len(h.size) > 0 && q.matches(h) {
+			if start < end && q.matches(h) {
 				visit(s, h, usage{h.book: h.size.times(end - start)})
 			}
 		}
@@ -66,7 +66,7 @@ func (l *Ledger) groups(from, to time.Time, q Query) map[string]usage {
 			for _, key := range q.By {
 				values = append(values, h.value(cluster, key))
 			}
-			if group := strings.Join(values, separator); h.book != capacity || q.showsCapacity() {
+			if group := strings.Join(values, separator); len(h.size) > 0 && (h.book != capacity || q.showsCapacity()) {
 				groups[group] = groups[group].plus(part)
 			}
 		})
@@ -143,7 +143,7 @@ func fold(groups map[string]usage, kept []string) map[string]usage {
 	return folded
 }
 
-// Parts is the containers report over a window, without names and ends. It has those that used something.
+// Parts is the containers report over a window, without names.
 func (l *Ledger) Parts(q Query) []report.Container {
 	var rows []report.Container
 	for _, cluster := range l.clusters(q) {
@@ -154,8 +154,13 @@ func (l *Ledger) Parts(q Query) []report.Container {
 			}
 		})
 		for _, id := range sortedKeys(spent) {
-			row := b.containerRow(cluster, id, last[id])
+			row := last[id].containerRow(cluster, id)
 			row.Seconds = new(spent[id].seconds())
+			for _, s := range slices.Backward(b.states[slices.Index(b.states, last[id]):]) {
+				if s.containers[id].changed.After(row.Since) {
+					row.End = s.time
+				}
+			}
 			rows = append(rows, row)
 		}
 	}

@@ -1,0 +1,127 @@
+// Package scenarios checks small logs with known answers, in the naive model and through Kafka, Postgres and HTTP.
+package scenarios
+
+import (
+	"bytes"
+	"encoding/json"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/allocledger/allocledger/internal/client"
+	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/server"
+	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/resources"
+	"github.com/allocledger/allocledger/test/model"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+var end = time.Date(2026, 3, 1, 1, 0, 0, 0, time.UTC)
+
+// result is an entry of expected.json.
+type result struct {
+	Totals           map[string]map[string]resources.Resources `json:"totals"`
+	AllocatedSeconds map[string]resources.Resources            `json:"allocated_seconds"`
+	OpenAnomalies    map[string]int                            `json:"open_anomalies"`
+}
+
+// answers are the reports that a result is read from.
+type answers struct {
+	labels    []report.Label
+	usage     []report.Usage
+	anomalies []report.Anomaly
+}
+
+func must[Value any](value Value, err error) func(*testing.T) Value {
+	return func(t *testing.T) Value {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func (a answers) result(t *testing.T) result {
+	r := result{map[string]map[string]resources.Resources{}, map[string]resources.Resources{}, map[string]int{}}
+	for _, row := range a.labels {
+		books := map[string]resources.Resources{}
+		for book, amounts := range map[string]report.Amounts{
+			"capacity": row.Capacity, "allocated": row.Allocated, "reserved": row.Reserved, "pending": row.Pending,
+		} {
+			if held := must(amounts.Resources())(t); !held.IsZero() {
+				books[book], r.Totals[row.Label] = held, books
+			}
+		}
+	}
+	for _, row := range a.usage {
+		if spent := must(row.Allocated.Resources())(t); !spent.IsZero() {
+			r.AllocatedSeconds[row.Group["label"]] = spent
+		}
+	}
+	for _, row := range a.anomalies {
+		r.OpenAnomalies[row.Kind]++
+	}
+	return r
+}
+
+type queries struct{ labels, usage, anomalies model.Query }
+
+func checkEach(t *testing.T, answer func(t *testing.T, log [][]byte, q queries) answers) {
+	var expected map[string]result
+	if err := json.Unmarshal(must(os.ReadFile("testdata/expected.json"))(t), &expected); err != nil {
+		t.Fatal(err)
+	}
+	files := must(filepath.Glob("testdata/*.jsonl"))(t)
+	if len(files) == 0 || len(files) != len(expected) {
+		t.Fatalf("there are %d logs and %d expected results", len(files), len(expected))
+	}
+	for _, file := range files {
+		cluster := strings.TrimSuffix(filepath.Base(file), ".jsonl")
+		t.Run(cluster, func(t *testing.T) {
+			got := answer(t, bytes.Split(bytes.TrimSpace(must(os.ReadFile(file))(t)), []byte("\n")), queries{
+				labels:    model.Query{Cluster: cluster, At: end},
+				usage:     model.Query{Cluster: cluster, From: end.Add(-time.Hour), To: end, By: []string{"label"}},
+				anomalies: model.Query{Cluster: cluster},
+			})
+			if difference := cmp.Diff(expected[cluster], got.result(t)); difference != "" {
+				t.Errorf("-want +got:\n%s", difference)
+			}
+		})
+	}
+}
+
+func TestScenariosInTheModel(t *testing.T) {
+	checkEach(t, func(_ *testing.T, log [][]byte, q queries) answers {
+		var records []model.Record
+		for _, line := range log {
+			records = append(records, model.Record{Time: end.UnixMilli(), Value: line})
+		}
+		books := model.Replay(records)
+		return answers{books.Labels(q.labels), books.Usage(q.usage), books.Anomalies(q.anomalies)}
+	})
+}
+
+func TestScenariosInTheLedger(t *testing.T) {
+	ledger := must(server.Start(t.Context(), server.Config{
+		Kafka: testenv.Kafka(t), Postgres: testenv.Postgres(t), Listen: "127.0.0.1:0",
+		Logger: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
+	}))(t)
+	defer ledger.Close()
+	api := &client.Client{Server: ledger.URL()}
+	checkEach(t, func(t *testing.T, log [][]byte, q queries) answers {
+		must(api.Send(t.Context(), log, report.SendOptions{Wait: true}))(t)
+		return answers{
+			must(client.Get[report.Label](t.Context(), api, report.Labels, q.labels.Values()))(t).Rows,
+			must(client.Get[report.Usage](t.Context(), api, report.Usages, q.usage.Values()))(t).Rows,
+			must(client.Get[report.Anomaly](t.Context(), api, report.Anomalies, q.anomalies.Values()))(t).Rows,
+		}
+	})
+}
