@@ -88,10 +88,8 @@ func (a *API) routes() []route {
 	}
 }
 
-var pages = console.Before(http.NotFoundHandler())
-
 func showPage(c *call) error {
-	pages.ServeHTTP(c.out, c.Request)
+	console.Serve(c.out, c.Request)
 	return nil
 }
 

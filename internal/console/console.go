@@ -27,18 +27,13 @@ var contentTypes = map[string]string{
 	".svg":  "image/svg+xml",
 }
 
-// Before serves the console at / and its files under /console/, and leaves every other request to the API.
-func Before(api http.Handler) http.Handler {
-	mux := http.NewServeMux()
-	mux.Handle("/", api)
-	mux.HandleFunc("GET /{$}", func(out http.ResponseWriter, request *http.Request) { serve(out, request, "index.html") })
-	mux.HandleFunc("GET /console/{file...}", func(out http.ResponseWriter, request *http.Request) {
-		serve(out, request, request.PathValue("file"))
-	})
-	return mux
-}
-
-func serve(out http.ResponseWriter, request *http.Request, name string) {
+// Serve answers with the file that the route's wildcard {file} names, or at / with the page, which expects its files
+// under /console/.
+func Serve(out http.ResponseWriter, request *http.Request) {
+	name := request.PathValue("file")
+	if request.URL.Path == "/" {
+		name = "index.html"
+	}
 	content, err := files.ReadFile("static/" + name)
 	if err != nil {
 		http.NotFound(out, request)

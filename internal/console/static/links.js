@@ -1,0 +1,32 @@
+// Links from a name to the page about it.
+
+/** @import {View} from './view.js' */
+import { h } from './dom.js';
+import { NO_TIME } from './route.js';
+import { groupName } from './series.js';
+
+/** @param {View} view @param {string} cluster */
+export function inCluster(view, cluster) {
+  return view.mixed && cluster ? { cluster } : {};
+}
+
+/** @param {View} view @param {'node' | 'app' | 'container'} page @param {string} cluster @param {string} name */
+export function addressOf(view, page, cluster, name) {
+  // An application or container may begin after the instant, so its page opens on its whole life.
+  return view.route.to(page, { ...inCluster(view, cluster), ...(page === 'node' ? {} : { at: undefined }), [page]: name });
+}
+
+/** @param {View} view @param {'node' | 'app' | 'container'} page @param {string} cluster @param {string | undefined} name */
+export function linkTo(view, page, cluster, name) {
+  return name ? h('a', { href: addressOf(view, page, cluster, name) }, name) : '';
+}
+
+/** @param {View} view @param {number} sequence @param {string} text */
+export function recordLink(view, sequence, text = `#${sequence}`) {
+  return h('a', { href: view.route.to('history', { ...NO_TIME, sequence }) }, text);
+}
+
+/** A label as tables and filters write it. @param {string} label */
+export function labelName(label) {
+  return groupName('label', label);
+}

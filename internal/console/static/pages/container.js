@@ -1,0 +1,36 @@
+/** @import {Page} from '../view.js' */
+import { describe, hours, hoursName, resourcesIn } from '../amounts.js';
+import { h } from '../dom.js';
+import { labelName, linkTo } from '../links.js';
+import { atInstant } from '../notices.js';
+import { badge, card, facts, heading } from '../parts.js';
+import { recordList } from '../records.js';
+import { iso } from '../time.js';
+
+/** @type {Page} */
+export const container = {
+  title: 'Container',
+  time: 'instant',
+  whole: true,
+  under: 'running',
+  async render(view) {
+    const id = view.route.get('container') ?? '', to = view.route.get('at') && iso(view.at + 1);
+    const [life, held, events] = await Promise.all([
+      view.ask('containers', { container: id, to: iso(view.at) }), view.ask('containers', { container: id, at: iso(view.at) }),
+      recordList(view, { container: id, to }),
+    ]);
+    const state = held.rows[0]?.state ?? (life.rows.length > 0 ? 'ended' : 'holds nothing');
+    return [
+      heading(`Container ${id}`, atInstant(view), badge(state, state === 'allocated' ? 'good' : 'plain')),
+      ...(life.rows.length > 0 ? life : held).rows.map((row) => h('section', { class: 'card' }, facts([
+        ['Name', row.name], ['Cluster', view.mixed && row.cluster], ['Application', linkTo(view, 'app', row.cluster, row.app)],
+        ['User', row.user], ['Queue', row.queue], ['Node', linkTo(view, 'node', row.cluster, row.node)], ['Label', labelName(row.label)],
+        ['Tags', Object.entries(row.tags).map((tag) => tag.join('=')).join(', ')], ['Size', describe(row.resources)],
+        ['Start', view.clock.show(row.start)], ['End', held.rows.length === 0 && row.end && view.clock.show(row.end)],
+        ...resourcesIn([row.allocated_seconds]).map((resource) =>
+          /** @type {[string, string]} */ ([hoursName(resource), hours(row.allocated_seconds, resource)])),
+      ]))),
+      card('Events', [], events),
+    ];
+  },
+};

@@ -1,0 +1,55 @@
+/** @import {Container} from '../types.js' */
+/** @import {Page, View} from '../view.js' */
+import { describe, plural } from '../amounts.js';
+import { h } from '../dom.js';
+import { filterBar, FILTERS } from '../filters.js';
+import { linkTo } from '../links.js';
+import { atInstant, overWindow } from '../notices.js';
+import { badge, download, empty, heading } from '../parts.js';
+import { clusterColumn, hoursColumns, nameColumn, table } from '../table.js';
+import { duration, iso, windowOf } from '../time.js';
+
+/** Those that hold something at an instant. @type {Page} */
+export const running = {
+  title: 'Containers',
+  time: 'instant',
+  render: (view) => list(view, [...FILTERS, 'name', 'state'], { at: iso(view.at) }, atInstant(view)),
+};
+
+/** Each one's part of a window's usage. @type {Page} */
+export const containers = {
+  title: 'Containers',
+  time: 'window',
+  under: 'usage',
+  render: (view) => list(view, [...FILTERS, 'name'], windowOf(view.window), overWindow(view)),
+};
+
+/** @param {View} view @param {string[]} filters @param {Record<string, string | undefined>} time @param {string} when */
+async function list(view, filters, time, when) {
+  const query = { ...view.route.pick(filters), ...time };
+  const { rows } = await view.ask('containers', query);
+  return [
+    heading(plural(rows.length, 'container'), when + (view.route.get('queue') ? '. A queue includes its children.' : ''), download(view, 'containers', query)),
+    filterBar(view, filters),
+    h('section', { class: 'card' }, rows.length > 0 ? containerTable(view, rows) : empty('No container matches', 'Choose another time, or remove a filter.')),
+  ];
+}
+
+/** @param {View} view @param {Container[]} rows */
+export function containerTable(view, rows) {
+  const { page } = view.route;
+  const ending = (/** @type {Container} */ row) =>
+    (row.end ? duration(Date.parse(row.end) - Date.parse(row.start)) : badge(row.state, row.state === 'allocated' ? 'good' : 'warn'));
+  return table(view, rows, [
+    nameColumn('Container', rows, (row) => row.container, (row) => linkTo(view, 'container', row.cluster, row.container)),
+    nameColumn('Name', rows, (row) => row.name),
+    clusterColumn(view, rows),
+    page !== 'app' && nameColumn('Application', rows, (row) => row.app, (row) => linkTo(view, 'app', row.cluster, row.app)),
+    page !== 'app' && nameColumn('User', rows, (row) => row.user),
+    page !== 'node' && nameColumn('Node', rows, (row) => row.node, (row) => linkTo(view, 'node', row.cluster, row.node)),
+    { title: 'Size', cell: (row) => describe(row.resources) },
+    { title: 'Start', order: (row) => iso(Date.parse(row.start)), cell: (row) => view.clock.show(row.start) },
+    { title: page === 'running' ? 'State' : 'Lasted', cell: ending },
+    ...hoursColumns(rows, (row) => row.allocated_seconds),
+  ]);
+}

@@ -1,0 +1,18 @@
+/** @import {Page} from '../view.js' */
+import { h } from '../dom.js';
+import { filterBar, FILTERS } from '../filters.js';
+import { heading } from '../parts.js';
+import { recordList } from '../records.js';
+
+const RECORD_FILTERS = ['type', ...FILTERS, 'name', 'outcome', 'source', 'id', 'import', 'sequence'];
+
+/** @type {Page} */
+export const history = {
+  title: 'History',
+  time: 'log',
+  render: async (view) => [
+    heading('History', 'The records of the log in the order that they arrived, with what each did to the books'),
+    filterBar(view, RECORD_FILTERS),
+    h('section', { class: 'card' }, await recordList(view, { ...view.route.pick(RECORD_FILTERS), ...view.logWindow() })),
+  ],
+};

@@ -1,0 +1,38 @@
+/** @import {Page} from '../view.js' */
+import { describe, number } from '../amounts.js';
+import { h } from '../dom.js';
+import { labelName } from '../links.js';
+import { atInstant } from '../notices.js';
+import { card, empty, facts, heading, meters } from '../parts.js';
+import { sortedBy } from '../table.js';
+import { iso, windowOf } from '../time.js';
+import { timeline } from '../timeline.js';
+import { containerTable } from './containers.js';
+import { nodeState } from './nodes.js';
+
+/** @type {Page} */
+export const node = {
+  title: 'Node',
+  time: 'instant',
+  under: 'nodes',
+  async render(view) {
+    const { route, clock, window } = view, name = route.get('node') ?? '';
+    const [state, { rows }] = await Promise.all([
+      view.ask('nodes', { node: name, at: iso(view.at) }), view.ask('containers', { node: name, ...windowOf(window) }),
+    ]);
+    return [
+      heading(`Node ${name}`, atInstant(view),
+        ...[['usage', 'Usage'], ['history', 'History'], ['anomalies', 'Anomalies']].map(([page, text]) =>
+          h('a', { class: 'button', href: route.to(page, { node: name }) }, text))),
+      state.rows.length === 0 && h('p', { class: 'banner warn' }, 'At this instant the node is not present, and has no containers.'),
+      ...state.rows.map((row) => h('section', { class: 'card halves' }, facts([
+        ['Node', row.node !== name && row.node], ['Cluster', view.mixed && row.cluster], ['State', nodeState(row)], ['Label', labelName(row.label)],
+        ['Containers', number(row.containers)], ['Size', describe(row.size)], ['Available', describe(row.available) || 'nothing'],
+        ['Unchanged since', row.since && clock.show(row.since)],
+      ]), meters(row))),
+      card('Containers', [h('span', { class: 'muted' }, clock.showSpan(window))],
+        ...(rows.length === 0 ? [empty('No container in this window')]
+          : [timeline(view, window, rows, 'user'), containerTable(view, sortedBy(rows, (row) => Date.parse(row.start)))])),
+    ];
+  },
+};

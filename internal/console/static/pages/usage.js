@@ -1,0 +1,81 @@
+/** @import {Amounts, Query, Usage} from '../types.js' */
+/** @import {Page, View} from '../view.js' */
+import { amountOf, hours, hoursName, percent, resourceName, resourcesIn, sum } from '../amounts.js';
+import { chart } from '../chart.js';
+import { form, h } from '../dom.js';
+import { filterBar, FILTERS } from '../filters.js';
+import { overWindow } from '../notices.js';
+import { card, choices, download, empty, heading, resourceChoice, share, tile, tiles } from '../parts.js';
+import { colourOf, groupName, groupOf, loadSeries } from '../series.js';
+import { hoursColumns, sortedBy, table } from '../table.js';
+import { windowOf } from '../time.js';
+
+const KEYS = new Map([['user', 'User'], ['queue', 'Queue'], ['label', 'Label'], ['app', 'Application'], ['node', 'Node'], ['cluster', 'Cluster']]);
+
+/** @type {Page} */
+export const usage = {
+  title: 'Usage',
+  time: 'window',
+  async render(view) {
+    const by = view.route.get('by') ?? 'user', filters = view.route.pick(FILTERS), capacity = view.route.pick(['label', 'node']);
+    const query = { ...filters, ...windowOf(view.window), by };
+    const [{ rows }, whole] = await Promise.all([view.ask('usage', query), view.ask('usage', { ...capacity, ...windowOf(view.window) })]);
+    const top = [heading('Usage', overWindow(view), download(view, 'usage', query)),
+      h('div', { class: 'toolbar' }, grouping(view, by), filterBar(view, FILTERS))];
+    const allocated = sum(rows.map((row) => row.allocated_seconds));
+    const { resource, links } = resourceChoice(view, resourcesIn([allocated]));
+    if (!resource) return [...top, h('div', { class: 'card' }, empty('Nothing was allocated', 'Choose another window, or remove a filter.'))];
+
+    const series = await loadSeries(view, { by, resource, filters, capacity });
+    return [
+      ...top, totals(allocated, whole.rows[0]?.capacity_seconds),
+      card(`${resourceName(resource)} allocated, by ${by}`, [links],
+        chart(view, series, { hint: 'Click or drag to zoom in', pick: (step) => view.route.go(windowOf(step)) })),
+      h('section', { class: 'card' }, usageTable(view, rows, { by, resource, groups: series.groups, total: amountOf(allocated, resource) })),
+    ];
+  },
+};
+
+/** @param {View} view @param {string} by */
+function grouping(view, by) {
+  const tag = h('input', { id: 'tag', 'aria-label': 'Group by this tag', placeholder: 'or a tag', size: 9, value: /^tag\.(.*)/s.exec(by)?.[1] });
+  return form({ class: 'actions' }, () => view.route.go({ by: tag.value.trim() ? `tag.${tag.value.trim()}` : undefined }),
+    h('span', { class: 'muted' }, 'By'), choices(view, 'by', 'Group by', [...KEYS].filter(([key]) => key !== 'cluster' || view.mixed), by), tag);
+}
+
+/** @param {Amounts} allocated @param {Amounts | undefined} capacity */
+function totals(allocated, capacity) {
+  return tiles(...resourcesIn([allocated]).slice(0, 6).map((resource) => tile(hoursName(resource), hours(allocated, resource),
+    amountOf(capacity, resource) ? `${percent(amountOf(allocated, resource) / amountOf(capacity, resource))} of capacity` : 'capacity not reported')));
+}
+
+/** @param {View} view @param {Usage[]} rows @param {{by: string, resource: string, groups: string[], total: number}} shown */
+function usageTable(view, rows, { by, resource, groups, total }) {
+  const used = (/** @type {Usage} */ row) => amountOf(row.allocated_seconds, resource);
+  const capacity = (/** @type {Usage} */ row) => amountOf(row.capacity_seconds, resource);
+  /** @param {string} title @param {(row: Usage) => Amounts} seconds */
+  const otherBook = (title, seconds) => hoursColumns(rows, seconds).filter((column) => column.title === hoursName(resource))
+    .map((column) => ({ ...column, title: `${title} ${column.title.replace('Core', 'core')}` }));
+  return table(view, sortedBy(rows, used), [
+    {
+      title: KEYS.get(by) ?? by, kind: 'name', order: (row) => groupOf(row, by),
+      cell: (row) => h('a', { class: `key ${colourOf(groups.indexOf(groupOf(row, by)))}`, href: containersOf(view, by, groupOf(row, by)) },
+        groupName(by, groupOf(row, by))),
+    },
+    ...hoursColumns(rows, (row) => row.allocated_seconds),
+    ...otherBook('Reserved', (row) => row.reserved_seconds), ...otherBook('Pending', (row) => row.pending_seconds),
+    ...otherBook('Preempted', (row) => row.preempted_seconds),
+    rows.some(capacity) && { title: 'Of its capacity', kind: 'figure', cell: (row) => (capacity(row) ? share(used(row) / capacity(row)) : '–') },
+    { title: `Share of ${resourceName(resource)}`, kind: 'figure', cell: (row) => share(used(row) / total) },
+  ]);
+}
+
+/** The address of the containers that add up to a row. @param {View} view @param {string} by @param {string} value */
+function containersOf({ route, window }, by, value) {
+  /** @param {string} name @param {string} more @returns {Query} */
+  const also = (name, more) => ({ [name]: [...new Set([...route.params.getAll(name), more])] });
+  let filter = also('without', by);
+  if (by.startsWith('tag.') && value) filter = also('tag', `${by.slice('tag.'.length)}=${value}`);
+  else if (value || by === 'label') filter = { [by]: groupName(by, value) };
+  return route.to('containers', { ...route.pick(FILTERS), ...windowOf(window), ...filter });
+}

@@ -1,0 +1,85 @@
+// The log's records, each of which opens to show what was sent and what it did to the books.
+
+/** @import {LogRecord, Posting, Query} from './types.js' */
+/** @import {View} from './view.js' */
+import { describe, plural } from './amounts.js';
+import { h } from './dom.js';
+import { labelName, linkTo, recordLink } from './links.js';
+import { badge, empty, facts, slowButton } from './parts.js';
+import { NO_TIME } from './route.js';
+import { sentence } from './sentences.js';
+import { table } from './table.js';
+
+const PAGE_RECORDS = 100;
+
+/** @param {View} view @param {Query} query */
+export async function recordList(view, query) {
+  const ask = (/** @type {string | undefined} */ cursor) => view.ask('history', { ...query, limit: PAGE_RECORDS, cursor });
+  let page = await ask(undefined);
+  if (page.rows.length === 0) return empty('No record matches', 'Widen the window, or remove a filter.');
+  const list = h('div', { class: 'records' }, ...page.rows.map((row) => record(view, row, page.rows.length <= 3)));
+  const more = h('p', { class: 'more', hidden: !page.next }, 'There are later records.', slowButton('Show more', 'more', async () => {
+    page = await ask(page.next);
+    const added = page.rows.map((row) => record(view, row, false));
+    list.append(...added);
+    added[0]?.querySelector('summary')?.focus();
+    more.hidden = !page.next;
+  }));
+  return h('div', {}, list, more);
+}
+
+/** @param {View} view @param {LogRecord} row @param {boolean} open */
+function record(view, row, open) {
+  const about = [view.mixed && row.cluster, ...['container', 'node', 'queue', 'label'].map((key) => row.data[key])].filter(Boolean);
+  const change = row.postings.length > 1 ? plural(row.postings.length, 'posting') : describe(row.postings[0]?.resources, true);
+  return h('details', { open }, h('summary', {},
+    h('span', { class: 'muted figure' }, `#${row.sequence}`), h('time', { datetime: row.time }, view.clock.show(row.time)),
+    h('b', {}, row.type || 'unreadable'), h('span', { class: 'about' }, about.slice(0, view.mixed ? 3 : 2).join(' · ')),
+    h('span', { class: 'actions' }, ...marks(row), h('span', { class: 'muted' }, change))),
+  h('div', { class: 'record' },
+    ...row.anomalies.map((anomaly) =>
+      h('p', { class: anomaly.resolved ? 'banner' : 'banner warn' }, anomaly.resolved ? 'Resolved: ' : 'Raised: ', sentence(view, anomaly))),
+    provenance(view, row), h('pre', {}, row.bytes === undefined ? JSON.stringify(row.data) : decode(row.bytes)),
+    row.postings.length > 0 ? postings(view, row.cluster, row.postings) : h('p', { class: 'muted' }, 'It posted nothing to the books.')));
+}
+
+/** @param {LogRecord} row */
+function marks(row) {
+  return [
+    row.outcome !== 'applied' && badge(row.outcome.replaceAll('_', ' '), ['rejected', 'conflict'].includes(row.outcome) ? 'bad' : 'plain'),
+    row.voided_by !== undefined && badge('voided'), row.inferred && badge('time inferred'),
+    ...row.anomalies.map(({ kind, resolved }) => kind !== row.outcome && !resolved && badge(kind.replaceAll('_', ' '), 'warn')),
+  ];
+}
+
+/** @param {View} view @param {LogRecord} row */
+function provenance(view, row) {
+  const name = (/** @type {string} */ key) => (typeof row.data[key] === 'string' ? row.data[key] : undefined);
+  return facts([
+    ['Record', recordLink(view, row.sequence)],
+    ['Happened', h('a', { href: view.route.to('overview', { ...NO_TIME, at: row.time }), title: 'See the cluster at this instant' },
+      view.clock.show(row.time, true))],
+    ['Recorded', view.clock.show(row.recorded_at, true)], ['Source', row.source], ['Id', row.id], ['Sender', row.sender], ['Import', row.import],
+    ['Container', linkTo(view, 'container', row.cluster, name('container'))], ['Node', linkTo(view, 'node', row.cluster, name('node'))],
+    ['Application', linkTo(view, 'app', row.cluster, name('app'))],
+    ['Voids', row.voids !== undefined && recordLink(view, row.voids)], ['Voided by', row.voided_by !== undefined && recordLink(view, row.voided_by)],
+    ['Hash', h('code', { title: row.hash }, row.hash.slice(0, 16))],
+  ]);
+}
+
+/** @param {View} view @param {string} cluster @param {Posting[]} rows */
+function postings(view, cluster, rows) {
+  return table(view, rows, [
+    { title: 'Posted to', cell: (row) => row.book },
+    { title: 'From', cell: (row) => view.clock.show(row.time, true) },
+    { title: 'Label', cell: (row) => labelName(row.label) },
+    { title: 'Node', cell: (row) => linkTo(view, 'node', cluster, row.node) },
+    { title: 'Container', cell: (row) => linkTo(view, 'container', cluster, row.container) },
+    { title: 'Change', kind: 'figure', cell: (row) => describe(row.resources, true) },
+  ]);
+}
+
+/** @param {string} base64 */
+function decode(base64) {
+  return new TextDecoder().decode(Uint8Array.from(atob(base64), (character) => character.charCodeAt(0)));
+}

@@ -1,0 +1,94 @@
+// A table that sorts by a column and shows many rows a part at a time.
+
+/** @import {Amounts} from './types.js' */
+/** @import {Child} from './dom.js' */
+/** @import {View} from './view.js' */
+import { amountOf, hours, hoursName, number, resourcesIn } from './amounts.js';
+import { button, fill, h } from './dom.js';
+
+const PART = 100;
+
+/**
+ * @template Row
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {(row: Row) => Child} cell
+ * @property {(row: Row) => number | string} [order]  Makes it sortable: text from A, figures from the largest.
+ * @property {'figure' | 'name' | 'text'} [kind]  Figures align right, long names are shortened, and text wraps.
+ * @property {string} [total]
+ */
+
+/**
+ * @template Row
+ * @param {View} view @param {Row[]} rows @param {(Column<Row> | false)[]} wanted
+ */
+export function table(view, rows, wanted) {
+  const columns = wanted.filter((column) => column !== false);
+  const sort = columns.find((column) => column.title === view.route.get('sort'));
+  const sorted = sort?.order ? sortedBy(rows, sort.order) : rows;
+  const body = h('tbody'), more = h('p', { class: 'more' });
+  const showPart = () => {
+    const shown = body.rows.length;
+    body.append(...sorted.slice(shown, shown + Math.max(PART, shown)).map((row) =>
+      h('tr', {}, ...columns.map((column) => h('td', { class: column.kind }, column.cell(row))))));
+    if (shown > 0) body.rows[shown].querySelector('a')?.focus();
+    more.hidden = body.rows.length === rows.length;
+    fill(more, `${number(body.rows.length)} of ${number(rows.length)} rows`, button('Show more', showPart));
+  };
+  showPart();
+  const head = columns.map((column, i) => {
+    const direction = column.kind === 'figure' ? 'descending' : 'ascending';
+    return h('th', { scope: 'col', class: column.kind, 'aria-sort': column === sort && direction },
+      column.order ? h('a', { id: `sort-${i}`, href: view.route.with({ sort: column.title }) }, column.title) : column.title);
+  });
+  const totals = rows.length > 1 && columns.some((column) => column.total);
+  return h('div', {}, h('div', { class: 'scroll' }, h('table', {}, h('thead', {}, h('tr', {}, ...head)), body,
+    totals && h('tfoot', {}, h('tr', {}, ...columns.map((column, i) => h('td', { class: column.kind }, i === 0 ? 'Total' : column.total)))))), more);
+}
+
+const names = new Intl.Collator('en', { numeric: true });
+
+/**
+ * @template Row
+ * @param {Row[]} rows @param {(row: Row) => number | string} order
+ */
+export function sortedBy(rows, order) {
+  return rows.toSorted((first, second) => {
+    const a = order(first), b = order(second);
+    return typeof a === 'number' && typeof b === 'number' ? b - a : names.compare(String(a), String(b));
+  });
+}
+
+/**
+ * A column of names, unless no row has one.
+ * @template Row
+ * @param {string} title @param {Row[]} rows @param {(row: Row) => string} name @param {(row: Row) => Child} cell
+ * @returns {Column<Row> | false}
+ */
+export function nameColumn(title, rows, name, cell = name) {
+  return rows.some(name) && { title, kind: 'name', order: name, cell: (row) => h('span', { title: name(row) }, cell(row)) };
+}
+
+/**
+ * @template {{cluster: string}} Row
+ * @param {View} view @param {Row[]} rows
+ */
+export function clusterColumn(view, rows) {
+  return view.mixed && nameColumn('Cluster', rows, (row) => row.cluster);
+}
+
+/**
+ * A column of hours for each resource.
+ * @template Row
+ * @param {Row[]} rows @param {(row: Row) => Amounts | undefined} seconds
+ * @returns {Column<Row>[]}
+ */
+export function hoursColumns(rows, seconds) {
+  return resourcesIn(rows.map(seconds)).map((resource) => {
+    const order = (/** @type {Row} */ row) => amountOf(seconds(row), resource);
+    return {
+      title: hoursName(resource), kind: 'figure', order, cell: (row) => (order(row) ? hours(seconds(row), resource) : '–'),
+      total: hours({ [resource]: rows.reduce((total, row) => total + order(row), 0) }, resource),
+    };
+  });
+}
