@@ -28,7 +28,10 @@ var endStates = []string{
 	"PREEMPTED", "REQUEUED", "RESIZING", "REVOKED", "TIMEOUT",
 }
 
-var liveStates = []string{"PENDING", "RUNNING", "SUSPENDED", "COMPLETING", "CONFIGURING"}
+var (
+	liveStates    = []string{"PENDING", "RUNNING", "SUSPENDED", "COMPLETING", "CONFIGURING"}
+	restartStates = []string{"NODE_FAIL", "PREEMPTED", "REQUEUED", "RESIZING"}
+)
 
 // job is one accounting record, from either kind of output. What is not known is empty.
 type job struct {
@@ -65,6 +68,9 @@ func (j *job) fill(row *rows.Row, remark func(string)) error {
 		return errors.New("the job ran, but neither AllocTRES nor NCPUS says with what")
 	}
 	id := j.id + "@" + j.start.UTC().Format(idTimeLayout)
+	if j.end.Equal(j.start) && slices.Contains(restartStates, j.state) {
+		id += "/brief" // The job's next record may start in the same second.
+	}
 	if !j.submit.IsZero() && j.submit.Before(j.start) {
 		row.Container(j.waiting(id))
 	}
@@ -114,6 +120,9 @@ func (j *job) hosts() ([]string, error) {
 func (j *job) ending(remark func(string)) (sources.Moment, error) {
 	over := slices.Contains(endStates, j.state) || (j.state == "" && j.endIsUnlisted)
 	switch {
+	case !j.end.IsZero() && (j.state == "RUNNING" || j.state == "SUSPENDED"):
+		remark("a running job with an End, as sacct -T gives, counts until then, or until the end that a later dump states")
+		return sources.Around(j.end), j.checkLength(remark)
 	case !j.end.IsZero():
 		return sources.Exactly(j.end), j.checkLength(remark)
 	case over && j.elapsed != unknown:

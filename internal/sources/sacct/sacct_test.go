@@ -73,6 +73,10 @@ var cases = []struct {
 		02:00:00 released 7_1@010000Z reason=preempted
 		02:00:00 allocated 7_1@020000Z cpu=2
 		02:00:00 released 7_1@020000Z reason=completed`, nil},
+	{"a resize in the first second", "JobID|State|Start|End|NCPUS\n7|RESIZING|T01:00:00|T01:00:00|4\n7||T01:00:00|T02:00:00|2\n", utc,
+		"01:00:00 allocated 7@010000Z/brief cpu=4\n01:00:00 released 7@010000Z/brief reason=resizing\n" + oneHour, nil},
+	{"an End that only the window gave", "JobID|State|Start|End|NCPUS\n7|RUNNING|T01:00:00|T02:00:00|2\n", utc,
+		oneHour + " reason=running inferred", []string{"sacct -T"}},
 	{"jobs that never started", "JobID|State|Partition|Submit|Start|End|NodeList|ReqTRES|AllocTRES\n" +
 		"7|CANCELLED by 5|p,r|T01:00:00|None|T02:00:00|None assigned|cpu=2|\n" +
 		"8_[1-9%2]|CANCELLED|p|T01:00:00|T03:00:00|T03:00:00|None assigned||cpu=1\n9|PENDING|p|T01:00:00|Unknown|Unknown|None assigned|cpu=2|\n", utc, `

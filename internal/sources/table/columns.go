@@ -116,6 +116,8 @@ func fieldNamed(column string, bySynonym bool) (field, unit string) {
 	switch {
 	case len(lower) > len(tagPrefix) && strings.HasPrefix(lower, tagPrefix):
 		return lower, ""
+	case strings.ContainsAny(column, "%％"):
+		return "", "" // "CPU %" is not cores.
 	case resources.CanonicalName(lower) != lower, strings.HasPrefix(lower, "hugepages-"):
 		return lower, ""
 	case lookUp(key) != "":

@@ -36,6 +36,7 @@ var cases = []struct {
 		want: "01:00:00 allocated c gpu=0.92,memory=1024"},
 	{name: "names in place of ids", content: "name,user,start,cpu\nx,u,0,1\n", want: "00:00:00 allocated x@00:00:00Z cpu=1 user=u name=x"},
 	{name: "other names", content: "Host Name;CPU (millicores);RAM [GiB]\nn;2000;1\n", want: twoCores + ",memory=1073741824"},
+	{name: "a percentage", content: "node,CPU %,cores\nn,85,2\n", want: twoCores},
 	{name: "no header", content: "n,2\n", change: func(o *rows.Options) { o.Columns = []string{"node", "cpu"} }, want: twoCores},
 	{name: "a missing column", content: "a title\nnode,cpu\n", mapping: "memory=ram", says: []string{`"ram", but the columns are node, cpu`}},
 	{name: "two columns for one field", content: "node,cpu,vcores\nn,1,2\n", says: []string{"both give cpu"}},
