@@ -141,6 +141,7 @@ func appOf(container string) string {
 
 var (
 	containerID = regexp.MustCompile("^" + placeholders.Replace("CONTAINER") + "$")
+	nodeID      = regexp.MustCompile("^" + placeholders.Replace("NODE") + "$")
 	auditKinds  = map[string]kind{"AM Allocated Container": auditAllocated, "AM Released Container": auditReleased}
 	auditFields = map[string]string{"USER": "user", "QUEUENAME": "queue", "NODELABEL": "label", "RESOURCE": "size"}
 )

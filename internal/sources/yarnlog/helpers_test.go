@@ -40,13 +40,17 @@ func (r *result) noted(text string) bool {
 }
 
 func tryRead(t testing.TB, zone *time.Location, texts ...string) (*result, error) {
+	return tryReading(t, Read, zone, texts...)
+}
+
+func tryReading(t testing.TB, reader sources.Reader, zone *time.Location, texts ...string) (*result, error) {
 	var files []sources.File
 	for i, text := range texts {
 		open := func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }
 		files = append(files, sources.File{Name: fmt.Sprintf("rm%d.log", i), Open: open})
 	}
 	var r result
-	err := Read(t.Context(), files, sources.Options{Zone: zone}, &r)
+	err := reader(t.Context(), files, sources.Options{Zone: zone}, &r)
 	slices.SortStableFunc(r.events, func(a, b *events.Event) int { return a.Time.Compare(b.Time) })
 	return &r, err
 }
@@ -139,6 +143,7 @@ type books struct {
 
 	byApp  map[string]int64 // allocated
 	raised []string
+	held   *sources.Snapshot
 }
 
 var booksEnd = time.Date(2026, 12, 31, 0, 0, 0, 0, time.UTC).UnixMilli()
@@ -156,8 +161,10 @@ func keepBooks(t testing.TB, imports ...*result) books {
 		t.Fatal(err)
 	}
 	b, open := books{Usage: map[string]int64{}, byApp: map[string]int64{}}, map[string]string{}
+	unended := spans{}
 	for _, effect := range effects {
 		for _, p := range effect.Postings {
+			unended.post(p)
 			memory, _ := p.Size.Get(resources.Memory).Int64()
 			amount := int64(p.Sign) * (memory >> 20) * (booksEnd - p.Time)
 			if p.Book == ledger.Allocated {
@@ -176,6 +183,7 @@ func keepBooks(t testing.TB, imports ...*result) books {
 		}
 	}
 	maps.DeleteFunc(b.Usage, func(_ string, amount int64) bool { return amount == 0 })
+	b.held = unended.snapshot()
 	b.Open = slices.Sorted(maps.Values(open))
 	return b
 }
@@ -183,14 +191,16 @@ func keepBooks(t testing.TB, imports ...*result) books {
 // nothingStored serves a ledger that is given all of its records at once.
 type nothingStored struct{ ledger.Store }
 
-func (nothingStored) Identities([]ledger.Identity) (map[ledger.Identity][]ledger.Use, error) {
-	return nil, nil
+func (nothingStored) Identities(keys []ledger.Identity) ([][]ledger.Use, error) {
+	return make([][]ledger.Use, len(keys)), nil
 }
-func (nothingStored) Containers([]ledger.Name) (map[ledger.Name]ledger.History, error) {
-	return nil, nil
+
+func (nothingStored) Containers(names []ledger.Name) ([]ledger.History, error) {
+	return make([]ledger.History, len(names)), nil
 }
-func (nothingStored) Nodes([]ledger.Name) (map[ledger.Name]ledger.NodeHistory, error) {
-	return nil, nil
+
+func (nothingStored) Nodes(names []ledger.Name) ([]ledger.NodeHistory, error) {
+	return make([]ledger.NodeHistory, len(names)), nil
 }
 func (nothingStored) ContainersOn(ledger.Name, int64, int64) ([]string, error) { return nil, nil }
 func (nothingStored) NodeNames(string) ([]string, error)                       { return nil, nil }

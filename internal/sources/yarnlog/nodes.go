@@ -21,6 +21,7 @@ type node struct {
 	id, host   string
 	status     nodeStatus
 	size       *resources.Resources
+	inherited  *resources.Resources // its size in the ledger, if only an earlier import added it
 	label      *string
 	sick       bool
 	registered *moment      // while the scheduler has yet to add it
@@ -144,15 +145,13 @@ func (h *history) nodeTransition(f *fact) {
 }
 
 func (h *history) suspend(n *node, when moment) {
-	reason := "the ResourceManager stopped"
 	switch n.status {
-	case inUse:
-		// Only a node that is present can be made inactive, and the log that adds this one may never be imported.
-		reason += "; the node's size is not known"
-		h.out.post(when, events.NodeAdded, events.Data{Node: n.id, Resources: &resources.Resources{}, Reason: reason})
-		fallthrough
-	case active:
-		h.leave(n, away, when, events.NodeUpdated, events.Data{Active: new(false), Reason: reason})
+	case active, inUse:
+		if n.status == inUse && n.inherited != nil {
+			h.suspendInherited(n, when)
+			return
+		}
+		h.leave(n, away, when, events.NodeUpdated, events.Data{Active: new(false), Reason: "the ResourceManager stopped"})
 	case unhealthy:
 		n.status = away
 	case unseen, away:
@@ -167,6 +166,9 @@ func (h *history) nodeResized(f *fact) {
 	}
 	size, when := f.size, h.now
 	n.size, n.joining = size, nil
+	if n.inherited != nil {
+		n.inherited = size
+	}
 	h.out.hold(when, func() {
 		h.count(n, *size)
 		h.out.send(when, events.NodeUpdated, events.Data{Node: n.id, Resources: size})

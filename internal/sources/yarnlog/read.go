@@ -17,8 +17,19 @@ import (
 // Source is the default source of events about YARN, whether from its logs or from its REST API.
 const Source = "yarn"
 
-// Read reads ResourceManager and audit logs, given in any order, as one history. It opens each file twice.
+// Read reads logs with no knowledge of the ledger.
 func Read(ctx context.Context, files []sources.File, options sources.Options, sink sources.Sink) error {
+	return Logs{}.Read(ctx, files, options, sink)
+}
+
+// Logs reads ResourceManager and audit logs.
+type Logs struct {
+	// Held, if set, returns the nodes and containers that the ledger holds from a source, each dated by its last change.
+	Held func(ctx context.Context, cluster, source string) (*sources.Snapshot, error)
+}
+
+// Read reads files, given in any order, as one history. It opens each twice.
+func (l Logs) Read(ctx context.Context, files []sources.File, options sources.Options, sink sources.Sink) error {
 	ahead := newHindsight()
 	var surveys []*survey
 	for _, file := range files {
@@ -42,6 +53,14 @@ func Read(ctx context.Context, files []sources.File, options sources.Options, si
 		return err
 	}
 	h := newHistory(newOutbox(options, sink), ahead)
+	if l.Held != nil {
+		held, err := l.Held(ctx, h.out.cluster, h.out.source)
+		if err != nil {
+			return err
+		}
+		begin, _, _ := instants(firstTime(surveys), zone)
+		h.inherit(held, begin)
+	}
 	if err := merge(ctx, surveys, zone, h); err != nil {
 		return err
 	}

@@ -54,12 +54,16 @@ type run struct {
 	since     time.Time // zero if it began before the logs
 	lastLine  moment
 	stopped   bool
+	inherits  bool // what earlier imports left
 	recoverBy time.Time
 }
 
 func (h *history) followRun(line kind, from *writer) {
 	if from.auditOnly {
 		return
+	}
+	if h.run.inherits && h.run.lastLine.time.IsZero() {
+		h.run.lastLine = h.now // If the logs begin with a restart, they have no earlier line.
 	}
 	wasIdle := from.idle
 	change := from.follow(line, h.now.time)
@@ -81,7 +85,7 @@ func (h *history) stop(when moment) {
 		return
 	}
 	h.run.stopped, h.run.recoverBy = true, time.Time{}
-	if h.run.since.IsZero() {
+	if h.run.since.IsZero() && !h.run.inherits {
 		h.out.miss(gapRestart, when.at)
 	}
 	h.admitRegistered()

@@ -60,7 +60,7 @@ func workOutZone(files []*survey, evidence []offsets, note func(string)) (*time.
 
 // changingZoneThatFits returns a zone that agrees with the evidence and whose clocks change within the logs, if any.
 func changingZoneThatFits(files []*survey, evidence []offsets) *time.Location {
-	first := slices.MinFunc(files, func(a, b *survey) int { return a.first.Compare(b.first.Time) }).first
+	first := firstTime(files)
 	last := slices.MaxFunc(files, func(a, b *survey) int { return a.last.Compare(b.last.Time) }).last
 	for _, name := range changingZones {
 		zone, err := time.LoadLocation(name)
@@ -74,6 +74,10 @@ func changingZoneThatFits(files []*survey, evidence []offsets) *time.Location {
 		}
 	}
 	return nil
+}
+
+func firstTime(files []*survey) wallTime {
+	return slices.MinFunc(files, func(a, b *survey) int { return a.first.Compare(b.first.Time) }).first
 }
 
 func explainsStepBack(zone *time.Location, files []*survey) bool {

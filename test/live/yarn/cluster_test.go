@@ -75,7 +75,7 @@ func (c *cluster) showFaults() {
 	logs, _ := filepath.Glob(filepath.Join(c.dir, "*", "yarn.log"))
 	for _, path := range logs {
 		if text := c.read(path); c.t.Failed() {
-			c.t.Logf("the end of %s:\n%s", path, text[max(0, len(text)-1500):])
+			c.t.Logf("the end of %s:\n%s", path, text[max(0, len(text)-1000):])
 		}
 	}
 }

@@ -37,7 +37,7 @@ func (c *cluster) recordReplies(stage string) {
 // The recorded log keeps the lines of the ResourceManager's own classes, less those that tell of the machine.
 var (
 	keptLine    = regexp.MustCompile(`^\S+ \S+ \w+ org\.apache\.hadoop\.yarn\.(server\.resourcemanager|nodelabels)\.`)
-	droppedLine = regexp.MustCompile(`^STARTUP_MSG: +(host|classpath|build|java|args)|^\tat |recovery\.|\.security\.|Store`)
+	droppedLine = regexp.MustCompile(`^STARTUP_MSG: +(host|classpath|build|java|args)|^\tat |recovery\.|\.security\.|Store|OPERATION=Get |update max app related`)
 )
 
 func (c *cluster) recordLog() {

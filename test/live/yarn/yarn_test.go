@@ -86,6 +86,8 @@ func TestLedgerAgreesWithYARN(t *testing.T) {
 	follow()
 	agree("4-outage", "[] capacity cpu=4 memory=4294967296; allocated cpu=1 ")
 
+	// After a restart YARN has only what it stored, a moment before each application's last containers ended.
+	finished := yarn.apps("FINISHED,KILLED")
 	yarn.killManager()
 	yarn.startManager()
 	agree("5-restarted", "gpu=2 memory=4294967296; allocated cpu=1 gpu=1 memory=1073741824; reserved ; pending \n")
@@ -102,27 +104,41 @@ func TestLedgerAgreesWithYARN(t *testing.T) {
 	if live := usageByApp(&imported); !maps.Equal(live, backfilled) {
 		t.Errorf("going live changed the usage from %v to %v", backfilled, live)
 	}
+	late := *ledger
+	collecttest.Run(t, collect(&late, "--once", "--nodes-since=-2h", "--recovery-time", "0s"))
+	if then, now := yarntest.LabelTotals(&late, "at=-1h"), yarntest.LabelTotals(&followed, ""); then != now {
+		t.Errorf("with --nodes-since, an hour ago there was\n%sand not\n%s", then, now)
+	}
 	yarn.recordLog()
-	compareApps(t, yarn, &followed, &polled, &imported)
+	apps := yarn.apps("KILLED")
+	maps.Copy(apps, finished)
+	compareApps(t, apps, &followed, &polled, &imported)
+}
+
+type app struct {
+	ID, Name      string
+	MemorySeconds float64
+}
+
+func (c *cluster) apps(states string) map[string]app {
+	var reply struct{ Apps struct{ App []app } }
+	c.must(c.get("apps?states="+states, &reply))
+	byName := map[string]app{}
+	for _, app := range reply.Apps.App {
+		byName[app.Name] = app
+	}
+	return byName
 }
 
 // compareApps checks memory-seconds against YARN's own. Polling alone promises no such thing, so its error is only shown.
-func compareApps(t *testing.T, yarn *cluster, followed, polled, imported *collecttest.Ledger) {
-	var reply struct {
-		Apps struct {
-			App []struct {
-				ID, Name      string
-				MemorySeconds float64
-			}
-		}
-	}
-	if yarn.must(yarn.get("apps", &reply)); len(reply.Apps.App) != 4 {
-		t.Fatalf("YARN lists %+v", reply.Apps.App)
+func compareApps(t *testing.T, apps map[string]app, followed, polled, imported *collecttest.Ledger) {
+	if len(apps) != 4 {
+		t.Fatalf("YARN lists %+v", apps)
 	}
 	for _, in := range []*collecttest.Ledger{followed, polled, imported} {
 		in.WantNoAnomalies()
 		usage := usageByApp(in)
-		for _, app := range reply.Apps.App {
+		for _, app := range apps {
 			off := usage[app.ID]/app.MemorySeconds - 1
 			t.Logf("%s, %s: %.3f MiB-seconds against YARN's %.0f, %+.3f%%", in.Cluster, app.Name, usage[app.ID], app.MemorySeconds, 100*off)
 			switch {
