@@ -57,6 +57,7 @@ services:
       - --postgres=postgres://allocledger@postgres:5432/allocledger?sslmode=disable
       - --listen=0.0.0.0:8420
       - --insecure
+      - --allow-host=ledger # the name that Prometheus uses
     environment:
       PGPASSWORD: ${POSTGRES_PASSWORD:-allocledger}
     ports: ["127.0.0.1:8420:8420"]

@@ -2,23 +2,19 @@
 package api
 
 import (
-	"context"
+	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"log/slog"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"github.com/allocledger/allocledger/internal/kafkalog"
 	"github.com/allocledger/allocledger/internal/query"
 	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/tokens"
 	"github.com/allocledger/allocledger/projections"
 )
 
@@ -32,8 +28,12 @@ type API struct {
 	Version   string
 	// LocalKafka and LocalPostgres are shown by status in local mode.
 	LocalKafka, LocalPostgres string
-	// AnyHost turns off the check that a request was meant for this machine's loopback address.
-	AnyHost bool
+	// Tokens is nil where whoever can connect may do anything.
+	Tokens       *tokens.Keeper
+	Hosts        Hosts
+	QueryTimeout time.Duration
+
+	lanes lanes
 }
 
 // call is one request to a route.
@@ -41,49 +41,91 @@ type call struct {
 	*http.Request
 	*query.Params
 	out    http.ResponseWriter
-	sender string
+	caller caller
+
+	turns     []*turn
+	reporting bool // one of the turns is a report's
 }
 
-// Handler returns the handler of every route.
+// Handler returns the handler of every route. It is called once.
 func (a *API) Handler() http.Handler {
+	a.QueryTimeout = cmp.Or(a.QueryTimeout, DefaultQueryTimeout)
+	a.lanes = newLanes(min(longestQueue, a.QueryTimeout))
 	mux := http.NewServeMux()
 	methods := map[string]string{}
 	for _, route := range a.routes() {
-		methods[route.path] = route.method
-		mux.HandleFunc(route.method+" "+route.path, func(out http.ResponseWriter, request *http.Request) {
-			if err := a.serve(route, out, request); err != nil {
-				a.refuse(out, request, err)
-			}
-		})
+		methods[strings.TrimSuffix(route.path, "{$}")] = route.method
+		mux.Handle(route.method+" "+route.path, a.guarded(route.allows, route.serve))
 	}
-	mux.HandleFunc("/", func(out http.ResponseWriter, request *http.Request) {
-		problem := report.NewProblem(http.StatusNotFound, fmt.Sprintf("there is no route %q; /openapi.json lists them", request.URL.Path))
-		if method, known := methods[request.URL.Path]; known {
-			out.Header().Set("Allow", method)
-			problem = report.NewProblem(http.StatusMethodNotAllowed, request.URL.Path+" takes "+method)
+	mux.Handle("/", a.guarded(anyone, func(c *call) error {
+		if method, known := methods[c.URL.Path]; known {
+			c.out.Header().Set("Allow", method)
+			return report.NewProblem(http.StatusMethodNotAllowed, c.URL.Path+" takes "+method)
 		}
-		a.refuse(out, request, problem)
-	})
+		return report.NewProblem(http.StatusNotFound, fmt.Sprintf("there is no route %q; /openapi.json lists them", c.URL.Path))
+	}))
 	return mux
 }
 
-func (a *API) serve(route route, out http.ResponseWriter, request *http.Request) error {
-	sender, err := a.admit(request)
-	if err != nil {
-		return err
+// guarded is the one way in.
+func (a *API) guarded(allowed policy, handle func(*call) error) http.HandlerFunc {
+	return func(out http.ResponseWriter, request *http.Request) {
+		setSafetyHeaders(out.Header())
+		c := &call{Request: request, out: pacedWriter{out}}
+		defer func() {
+			for _, held := range c.turns {
+				held.leave()
+			}
+		}()
+		err := a.admit(c, allowed)
+		if err == nil {
+			err = handle(c)
+		}
+		if err != nil {
+			a.refuse(c, err)
+		}
 	}
-	values, err := url.ParseQuery(request.URL.RawQuery)
+}
+
+func (r route) serve(c *call) error {
+	if !r.takesEvents {
+		if err := c.refuseBody(); err != nil {
+			return err
+		}
+	}
+	// A page's query string is for its script.
+	if !r.allows.page {
+		if err := c.readParams(r.params); err != nil {
+			return err
+		}
+	}
+	return r.handle(c)
+}
+
+func (c *call) readParams(allowed []report.Param) error {
+	values, err := url.ParseQuery(c.URL.RawQuery)
 	if err != nil {
 		return report.Invalid("the query string cannot be read: " + err.Error())
 	}
-	params := query.NewParams(values, route.params, time.Now())
-	if err := params.Err(); err != nil {
-		return err
+	c.Params = query.NewParams(values, allowed, time.Now())
+	if c.Confine(c.caller.Clusters); c.Err() != nil {
+		return c.Err()
 	}
-	return route.handle(&call{request, params, out, sender})
+	for _, name := range []string{"by", "without"} {
+		if count := strings.Count(strings.Join(values[name], ","), ",") + 1; count > maxListItems {
+			return report.Invalid(fmt.Sprintf("%s: has %d keys, over the limit of %d", name, count, maxListItems))
+		}
+	}
+	if values.Has("cluster") {
+		return c.caller.checkCluster(values.Get("cluster"))
+	}
+	return nil
 }
 
 func (c *call) answer(status int, body any) error {
+	if whole, ok := body.(report.Status); ok {
+		body = c.caller.visibleStatus(whole)
+	}
 	return writeJSON(c.out, status, "application/json", body)
 }
 
@@ -93,48 +135,7 @@ func writeJSON(out http.ResponseWriter, status int, contentType string, body any
 		return err
 	}
 	out.Header().Set("Content-Type", contentType)
-	out.Header().Set("X-Content-Type-Options", "nosniff")
 	out.WriteHeader(status)
 	_, _ = out.Write(append(text, '\n')) // A client that has gone needs no answer.
 	return nil
-}
-
-func (a *API) refuse(out http.ResponseWriter, request *http.Request, err error) {
-	problem := a.problemOf(request, err)
-	if problem.Status == http.StatusServiceUnavailable {
-		out.Header().Set("Retry-After", "2")
-	}
-	_ = writeJSON(out, problem.Status, "application/problem+json", problem)
-}
-
-func (a *API) problemOf(request *http.Request, err error) *report.Problem {
-	if problem, ok := errors.AsType[*report.Problem](err); ok {
-		return problem
-	}
-	switch {
-	case errors.Is(err, projections.ErrReplayRunning):
-		return report.NewProblem(http.StatusConflict, err.Error())
-	case errors.Is(err, projections.ErrBrokenLog):
-		return report.NewProblem(http.StatusServiceUnavailable, err.Error())
-	case request.Context().Err() != nil:
-		return report.NewProblem(http.StatusServiceUnavailable, "the request was cut short, or the server is stopping")
-	case isOutage(err):
-		return report.NewProblem(http.StatusServiceUnavailable, "Postgres or Kafka cannot be reached: "+err.Error())
-	}
-	a.Logger.ErrorContext(request.Context(), "a request failed", "path", request.URL.Path, "error", err)
-	return report.NewProblem(http.StatusInternalServerError, err.Error())
-}
-
-// isOutage tells a server that is down, full or restarting from a fault of ours.
-func isOutage(err error) bool {
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return strings.HasPrefix(failure.Code, "08") || strings.HasPrefix(failure.Code, "53") || strings.HasPrefix(failure.Code, "57P")
-	}
-	_, cannotConnect := errors.AsType[*pgconn.ConnectError](err)
-	_, network := errors.AsType[net.Error](err)
-	return cannotConnect || network || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || errors.Is(err, context.DeadlineExceeded)
-}
-
-func kafkaDown(err error) error {
-	return report.NewProblem(http.StatusServiceUnavailable, "Kafka cannot be reached: "+err.Error())
 }

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/report"
@@ -19,10 +17,11 @@ import (
 type submission struct {
 	records [][]byte
 	events  []*events.Event
+	at      time.Time // when the last of them had arrived
 }
 
-func (c *call) readEvents(now time.Time) (*submission, error) {
-	body, err := c.readBody()
+func (a *API) readEvents(c *call) (*submission, error) {
+	body, err := a.readBody(c)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +29,7 @@ func (c *call) readEvents(now time.Time) (*submission, error) {
 	if err != nil {
 		return nil, err
 	}
-	decoded := make([]*events.Event, len(records))
+	now, decoded := time.Now(), make([]*events.Event, len(records))
 	for i, record := range records {
 		if decoded[i], err = events.Decode(record); err == nil {
 			err = decoded[i].CheckRecordedAt(now)
@@ -40,38 +39,19 @@ func (c *call) readEvents(now time.Time) (*submission, error) {
 		} else if err != nil {
 			return nil, report.Invalid(fmt.Sprintf("event %d of %d: %v; none was recorded", i+1, len(records), err))
 		}
-	}
-	return &submission{records, decoded}, nil
-}
-
-func tooLarge(what string) error {
-	return report.NewProblem(http.StatusRequestEntityTooLarge, "the request has more than "+what+"; send the events in several")
-}
-
-func (c *call) readBody() ([]byte, error) {
-	body := http.MaxBytesReader(c.out, c.Body, report.MaxRequestBytes)
-	switch encoding := c.Header.Get("Content-Encoding"); encoding {
-	case "", "identity":
-	case "gzip":
-		inflated, err := gzip.NewReader(body)
-		if err != nil {
-			return nil, report.Invalid("the body is not gzip, though Content-Encoding says so")
+		if err := c.caller.checkCluster(decoded[i].Cluster); err != nil {
+			return nil, err
 		}
-		body = http.MaxBytesReader(c.out, inflated, report.MaxRequestBytes)
-	default:
-		return nil, report.NewProblem(http.StatusUnsupportedMediaType, fmt.Sprintf("Content-Encoding %q is not supported; use gzip or none", encoding))
+		decoded[i].Extensions = nil // The record has them, and as a map they can take many times its size.
 	}
-	text, err := io.ReadAll(body)
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return nil, tooLarge(fmt.Sprintf("%d MiB", report.MaxRequestBytes>>20))
-	} else if err != nil {
-		return nil, report.Invalid("the body cannot be read: " + err.Error())
-	}
-	return text, nil
+	return &submission{records, decoded, now}, nil
 }
 
 // splitEvents takes one event, an array of them, or one on each line. It leaves judging each to events.Decode.
 func splitEvents(body []byte) (records [][]byte, err error) {
+	if bytes.HasPrefix(body, []byte("\x1f\x8b")) {
+		return nil, report.Invalid("the body is gzip; say so with the header Content-Encoding: gzip")
+	}
 	values := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	malformed := func(err error) ([][]byte, error) {
 		return nil, report.Invalid(fmt.Sprintf("event %d is not valid JSON: %v", len(records)+1, err))

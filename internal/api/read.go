@@ -82,7 +82,7 @@ func (a *API) waitForEnd(ctx context.Context) error {
 	if broken := a.Projector.Health().Broken; broken != nil {
 		return broken
 	}
-	_, end, err := a.Kafka.Events().Bounds(ctx)
+	end, err := a.Kafka.Events().End(ctx)
 	if err != nil {
 		return kafkaDown(err)
 	}

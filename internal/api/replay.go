@@ -65,7 +65,7 @@ func (a *API) replay(c *call, run func(*projections.Replayer) (*report.Replay, e
 	case err == nil:
 		write(report.ReplayLine{Result: result})
 	case begun:
-		write(report.ReplayLine{Problem: a.problemOf(c.Request, err)})
+		write(report.ReplayLine{Problem: a.problemOf(c, err)})
 	default:
 		return err
 	}
@@ -73,6 +73,9 @@ func (a *API) replay(c *call, run func(*projections.Replayer) (*report.Replay, e
 }
 
 func (a *API) export(c *call) error {
+	if err := a.beginBulk(c); err != nil {
+		return err
+	}
 	return a.Store.Read(c.Context(), func(books *projections.Snapshot) error {
 		c.out.Header().Set("Content-Type", gzipFile)
 		if err := archive.Export(c.Context(), books, c.out); err != nil {

@@ -22,6 +22,9 @@ func (a *API) void(c *call) error {
 	if err := a.waitForEnd(c.Context()); err != nil {
 		return err
 	}
+	if err := a.beginBulk(c); err != nil {
+		return err
+	}
 	voided := report.Voided{Done: c.Switch("yes"), Types: map[string]int64{}}
 	var nextOffset int64
 	// A large void may take long, so it has no time limit.

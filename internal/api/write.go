@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/allocledger/allocledger/internal/kafkalog"
 	"github.com/allocledger/allocledger/internal/query"
 	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/projections"
 )
 
 const appendLimit = 30 * time.Second
@@ -18,8 +20,7 @@ func (a *API) postEvents(c *call) error {
 	if err := c.Err(); err != nil {
 		return err
 	}
-	now := time.Now()
-	submitted, err := c.readEvents(now)
+	submitted, err := a.readEvents(c)
 	if err != nil {
 		return err
 	}
@@ -31,11 +32,15 @@ func (a *API) postEvents(c *call) error {
 	}
 	var unknown [][]byte
 	for i, record := range submitted.records {
-		if !standings[i].Stands {
-			unknown = append(unknown, record)
+		if standings[i].Stands {
+			continue
 		}
+		if err := a.checkVoid(c, submitted.events[i]); err != nil {
+			return err
+		}
+		unknown = append(unknown, record)
 	}
-	offsets, err := a.record(c, unknown, now)
+	offsets, err := a.record(c, unknown, submitted.at)
 	if err != nil {
 		return err
 	}
@@ -61,24 +66,17 @@ func (a *API) postEvents(c *call) error {
 
 // record returns once Kafka has acknowledged the events.
 func (a *API) record(c *call, encoded [][]byte, now time.Time) ([]int64, error) {
-	if broken := a.Projector.Health().Broken; broken != nil {
-		return nil, broken
-	}
-	if len(encoded) == 0 {
-		return nil, nil
-	}
 	records := make([]kafkalog.Record, len(encoded))
 	for i, event := range encoded {
-		records[i] = journal.NewRecord(event, c.sender, now.UnixMilli())
+		records[i] = journal.NewRecord(event, c.caller.Name, now.UnixMilli())
 	}
 	ctx, cancel := context.WithTimeout(c.Context(), appendLimit)
 	defer cancel()
-	offsets, err := a.Kafka.Events().Append(ctx, records)
-	if err != nil {
-		return nil, report.NewProblem(http.StatusServiceUnavailable,
-			"Kafka did not acknowledge the events ("+err.Error()+"); some may be recorded, and it is safe to send the same ids again")
+	offsets, err := a.Projector.Append(ctx, records)
+	if err != nil && !errors.Is(err, projections.ErrBrokenLog) {
+		return nil, &outage{"Kafka did not acknowledge the events; some may be recorded, and it is safe to send the same ids again", err}
 	}
-	return offsets, nil
+	return offsets, err
 }
 
 func (a *API) awaitReceipts(c *call, offsets []int64) (map[int64]report.Receipt, error) {
@@ -91,7 +89,7 @@ func (a *API) awaitReceipts(c *call, offsets []int64) (map[int64]report.Receipt,
 }
 
 func (a *API) checkEvents(c *call) error {
-	submitted, err := c.readEvents(time.Now())
+	submitted, err := a.readEvents(c)
 	if err != nil {
 		return err
 	}

@@ -111,7 +111,7 @@ No server may be running on it. A damaged file is refused before anything is wri
 			})
 		})
 	}
-	return cmd
+	return withPostgresFiles(cmd)
 }
 
 // asPlainFile gives work a file that it can read twice, by copying standard input or a pipe to a temporary one.

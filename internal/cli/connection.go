@@ -21,6 +21,7 @@ const (
 type connection struct {
 	server    string
 	tokenFile string
+	trust     *trustFlags
 }
 
 // addConnectionFlags adds --server and --token-file to a command and its children.
@@ -29,6 +30,7 @@ func addConnectionFlags(cmd *cobra.Command) *connection {
 	flags.StringVar(&c.server, "server", "http://"+defaultListen, "the ledger's `URL`")
 	flags.StringVar(&c.tokenFile, "token-file", "", "a `FILE` with the API token, in place of $"+tokenVariable)
 	bindEnvironment(flags, "server", "token-file")
+	c.trust = addTrustFlags(cmd)
 	return c
 }
 
@@ -40,21 +42,21 @@ func (c *connection) client() (*client.Client, error) {
 	}
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
-		return nil, usagef("--server: %q is not a URL such as http://%s", c.server, defaultListen)
+		return nil, usagef("--server: %q is not a URL such as http://%s", withoutLogin(c.server), defaultListen)
 	}
 	token, err := c.token()
-	return &client.Client{Server: address, User: userName(), Token: token}, err
+	return c.trust.apply(&client.Client{Server: address, User: userName(), Token: token}, err)
 }
 
 func (c *connection) token() (string, error) {
 	if c.tokenFile == "" {
 		return strings.TrimSpace(os.Getenv(tokenVariable)), nil
 	}
-	text, err := os.ReadFile(c.tokenFile)
+	text, err := readSecretFile("token-file", c.tokenFile)
 	if err != nil {
-		return "", fmt.Errorf("--token-file: %w", err)
+		return "", err
 	}
-	words := strings.Fields(string(text))
+	words := strings.Fields(text)
 	if len(words) != 1 {
 		return "", fmt.Errorf("--token-file: %s must hold one token and nothing else", c.tokenFile)
 	}

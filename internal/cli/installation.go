@@ -20,6 +20,7 @@ type installation struct {
 	postgres  string
 	prefix    string
 	throwaway bool
+	login     *kafkaLogin
 }
 
 func addInstallationFlags(cmd *cobra.Command) *installation {
@@ -30,6 +31,7 @@ func addInstallationFlags(cmd *cobra.Command) *installation {
 	flags.StringVar(&i.postgres, "postgres", "", "your own PostgreSQL database, as a `URL`")
 	flags.StringVar(&i.prefix, "topic-prefix", kafkalog.DefaultPrefix, "the `PREFIX` of the topics' names")
 	bindEnvironment(flags, "data-dir", "kafka", "postgres", "topic-prefix")
+	i.login = addKafkaLoginFlags(cmd)
 	return i
 }
 
@@ -52,7 +54,7 @@ func (i *installation) check(cmd *cobra.Command) error {
 			return usagef("--%s: must not be empty", name)
 		}
 	}
-	return nil
+	return i.login.load(i.isLocal())
 }
 
 func (i *installation) isLocal() bool { return len(i.brokers) == 0 }
@@ -60,7 +62,7 @@ func (i *installation) isLocal() bool { return len(i.brokers) == 0 }
 // use calls work with the servers' addresses. In local mode, the servers run for just that long.
 func (i *installation) use(ctx context.Context, logger *slog.Logger, work func(kafka kafkalog.Config, postgres string) error) (err error) {
 	if !i.isLocal() {
-		return work(kafkalog.Config{Brokers: i.brokers, Prefix: i.prefix}, i.postgres)
+		return work(kafkalog.Config{Brokers: i.brokers, Prefix: i.prefix, TLS: i.login.tls, SASL: i.login.sasl}, i.postgres)
 	}
 	if i.dataDir == "" {
 		if i.dataDir, err = local.DefaultDir(); err != nil {

@@ -110,7 +110,7 @@ func newRoot() *cobra.Command {
 	addGroup(root, "Writing", newImportCommand(), newRecordCommand(), newVoidCommand(), newCollectCommand())
 	addGroup(root, "Reading", readingCommands()...)
 	addGroup(root, "Operating", newStatusCommand(), newVerifyCommand(), newRebuildCommand(),
-		newExportCommand(), newRestoreCommand(), newMigrateCommand(), newVersionCommand())
+		newExportCommand(), newRestoreCommand(), newMigrateCommand(), newTokenCommand(), newVersionCommand())
 	return root
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/kafkalog"
 	"github.com/allocledger/allocledger/internal/server"
+	"github.com/allocledger/allocledger/projections"
 )
 
 func newServeCommand() *cobra.Command {
@@ -27,11 +29,16 @@ and a Kafka-compatible broker, which keep their data in --data-dir and stop when
 	var config server.Config
 	where := addInstallationFlags(cmd)
 	cmd.Flags().StringVar(&config.Listen, "listen", defaultListen, "the `HOST:PORT` of the API; port 0 takes a free one")
-	cmd.Flags().BoolVar(&config.Insecure, "insecure", false, "allow --listen beyond loopback, where anyone who can connect may read and write")
-	bindEnvironment(cmd.Flags(), "listen", "insecure")
+	cmd.Flags().DurationVar(&config.TakeoverAfter, "takeover-after", projections.DefaultTakeoverAfter,
+		"how long the projecting instance may be silent before another takes over, as a `DURATION`")
+	bindEnvironment(cmd.Flags(), "listen", "takeover-after")
+	addAccessFlags(cmd, &config)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := where.check(cmd); err != nil {
+		if err := cmp.Or(where.check(cmd), checkAccess(cmd, &config)); err != nil {
 			return err
+		}
+		if config.TakeoverAfter < projections.ShortestTakeoverAfter {
+			return usagef("--takeover-after: must be at least %s, or an idle projector would seem silent", projections.ShortestTakeoverAfter)
 		}
 		config.Logger = newLogger(cmd, slog.LevelInfo)
 		return serve(cmd.Context(), where, config, func(url string) error {
@@ -40,7 +47,7 @@ and a Kafka-compatible broker, which keep their data in --data-dir and stop when
 			return nil
 		})
 	}
-	return cmd
+	return withPostgresFiles(cmd)
 }
 
 // serve runs a server for as long as work takes.
@@ -74,5 +81,5 @@ func newMigrateCommand() *cobra.Command {
 		_, err := fmt.Fprintln(cmd.OutOrStdout(), "The schema is up to date.")
 		return err
 	}
-	return cmd
+	return withPostgresFiles(cmd)
 }
