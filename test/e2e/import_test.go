@@ -1,0 +1,215 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/allocledger/allocledger/internal/client"
+	"github.com/allocledger/allocledger/internal/importer"
+	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/testenv"
+)
+
+// importTarget is an empty ledger and the command that imports into it.
+type importTarget struct {
+	*testing.T
+	ledger *client.Client
+}
+
+func newImportTarget(t *testing.T) importTarget {
+	t.Helper()
+	t.Parallel()
+	return importTarget{t, &client.Client{Server: emptyLedger(t)}}
+}
+
+func (t importTarget) command(input string, args ...string) *exec.Cmd {
+	binary := testenv.Binary(t)
+	cmd := exec.CommandContext(t.Context(), binary, append(args, "--server", t.ledger.Server, "-o", "json")...)
+	cmd.Env, cmd.Stdin = cliEnvironment(binary), strings.NewReader(input)
+	return cmd
+}
+
+// load runs import, with the input as its standard input.
+func (t importTarget) load(input string, args ...string) importer.Summary {
+	t.Helper()
+	var summary importer.Summary
+	var notes bytes.Buffer
+	cmd := t.command(input, append([]string{"import"}, args...)...)
+	cmd.Stderr = &notes
+	out, err := cmd.Output()
+	if err != nil || json.Unmarshal(out, &summary) != nil {
+		t.Fatalf("import %v: %v\n%s%s", args, err, out, &notes)
+	}
+	return summary
+}
+
+func (t importTarget) sequence() int64 {
+	t.Helper()
+	status, err := t.ledger.Status(t.Context(), true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return status.Sequence
+}
+
+func importedRows[Row any](t importTarget, spec report.Spec, cluster string, query url.Values) []Row {
+	t.Helper()
+	query.Set("cluster", cluster)
+	result, err := client.Get[Row](t.Context(), t.ledger, spec, query)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result.Rows
+}
+
+// seconds returns all that a cluster has used up to April 2026.
+func (t importTarget) seconds(cluster string) report.Seconds {
+	t.Helper()
+	rows := importedRows[report.Usage](t, report.Usages, cluster, url.Values{"from": {"1990-01-01"}, "to": {"2026-04-01"}})
+	if len(rows) == 0 {
+		return report.Seconds{}
+	}
+	return rows[0].Seconds
+}
+
+func (t importTarget) expectCounts(summary importer.Summary, fresh, known int64) {
+	t.Helper()
+	if *summary.New != fresh || *summary.Known != known {
+		t.Errorf("%v: got %d new and %d known events, want %d and %d", summary.Files, *summary.New, *summary.Known, fresh, known)
+	}
+}
+
+func TestImportingAScenarioTwiceSendsNoKnownEvent(plain *testing.T) {
+	t := newImportTarget(plain)
+	paths, _ := filepath.Glob("../scenarios/testdata/*.jsonl")
+	if len(paths) == 0 {
+		t.Fatal("there are no scenarios")
+	}
+	for _, path := range paths {
+		cluster := strings.TrimSuffix(filepath.Base(path), ".jsonl")
+		first := t.load("", path)
+		usage, before := t.seconds(cluster), t.sequence()
+		conflicts := first.Rows[0].Outcomes["conflict"] // A conflicting copy never stands, so it is never known.
+		t.expectCounts(t.load("", path), conflicts, first.Events-conflicts)
+		if sent := t.sequence() - before; sent != conflicts {
+			t.Errorf("%s: the log grew by %d records, want %d", cluster, sent, conflicts)
+		}
+		if diff := cmp.Diff(usage, t.seconds(cluster)); diff != "" {
+			t.Errorf("%s: the usage changed:\n%s", cluster, diff)
+		}
+	}
+}
+
+// voidStory writes events that all have one source and id. A word gives the cores of a container and perhaps,
+// after a slash, the event's own import; "void" voids that id.
+func voidStory(words []string) string {
+	var file strings.Builder
+	for i, word := range words {
+		file.WriteString(`{"specversion":"1.0","source":"s","time":"2026-03-31T23:59:59Z",`)
+		if cores, own, _ := strings.Cut(word, "/"); word != "void" {
+			fmt.Fprintf(&file, `"id":"e","import":%q,"type":"container.allocated","data":{"container":"c","resources":{"cpu":%s}}}`+"\n", own, cores)
+		} else {
+			fmt.Fprintf(&file, `"id":"v%d","type":"event.voided","data":{"source":"s","id":"e","reason":"a mistake"}}`+"\n", i)
+		}
+	}
+	return file.String()
+}
+
+func TestImportOfVoidsEndsTheSameWhereverItWasInterrupted(plain *testing.T) {
+	t := newImportTarget(plain)
+	for story, want := range map[string]json.Number{
+		"1 void 1":        "", // a redelivery stays void
+		"1 void 2 1":      "2",
+		"1 2 void 2":      "2",
+		"1/A void 1/B":    "1",
+		"1 void 2 void 3": "3",
+	} {
+		words := strings.Fields(story)
+		for sent := range len(words) + 1 {
+			cluster := fmt.Sprint(story, " after ", sent)
+			if sent > 0 {
+				t.load(voidStory(words[:sent]), "-", "--cluster", cluster)
+			}
+			t.load(voidStory(words), "-", "--cluster", cluster)
+			if got := t.seconds(cluster).Allocated["cpu"]; got != want {
+				t.Errorf("%s: got %q core-seconds, want %q", cluster, got, want)
+			}
+		}
+		t.expectCounts(t.load(voidStory(words), "-", "--cluster", story+" after 0"), 0, int64(len(words)))
+	}
+}
+
+func TestImportWritesNothingUntilAllIsValid(plain *testing.T) {
+	t := newImportTarget(plain)
+	const table = "container,node,start,end,cpu\na,n,0,30,1\nb,,0,10,1\nc,n,0,10,many\n"
+	flags := []string{"-", "--origin", "2026-03-01"}
+	out, err := t.command(table, append([]string{"import"}, flags...)...).CombinedOutput()
+	if err == nil || !strings.Contains(string(out), `standard input:4: cpu: "many" is not a number`) {
+		t.Errorf("got %v and %s", err, out)
+	}
+	flags = append(flags, "--skip-invalid")
+	t.expectCounts(t.load(table, append(flags, "--dry-run")...), 4, 0)
+	if sequence := t.sequence(); sequence != 0 {
+		t.Fatalf("%d records were written", sequence)
+	}
+	t.load("node,cpu\nn,0.5\n", flags...)
+	summary := t.load(table, flags...)
+	if summary.Invalid != 1 || summary.Rows[0].Unplaced["cpu"] != 0.25 {
+		t.Errorf("got %+v, want 1 invalid row and a quarter of the usage with no node", summary)
+	}
+}
+
+func TestImportAgainAfterVoidingIt(plain *testing.T) {
+	t := newImportTarget(plain)
+	args := []string{"../../internal/importer/testdata/jobs.sacct", "--tz", "UTC"}
+	first := t.load("", args...)
+	usage := t.seconds("hpc")
+	if out, err := t.command("", "void", "--cluster", "hpc", "--import", first.Import, "--reason", "a trial", "--yes").CombinedOutput(); err != nil {
+		t.Fatalf("void: %v\n%s", err, out)
+	}
+	t.expectCounts(t.load("", args...), first.Events, 0)
+	if diff := cmp.Diff(usage, t.seconds("hpc")); diff != "" || usage.Allocated["cpu"] != "223200" || usage.Preempted["gpu"] != "3600" {
+		t.Errorf("got %v at first, and then:\n%s", usage, diff)
+	}
+}
+
+func TestImportCanBeKilledAndRunAgain(plain *testing.T) {
+	t := newImportTarget(plain)
+	const containers = 8000 // several requests
+	table := []byte("container,start,end,cpu\n")
+	for i := range containers {
+		table = fmt.Appendf(table, "c%d,%d,%d,1\n", i, i, i+3)
+	}
+	path := filepath.Join(t.TempDir(), "containers.csv")
+	if err := os.WriteFile(path, table, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	cmd := t.command("", "import", path, "--origin", "2026-03-01")
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	for len(ended) == 0 {
+		if t.sequence() > 0 {
+			_ = cmd.Process.Kill()
+			break
+		}
+	}
+	<-ended
+	if summary := t.load("", path, "--origin", "2026-03-01"); *summary.Known == 0 {
+		t.Errorf("nothing of the first run was known")
+	}
+	if got := t.seconds("default").Allocated["cpu"]; got != json.Number(fmt.Sprint(3*containers)) {
+		t.Errorf("got %s core-seconds, want %d", got, 3*containers)
+	}
+}
