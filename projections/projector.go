@@ -23,7 +23,6 @@ const (
 
 const (
 	standbyInterval   = 250 * time.Millisecond
-	logCheckInterval  = 2 * time.Second
 	longestRetryPause = 2 * time.Second
 )
 
@@ -43,6 +42,7 @@ type Projector struct {
 
 	mutex     sync.Mutex
 	health    Health
+	seen      tables.Checkpoint       // the books' last, for when Postgres is down
 	interrupt context.CancelCauseFunc // ends the current session
 }
 
@@ -60,7 +60,8 @@ type Commit struct {
 type Health struct {
 	Leading bool
 	Broken  error // an ErrBrokenLog, for as long as it holds
-	Failure error // why this projector neither leads nor stands by, if it does not
+	Failure error // why this projector's last session ended, until it works or stands by again
+	Stalled error // why the books have long stood still though records wait, whichever projector leads
 }
 
 // Health may be called at any time.
@@ -76,32 +77,11 @@ func (p *Projector) update(change func()) {
 	change()
 }
 
-// CheckLog finds out afresh whether the log is broken, and stops projection if it is. Run calls it every few seconds,
-// on a standby too, since that takes writes.
-func (p *Projector) CheckLog(ctx context.Context) error {
-	head, err := p.Store.head(ctx)
-	if err == nil {
-		err = checkLog(ctx, p.Log, head.checkpoint)
-	}
-	if err == nil || errors.Is(err, ErrBrokenLog) {
-		p.update(func() {
-			if p.health.Broken = err; err != nil && p.interrupt != nil {
-				p.interrupt(err)
-			}
-		})
-	}
-	return err
-}
-
 // Run returns when the context ends. After any failure it drops all that it remembers and starts again from the database.
 func (p *Projector) Run(ctx context.Context) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
-	watching.Go(func() {
-		for sleep(ctx, logCheckInterval) == nil {
-			_ = p.CheckLog(ctx) // A session meets and reports any other failure.
-		}
-	})
+	watching.Go(func() { p.watch(ctx) })
 	var pause time.Duration
 	var logged string
 	for sleep(ctx, pause) == nil {
@@ -148,13 +128,18 @@ func (p *Projector) session(ctx context.Context) error {
 	if err := p.CheckLog(ctx); err != nil {
 		return err
 	}
-	p.update(func() { p.health.Leading, p.health.Failure = true, nil })
+	p.update(func() { p.health.Leading = true })
+	// Connecting proves little: on a full disk, it is the commit that fails.
 	line.committed = func(b *tables.Batch) {
+		p.update(func() { p.seen, p.health.Failure, p.health.Stalled = b.To, nil, nil })
 		if p.Committed != nil {
 			p.Committed(Commit{b.To.NextOffset, b.Outcomes, b.Raised, b.Resolved, b.Clamps, b.Took})
 		}
 	}
-	line.idle = func(ctx context.Context) error { return heartbeat(ctx, conn, current) }
+	line.idle = func(ctx context.Context) error {
+		p.update(func() { p.health.Failure = nil })
+		return heartbeat(ctx, conn, current)
+	}
 
 	var leading sync.WaitGroup
 	defer leading.Wait()

@@ -5,6 +5,7 @@
 package projections
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,6 +38,8 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		return nil, errors.New("the Postgres URL cannot be read; it should look like postgres://USER:PASSWORD@HOST:5432/DATABASE")
 	}
 	config.MaxConns = max(config.MaxConns, poolSize)
+	// An idle connection that a firewall has forgotten is replaced, rather than holding up a request.
+	config.PingTimeout = cmp.Or(config.PingTimeout, connectTimeout)
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}

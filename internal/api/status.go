@@ -14,10 +14,17 @@ import (
 	"github.com/allocledger/allocledger/projections"
 )
 
-const probeLimit = 3 * time.Second
+const (
+	probeLimit = 3 * time.Second
+	// A person who asks for status can wait longer than a load balancer, but not for as long as a report may take.
+	statusPatience = 20 * time.Second
+)
 
 func (a *API) status(c *call) error {
 	if err := a.waitIfAsked(c); err != nil {
+		return err
+	}
+	if err := a.reachPostgres(c.Context(), statusPatience); err != nil {
 		return err
 	}
 	status := report.Status{
@@ -54,10 +61,19 @@ func (a *API) status(c *call) error {
 	return c.answer(http.StatusOK, status)
 }
 
+func (a *API) reachPostgres(ctx context.Context, limit time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	if err := a.Store.Read(ctx, func(*projections.Snapshot) error { return nil }); err != nil {
+		return &outage{"Postgres cannot be reached", err}
+	}
+	return nil
+}
+
 // probe returns the log's end, or -1, and what keeps events from being recorded and projected.
 func (a *API) probe(ctx context.Context) (end int64, problems []string) {
 	problems = []string{}
-	_, end, err := a.Kafka.Events().Bounds(ctx)
+	end, err := a.Kafka.Events().End(ctx)
 	if err == nil || errors.Is(err, kafkalog.ErrNoTopic) {
 		_ = a.Projector.CheckLog(ctx) // Health has the result.
 	}
@@ -71,6 +87,8 @@ func (a *API) probe(ctx context.Context) (end int64, problems []string) {
 		problems = append(problems, kafkaDown(err).Error())
 	case health.Failure != nil:
 		problems = append(problems, "projection has stopped, and is being tried again: "+health.Failure.Error())
+	case health.Stalled != nil:
+		problems = append(problems, health.Stalled.Error())
 	}
 	return end, problems
 }
@@ -78,11 +96,11 @@ func (a *API) probe(ctx context.Context) (end int64, problems []string) {
 func healthz(c *call) error { return c.send(plainText, []byte("ok\n")) }
 
 func (a *API) readyz(c *call) error {
+	if err := a.reachPostgres(c.Context(), probeLimit); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(c.Context(), probeLimit)
 	defer cancel()
-	if err := a.Store.Read(ctx, func(*projections.Snapshot) error { return nil }); err != nil {
-		return report.NewProblem(http.StatusServiceUnavailable, "Postgres cannot be reached: "+err.Error())
-	}
 	if _, problems := a.probe(ctx); len(problems) > 0 {
 		return report.NewProblem(http.StatusServiceUnavailable, strings.Join(problems, "; "))
 	}

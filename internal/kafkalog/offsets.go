@@ -19,6 +19,15 @@ func (t *Topic) Bounds(ctx context.Context) (start, end int64, err error) {
 	return start, end, t.failed("find the end of", err)
 }
 
+// End returns the offset after the last acknowledged record, even if an open transaction holds that back.
+func (t *Topic) End(ctx context.Context) (end int64, err error) {
+	err = t.onLeader(ctx, func(ctx context.Context) (err error) {
+		end, err = t.listOffset(ctx, 0, kafka.LastOffset, kafka.ReadUncommitted)
+		return err
+	})
+	return end, t.failed("find the end of", err)
+}
+
 // StrayRecords counts the offsets used on partitions other than 0, which are no part of the log.
 // A partition that someone has just added is noticed within five seconds.
 func (t *Topic) StrayRecords(ctx context.Context) (int64, error) {

@@ -11,16 +11,19 @@ import (
 	"github.com/allocledger/allocledger/projections"
 )
 
-const leaderInterval = time.Second
+const (
+	leaderInterval = time.Second
+	// readLimit ends a read on a connection that has stalled.
+	readLimit = 30 * time.Second
+)
 
 // leader does what only the leading projector's instance may: it tells Kafka of anomalies and of the books' offset.
 type leader struct {
-	store      *projections.Store
-	kafka      *kafkalog.Client
-	logger     *slog.Logger
-	changed    chan struct{}
-	nextOffset atomic.Int64
-	published  atomic.Pointer[query.ChangeCursor] // nil unless this instance leads and has read the topic
+	store     *projections.Store
+	kafka     *kafkalog.Client
+	logger    *slog.Logger
+	changed   chan struct{}
+	published atomic.Pointer[query.ChangeCursor] // nil unless this instance leads and has read the topic
 }
 
 func newLeader(store *projections.Store, kafka *kafkalog.Client, logger *slog.Logger) *leader {
@@ -28,7 +31,6 @@ func newLeader(store *projections.Store, kafka *kafkalog.Client, logger *slog.Lo
 }
 
 func (l *leader) committed(commit projections.Commit) {
-	l.nextOffset.Store(commit.NextOffset)
 	if len(commit.Raised) > 0 || commit.Resolved > 0 {
 		select {
 		case l.changed <- struct{}{}:
@@ -58,9 +60,20 @@ func (l *leader) run(ctx context.Context) {
 			pending = true
 		case <-ticks.C:
 			// The copy is only for lag tools, so a failure just means another try.
-			if offset := l.nextOffset.Load(); offset != copied && l.kafka.Events().CopyOffset(ctx, offset) == nil {
+			if offset, err := l.booksOffset(ctx); err == nil && offset != copied && l.kafka.Events().CopyOffset(ctx, offset) == nil {
 				copied = offset
 			}
 		}
 	}
+}
+
+// booksOffset asks Postgres, since the last commit may have been an earlier leader's.
+func (l *leader) booksOffset(ctx context.Context) (offset int64, err error) {
+	ctx, cancel := context.WithTimeout(ctx, readLimit)
+	defer cancel()
+	err = l.store.Read(ctx, func(books *projections.Snapshot) error {
+		offset = books.NextOffset
+		return nil
+	})
+	return offset, err
 }

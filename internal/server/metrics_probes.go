@@ -97,7 +97,7 @@ func (p *probes) askPostgres(out scrape) (*position, error) {
 func (p *probes) askKafka(out scrape, books *position) error {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeLimit)
 	defer cancel()
-	_, end, err := p.log.Bounds(ctx)
+	end, err := p.log.End(ctx)
 	if err != nil {
 		return err
 	}

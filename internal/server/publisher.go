@@ -51,9 +51,7 @@ func (p *publisher) publish(ctx context.Context) (err error) {
 	}
 	for {
 		p.published.Store(new(*p.cursor))
-		changes, err := query.Read(ctx, p.store, query.NoParams(), func(q *query.Question) ([]report.Anomaly, error) {
-			return query.AnomalyChanges(q, *p.cursor, publishPage)
-		})
+		changes, err := p.nextPage(ctx)
 		if err != nil || len(changes) == 0 {
 			return err
 		}
@@ -68,6 +66,14 @@ func (p *publisher) publish(ctx context.Context) (err error) {
 		}
 		*p.cursor = query.CursorOf(&changes[len(changes)-1])
 	}
+}
+
+func (p *publisher) nextPage(ctx context.Context) ([]report.Anomaly, error) {
+	ctx, cancel := context.WithTimeout(ctx, readLimit)
+	defer cancel()
+	return query.Read(ctx, p.store, query.NoParams(), func(q *query.Question) ([]report.Anomaly, error) {
+		return query.AnomalyChanges(q, *p.cursor, publishPage)
+	})
 }
 
 func (p *publisher) resume(ctx context.Context) error {
