@@ -34,16 +34,15 @@ func seeds(t *testing.T) (first, last uint64) {
 
 func TestTheLedgerAgreesWithTheModel(t *testing.T) {
 	forSeeds(t, 1, func(seed uint64, dice model.Dice) script {
-		return newScript(dice, model.Generate(seed, model.Pick(dice, 15, 60, 60, 120)))
+		return newScript(newAsker(dice, model.Generate(seed, model.Pick(dice, 15, 60, 60, 120))))
 	})
 }
 
 // An event may be dated up to a day ahead, and must stay out of all that is reported as of now.
 func TestEventsAheadOfTheClock(t *testing.T) {
 	forSeeds(t, 8, func(seed uint64, dice model.Dice) script {
-		generated := model.GenerateAround(seed, 60, time.Now())
-		s := newScript(dice, generated)
-		return s.endingIn(asker{dice, generated, len(s)}.wholeLogQuestions()...)
+		a := newAsker(dice, model.GenerateAround(seed, 60, time.Now()))
+		return newScript(a).endingIn(a.wholeLogQuestions()...)
 	})
 }
 

@@ -1,6 +1,7 @@
 package property
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -61,6 +62,23 @@ type asker struct {
 	model.Dice
 	model.Case
 	sent int
+	// Filters and times chosen blindly mostly find nothing, so a question is built around one of the holders.
+	holders []report.Container
+	aim     report.Container
+}
+
+func newAsker(dice model.Dice, generated model.Case) asker {
+	always := model.Query{From: time.Unix(0, 0), To: generated.Instants[len(generated.Instants)-1].Add(time.Hour)}
+	holders := model.Replay(generated.Records).Parts(always)
+	return asker{Dice: dice, Case: generated, sent: len(generated.Records), holders: holders}
+}
+
+// aimed is like sometimes, but mostly returns what the aim has, or nothing if it has none.
+func (a asker) aimed(percent int, aim string, choices ...string) string {
+	if a.Chance(10) {
+		return a.sometimes(percent, choices...)
+	}
+	return a.sometimes(percent, aim)
 }
 
 func (a asker) finalQuestions() []question {
@@ -80,11 +98,14 @@ func (a asker) questions(count int) []question {
 	var all []question
 	for range count {
 		q := question{check: model.Pick(a.Dice, reportChecks...)}
+		if len(a.holders) > 0 {
+			a.aim = model.Pick(a.Dice, a.holders...)
+		}
 		q.Query = q.check.invent(a)
 		known := a.sent
 		switch roll := a.IntN(100); {
 		case roll < 25:
-			known = a.IntN(a.sent + 1)
+			known = max(a.IntN(a.sent+1), a.IntN(a.sent+1))
 			q.asOf = new(int64(known))
 		case roll < 35:
 			known, q.knownAt = 0, time.UnixMilli(a.Records[a.IntN(a.sent)].Time-a.Int64N(2)).UTC()
@@ -117,18 +138,34 @@ func (a asker) instant() time.Time {
 }
 
 func (a asker) label() string {
-	return a.sometimes(20, append([]string{model.DefaultLabel}, model.Labels[1:]...)...)
+	return a.aimed(20, cmp.Or(a.aim.Label, model.DefaultLabel), append([]string{model.DefaultLabel}, model.Labels[1:]...)...)
 }
 
-func (a asker) node() string { return a.sometimes(20, model.Nodes...) }
+func (a asker) node() string {
+	host, _, _ := strings.Cut(a.aim.Node, ":")
+	return a.aimed(20, model.Pick(a.Dice, a.aim.Node, host), model.Nodes...)
+}
+
+func (a asker) queue() string {
+	parent := a.aim.Queue[:max(0, strings.LastIndex(a.aim.Queue, "."))]
+	return a.aimed(30, model.Pick(a.Dice, a.aim.Queue, parent), model.Queues...)
+}
+
+// aimedInstant is often one at which the aim holds something.
+func (a asker) aimedInstant() time.Time {
+	if a.aim.Since.IsZero() || a.Chance(40) {
+		return a.instant()
+	}
+	return a.aim.Since
+}
 
 func (a asker) cluster() model.Query {
-	return model.Query{Cluster: a.sometimes(30, model.Clusters...), Zone: a.sometimes(60, a.Zone)}
+	return model.Query{Cluster: a.aimed(30, a.aim.Cluster, model.Clusters...), Zone: a.sometimes(60, a.Zone)}
 }
 
 func (a asker) atInstant() model.Query {
 	q := a.cluster()
-	q.At, q.Label, q.Calculator = a.instant(), a.label(), a.sometimes(20, "dominant", "memory")
+	q.At, q.Label, q.Calculator = a.aimedInstant(), a.label(), a.sometimes(20, "dominant", "memory")
 	return q
 }
 
@@ -142,14 +179,14 @@ func (a asker) filtered() model.Query {
 	if a.Chance(55) {
 		return q
 	}
-	q.Container, q.App = a.sometimes(15, a.Containers...), a.sometimes(20, model.Apps...)
-	q.User, q.Queue = a.sometimes(20, model.Users...), a.sometimes(25, model.Queues...)
+	q.Container, q.App = a.aimed(15, a.aim.Container, a.Containers...), a.aimed(25, a.aim.App, model.Apps...)
+	q.User, q.Queue = a.aimed(25, a.aim.User, model.Users...), a.queue()
 	for _, name := range model.Tags {
-		if a.Chance(12) {
+		if value := a.aimed(25, a.aim.Tags[name], "a", "b"); value != "" {
 			if q.Tags == nil {
 				q.Tags = map[string]string{}
 			}
-			q.Tags[name] = model.Pick(a.Dice, "a", "b")
+			q.Tags[name] = value
 		}
 	}
 	q.Without = strings.Fields(a.sometimes(20, "app", "user", "queue", "node", "tag.team", "node tag.cost.centre"))
@@ -161,6 +198,11 @@ func (a asker) window() model.Query {
 	q.From, q.To = a.instant(), a.instant()
 	if a.Chance(30) {
 		q.From = a.Instants[0].Truncate(24 * time.Hour)
+	}
+	for range 4 {
+		if !q.To.After(a.aim.Since) {
+			q.To = a.instant()
+		}
 	}
 	if q.To.Before(q.From) {
 		q.From, q.To = q.To, q.From
@@ -190,7 +232,7 @@ func (a asker) usage() model.Query {
 	const day = 24 * time.Hour
 	q.Step = a.sometimes(55, "hour", "day", "week", "month")
 	if longest := map[string]time.Duration{"hour": 2 * day, "day": 45 * day, "week": 300 * day}[q.Step]; longest > 0 && q.To.Sub(q.From) > longest {
-		middle := model.Pick(a.Dice, a.Instants...)
+		middle := a.aimedInstant()
 		q.From, q.To = time.UnixMilli(max(0, middle.Add(-longest/2).UnixMilli())).UTC(), middle.Add(longest/2)
 	}
 	if len(q.By) > 0 && a.Chance(25) {

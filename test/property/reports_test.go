@@ -1,6 +1,7 @@
 package property
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -36,7 +37,7 @@ var nodes = reportCheck("nodes", report.Nodes, func(a asker) model.Query {
 
 var containers = reportCheck("containers", report.Containers, func(a asker) model.Query {
 	q := a.filtered()
-	q.At, q.State = a.instant(), a.sometimes(20, "pending", "reserved", "allocated")
+	q.At, q.State = a.aimedInstant(), a.sometimes(20, "pending", "reserved", "allocated")
 	if a.Chance(25) {
 		q.OlderThan = q.At.Sub(a.instant()).Abs()
 	}
@@ -52,7 +53,7 @@ func describeContainer(all facts, row report.Container) {
 
 var queues = reportCheck("queues", report.Queues, func(a asker) model.Query {
 	q := a.atInstant()
-	q.Queue, q.MinimumAllocation = a.sometimes(25, model.Queues...), a.minimumAllocation()
+	q.Queue, q.MinimumAllocation = a.queue(), a.minimumAllocation()
 	return q
 }, (*model.Ledger).Queues, func(all facts, row report.Queue) {
 	addUnlessBlank(all, key(row.Cluster, row.Label, row.Queue), row, report.Queue{Cluster: row.Cluster, Label: row.Label, Queue: row.Queue})
@@ -60,7 +61,7 @@ var queues = reportCheck("queues", report.Queues, func(a asker) model.Query {
 
 var apps = reportCheck("app", report.Apps, func(a asker) model.Query {
 	q := a.atInstant()
-	q.App, q.Label, q.MinimumAllocation = model.Pick(a.Dice, model.Apps...), "", a.minimumAllocation()
+	q.App, q.Label, q.MinimumAllocation = cmp.Or(a.aim.App, model.Pick(a.Dice, model.Apps...)), "", a.minimumAllocation()
 	return q
 }, (*model.Ledger).Apps, func(all facts, row report.App) {
 	row.User, row.Queue = "", ""

@@ -36,19 +36,19 @@ type step struct {
 // script is a log, how it is delivered, and what is asked on the way.
 type script []step
 
-func newScript(dice model.Dice, generated model.Case) script {
+func newScript(a asker) script {
 	var s script
-	pauses := model.Pick(dice, 3, 15, 40)
-	for i, record := range generated.Records {
+	dice, records, pauses := a.Dice, a.Records, model.Pick(a.Dice, 3, 15, 40)
+	for i, record := range records {
 		next := step{Record: record, batch: model.Pick(dice, 1, 2, 7, 1000, 1000)}
-		asker := asker{dice, generated, i + 1}
+		a.sent = i + 1
 		switch {
-		case i+1 == len(generated.Records):
-			next.then, next.questions = model.Pick(dice, settle, settle, settle, reload, rebuild), asker.finalQuestions()
-		case dice.IntN(len(generated.Records)) < 3:
+		case i+1 == len(records):
+			next.then, next.questions = model.Pick(dice, settle, settle, settle, reload, rebuild), a.finalQuestions()
+		case dice.IntN(len(records)) < 3:
 			next.then = model.Pick(dice, restart, restart, reload, reload, reload, reload, reload, rebuild)
 		case dice.Chance(pauses):
-			next.then, next.questions = settle, asker.questions(1)
+			next.then, next.questions = settle, a.questions(1)
 		}
 		s = append(s, next)
 	}
