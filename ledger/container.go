@@ -45,12 +45,13 @@ func (c *container) link(n *node) {
 
 func (s *step) amendContainer(change edit) error {
 	data := &change.Event.Data
-	c, err := s.container(Name{s.Cluster, data.Container})
+	c, err := loadOne(s.containers, Name{s.Cluster, data.Container}, s.loadContainers)
 	if err != nil {
 		return err
 	}
+	s.useContainer(c)
 	if data.Node != "" {
-		n, err := s.node(Name{s.Cluster, data.Node})
+		n, err := loadOne(s.nodes, Name{s.Cluster, data.Node}, s.loadNodes)
 		if err != nil {
 			return err
 		}
@@ -59,20 +60,19 @@ func (s *step) amendContainer(change edit) error {
 	if c.resume != nil && !c.resume.allows(change) {
 		c.resume = nil
 	}
-	resume := c.resume
-	c.derive(&s.before, resume)
+	c.derive(&s.before, c.resume)
 	c.entries.apply(change)
-	s.settleContainer(c, &s.before, resume)
+	s.settleContainer(c, &s.before)
 	return nil
 }
 
-// settleContainer derives the container again, from the point that before was derived from, and posts the difference.
-func (s *step) settleContainer(c *container, before *derivation, resume *resumePoint) {
+// settleContainer derives the container again, from the same point as before, and posts the difference.
+func (s *step) settleContainer(c *container, before *derivation) {
 	beganAfter := beginning.time
-	if resume != nil {
-		beganAfter = resume.state.at.time
+	if c.resume != nil {
+		beganAfter = c.resume.state.at.time
 	}
-	c.resume = c.derive(&s.after, resume)
+	c.resume = c.derive(&s.after, c.resume)
 	c.live = s.after.open() != nil
 	s.settle(&c.open, before, &s.after, beganAfter)
 }

@@ -6,14 +6,15 @@ import (
 
 // identity is the state of one source and id.
 type identity struct {
+	key      Identity
 	standing Entry
 	conflict Entry // the first record that conflicted with the standing one
 	voided   []*events.Event
 	lastUse  int64
 }
 
-func newIdentity(uses []Use) *identity {
-	id := new(identity)
+func (id *identity) restore(key Identity, uses []Use) {
+	id.key = key
 	for _, use := range uses {
 		switch {
 		case use.Voided:
@@ -24,19 +25,19 @@ func newIdentity(uses []Use) *identity {
 			id.conflict = use.Entry
 		}
 	}
-	return id
 }
 
 // IdentityOf returns an event's identity.
 func IdentityOf(e *events.Event) Identity { return Identity{e.Cluster, e.Source, e.ID} }
 
-func targetOf(void *events.Event) Identity {
-	return Identity{void.Cluster, void.Data.Source, void.Data.ID}
+// nextIdentity takes the next of those that prefetch returned.
+func (s *step) nextIdentity() (id *identity) {
+	id, s.prefetched = s.prefetched[0], s.prefetched[1:]
+	return id
 }
 
 // admit lets the record's event stand unless its identity is taken.
-func (s *step) admit() Outcome {
-	id := s.identities[IdentityOf(s.Event)]
+func (s *step) admit(id *identity) Outcome {
 	for _, voided := range id.voided {
 		if voided.Import == s.Event.Import && events.SameContent(voided, s.Event) {
 			return StaysVoid
@@ -56,8 +57,7 @@ func (s *step) admit() Outcome {
 }
 
 // cancel frees the identity that the record's void names, and returns the event that stood under it.
-func (s *step) cancel() Entry {
-	id := s.identities[targetOf(s.Event)]
+func (s *step) cancel(id *identity) Entry {
 	cancelled := id.standing
 	if cancelled.Event == nil || cancelled.Event.Type == events.EventVoided {
 		return Entry{}

@@ -54,7 +54,7 @@ type Horizon struct {
 	Time int64
 }
 
-// Ledger keeps the live nodes and containers in memory and fetches the rest when records name them.
+// Ledger keeps in memory what is not yet stored, and fetches the rest when records name it.
 // It is not safe for concurrent use.
 type Ledger struct {
 	store       Store
@@ -86,11 +86,12 @@ func (l *Ledger) Apply(records []Record) ([]Effect, error) {
 	}
 	l.batchEnd = records[len(records)-1].Sequence
 	l.batches = append(l.batches, batchUse{end: l.batchEnd})
-	if err := l.prefetch(records); err != nil {
+	identities, err := l.prefetch(records)
+	if err != nil {
 		return nil, err
 	}
 	effects := make([]Effect, len(records))
-	step := step{Ledger: l}
+	step := step{Ledger: l, prefetched: identities}
 	for i, record := range records {
 		step.Record, step.Effect, step.touched = record, &effects[i], step.touched[:0]
 		if err := step.run(); err != nil {
@@ -105,7 +106,8 @@ type step struct {
 	*Ledger
 	Record
 	*Effect
-	touched []touchedNode
+	prefetched []*identity
+	touched    []touchedNode
 	// before and after are scratch space, kept from record to record.
 	before, after derivation
 }
@@ -116,13 +118,18 @@ func (s *step) run() error {
 		s.raise(Anomaly{Kind: Rejected, Time: s.RecordedAt, Cause: Cause{Sequence: s.Sequence}, Reason: s.Refusal})
 		return nil
 	}
-	if s.Outcome = s.admit(); s.Outcome != Applied {
+	s.Outcome = s.admit(s.nextIdentity())
+	var target *identity
+	if s.Event.Type == events.EventVoided {
+		target = s.nextIdentity()
+	}
+	if s.Outcome != Applied {
 		return nil
 	}
-	if s.Event.Type != events.EventVoided {
+	if target == nil {
 		return s.amend(edit{Entry: s.entry()})
 	}
-	if s.Voided = s.cancel(); s.Voided.Event == nil {
+	if s.Voided = s.cancel(target); s.Voided.Event == nil {
 		s.Outcome = NothingToVoid
 		return nil
 	}

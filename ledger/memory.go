@@ -4,26 +4,27 @@ import (
 	"github.com/allocledger/allocledger/events"
 )
 
-// batchUse lists what one batch fetched or changed. It must stay in memory until the batch is stored.
+// batchUse lists what one call of Apply fetched or changed. It must stay in memory until those records are stored.
 type batchUse struct {
 	end        int64
-	identities []Identity
+	identities []*identity
 	containers []*container
 	nodes      []*node
 }
 
-// Forget tells the ledger that its Store reflects every batch up to a sequence, so that it can let go of what is finished.
+// Forget tells the ledger that its Store reflects every record up to a sequence, so that it can let go of them.
+// It keeps the nodes that are present, and the live containers whose history is long.
 func (l *Ledger) Forget(storedThrough int64) {
 	for len(l.batches) > 0 && l.batches[0].end <= storedThrough {
 		batch := l.batches[0]
 		l.batches[0], l.batches = batchUse{}, l.batches[1:]
-		for _, key := range batch.identities {
-			if l.identities[key].lastUse == batch.end {
-				delete(l.identities, key)
+		for _, id := range batch.identities {
+			if id.lastUse == batch.end {
+				delete(l.identities, id.key)
 			}
 		}
 		for _, c := range batch.containers {
-			if c.lastUse == batch.end && !c.live {
+			if c.lastUse == batch.end && (!c.live || c.resume == nil) {
 				delete(l.containers, c.name)
 				for _, n := range c.nodes {
 					delete(n.containers, c)
@@ -57,24 +58,26 @@ func (l *Ledger) useNode(n *node) {
 	}
 }
 
-// prefetch loads what a batch names with a few calls to the store, rather than a few for each record.
-func (l *Ledger) prefetch(records []Record) error {
-	identities := make([]Identity, 0, len(records))
+// prefetch loads what some records name with a few calls to the store, rather than a few for each record.
+// It returns the identity of each event, followed for a void by that of its target.
+func (l *Ledger) prefetch(records []Record) ([]*identity, error) {
+	keys := make([]Identity, 0, len(records))
 	for _, record := range records {
 		if e := record.Event; e != nil {
-			if identities = append(identities, IdentityOf(e)); e.Type == events.EventVoided {
-				identities = append(identities, targetOf(e))
+			if keys = append(keys, IdentityOf(e)); e.Type == events.EventVoided {
+				keys = append(keys, Identity{e.Cluster, e.Data.Source, e.Data.ID})
 			}
 		}
 	}
-	if err := l.loadIdentities(identities); err != nil {
-		return err
+	identities, err := l.loadIdentities(keys)
+	if err != nil {
+		return nil, err
 	}
-	var containers, nodes []Name
+	containers, nodes := make([]Name, 0, len(records)), make([]Name, 0, len(records))
 	for _, record := range records {
 		e := record.Event
 		if e != nil && e.Type == events.EventVoided {
-			e = l.identities[targetOf(e)].standing.Event
+			e = l.identities[Identity{e.Cluster, e.Data.Source, e.Data.ID}].standing.Event
 		}
 		if e != nil && e.Data.Container != "" {
 			containers = append(containers, Name{e.Cluster, e.Data.Container})
@@ -83,92 +86,90 @@ func (l *Ledger) prefetch(records []Record) error {
 			nodes = append(nodes, Name{e.Cluster, e.Data.Node})
 		}
 	}
-	if err := l.loadNodes(nodes); err != nil {
-		return err
+	if _, err := l.loadNodes(nodes); err != nil {
+		return nil, err
 	}
-	return l.loadContainers(containers)
+	_, err = l.loadContainers(containers)
+	return identities, err
 }
 
-// fetchMissing asks the store once for the keys that are not in memory. It returns those keys, each once.
-func fetchMissing[Key comparable, Value, Stored any](
-	memory map[Key]*Value, keys []Key, fetch func([]Key) (map[Key]Stored, error),
-) (missing []Key, stored map[Key]Stored, err error) {
-	for _, key := range keys {
-		if _, known := memory[key]; !known {
-			memory[key] = nil
-			missing = append(missing, key)
+// load returns the value in memory of each key. It asks the store once for those that were not there, and has them filled in.
+func load[Key comparable, Value, Stored any](
+	memory map[Key]*Value, keys []Key, fetch func([]Key) ([]Stored, error), fill func([]Key, []*Value, []Stored) error,
+) ([]*Value, error) {
+	values := make([]*Value, len(keys))
+	var missing []Key
+	var blank []*Value
+	for i, key := range keys {
+		if values[i] = memory[key]; values[i] != nil {
+			continue
+		}
+		if missing == nil {
+			missing, blank = make([]Key, 0, len(keys)-i), make([]*Value, 0, len(keys)-i)
+		}
+		values[i] = new(Value)
+		memory[key], missing, blank = values[i], append(missing, key), append(blank, values[i])
+	}
+	if missing == nil {
+		return values, nil
+	}
+	stored, err := fetch(missing)
+	if err != nil {
+		return nil, err
+	}
+	if stored == nil {
+		stored = make([]Stored, len(missing))
+	}
+	return values, fill(missing, blank, stored)
+}
+
+func (l *Ledger) loadIdentities(keys []Identity) ([]*identity, error) {
+	identities, err := load(l.identities, keys, l.store.Identities, func(keys []Identity, blank []*identity, stored [][]Use) error {
+		for i, id := range blank {
+			id.restore(keys[i], stored[i])
+		}
+		return nil
+	})
+	batch := l.batch()
+	batch.identities = make([]*identity, 0, len(identities))
+	for _, id := range identities {
+		if id.lastUse != l.batchEnd {
+			id.lastUse, batch.identities = l.batchEnd, append(batch.identities, id)
 		}
 	}
-	if len(missing) > 0 {
-		stored, err = fetch(missing)
-	}
-	return missing, stored, err
+	return identities, err
 }
 
-func (l *Ledger) loadIdentities(keys []Identity) error {
-	missing, stored, err := fetchMissing(l.identities, keys, l.store.Identities)
-	if err != nil {
-		return err
-	}
-	for _, key := range missing {
-		l.identities[key] = newIdentity(stored[key])
-	}
-	for _, key := range keys {
-		if id := l.identities[key]; id.lastUse != l.batchEnd {
-			id.lastUse, l.batch().identities = l.batchEnd, append(l.batch().identities, key)
+func (l *Ledger) loadNodes(names []Name) ([]*node, error) {
+	return load(l.nodes, names, l.store.Nodes, func(names []Name, blank []*node, stored []NodeHistory) error {
+		for i, n := range blank {
+			n.restore(names[i], stored[i])
+			l.useNode(n)
 		}
-	}
-	return nil
-}
-
-func (l *Ledger) loadNodes(names []Name) error {
-	missing, stored, err := fetchMissing(l.nodes, names, l.store.Nodes)
-	if err != nil {
-		return err
-	}
-	for _, name := range missing {
-		n := newNode(name, stored[name])
-		l.nodes[name] = n
-		l.useNode(n)
-	}
-	return nil
+		return nil
+	})
 }
 
 // loadContainers also loads the nodes that they name.
-func (l *Ledger) loadContainers(names []Name) error {
-	missing, stored, err := fetchMissing(l.containers, names, l.store.Containers)
-	if err != nil {
-		return err
-	}
-	var nodes []Name
-	for _, name := range missing {
-		nodes = append(nodes, nodesNamed(stored[name].Entries)...)
-	}
-	if err := l.loadNodes(nodes); err != nil {
-		return err
-	}
-	var scratch derivation
-	for _, name := range missing {
-		history := stored[name]
-		c := &container{name: name, entries: newTimeline(history.Entries), open: newOpenAnomalies(history.Open)}
-		for _, node := range nodesNamed(c.entries) {
-			c.link(l.nodes[node])
+func (l *Ledger) loadContainers(names []Name) ([]*container, error) {
+	return load(l.containers, names, l.store.Containers, func(names []Name, blank []*container, stored []History) error {
+		var named []Name
+		var naming []*container
+		for i, c := range blank {
+			c.name, c.entries, c.open = names[i], newTimeline(stored[i].Entries), newOpenAnomalies(stored[i].Open)
+			l.useContainer(c)
+			for _, entry := range c.entries {
+				if node := entry.Event.Data.Node; node != "" {
+					named, naming = append(named, Name{c.name.Cluster, node}), append(naming, c)
+				}
+			}
 		}
-		c.resume = c.derive(&scratch, nil)
-		c.live = scratch.open() != nil
-		l.containers[name] = c
-		l.useContainer(c)
-	}
-	return nil
-}
-
-func nodesNamed(entries []Entry) (nodes []Name) {
-	for _, entry := range entries {
-		if e := entry.Event; e.Data.Node != "" {
-			nodes = append(nodes, Name{e.Cluster, e.Data.Node})
+		nodes, err := l.loadNodes(named)
+		for i, n := range nodes {
+			naming[i].link(n)
 		}
-	}
-	return nodes
+		return err
+	})
 }
 
 func namesIn(cluster string, names []string) []Name {
@@ -179,24 +180,13 @@ func namesIn(cluster string, names []string) []Name {
 	return qualified
 }
 
-func (l *Ledger) container(name Name) (*container, error) {
-	if l.containers[name] == nil {
-		if err := l.loadContainers([]Name{name}); err != nil {
-			return nil, err
-		}
+// loadOne is for what prefetch has nearly always loaded.
+func loadOne[Value any](memory map[Name]*Value, name Name, load func([]Name) ([]*Value, error)) (*Value, error) {
+	if value := memory[name]; value != nil {
+		return value, nil
 	}
-	c := l.containers[name]
-	l.useContainer(c)
-	return c, nil
-}
-
-func (l *Ledger) node(name Name) (*node, error) {
-	if l.nodes[name] == nil {
-		if err := l.loadNodes([]Name{name}); err != nil {
-			return nil, err
-		}
-	}
-	return l.nodes[name], nil
+	_, err := load([]Name{name})
+	return memory[name], err
 }
 
 func (l *Ledger) calculatorsOf(cluster string) (timeline, error) {

@@ -36,8 +36,8 @@ type turn struct {
 	label string
 }
 
-func newNode(name Name, stored NodeHistory) *node {
-	n := &node{
+func (n *node) restore(name Name, stored NodeHistory) {
+	*n = node{
 		name: name, entries: newTimeline(stored.Entries), open: newOpenAnomalies(stored.Open),
 		allocated: stored.Allocated, horizon: stored.Horizon, containers: map[*container]struct{}{},
 	}
@@ -47,7 +47,6 @@ func newNode(name Name, stored NodeHistory) *node {
 		}
 	}
 	n.derive(new(derivation), 0)
-	return n
 }
 
 func (n *node) stateBefore(index int) nodeState {
@@ -143,7 +142,7 @@ func (s *nodeState) take(entry Entry, out *derivation) {
 }
 
 func (s *step) amendNode(change edit) error {
-	n, err := s.node(Name{s.Cluster, change.Event.Data.Node})
+	n, err := loadOne(s.nodes, Name{s.Cluster, change.Event.Data.Node}, s.loadNodes)
 	if err != nil {
 		return err
 	}
@@ -169,7 +168,7 @@ func (s *step) amendNode(change edit) error {
 	s.settle(&n.open, &s.before, &s.after, change.time()-1)
 
 	for i, c := range affected {
-		s.settleContainer(c, &before[i], c.resume)
+		s.settleContainer(c, &before[i])
 	}
 	return nil
 }
@@ -186,7 +185,7 @@ func (s *step) containersAffected(n *node, change edit, index int) ([]*container
 	if err != nil {
 		return nil, err
 	}
-	if err := s.loadContainers(namesIn(s.Cluster, stored)); err != nil {
+	if _, err := s.loadContainers(namesIn(s.Cluster, stored)); err != nil {
 		return nil, err
 	}
 	affected := make([]*container, 0, len(n.containers))

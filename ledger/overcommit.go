@@ -148,7 +148,7 @@ func (s *step) amendCalculator(change edit) error {
 	if err != nil {
 		return err
 	}
-	if err := s.loadNodes(namesIn(s.Cluster, stored)); err != nil {
+	if _, err := s.loadNodes(namesIn(s.Cluster, stored)); err != nil {
 		return err
 	}
 	for name, n := range s.nodes {

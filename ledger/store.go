@@ -5,13 +5,14 @@ import (
 	"github.com/allocledger/allocledger/resources"
 )
 
-// Store gives back what earlier effects recorded. It must reflect every batch that Forget has been told of, and may
-// reflect later ones. Lookups leave out what the store does not know.
+// Store gives back what earlier effects recorded. It must reflect every record that Forget has been told of, and may
+// reflect later ones. A lookup of several keys returns a value for each, in order: the zero value for one that is
+// new. If all are new it may return nil.
 type Store interface {
 	// Identities returns, in log order, the records with each identity whose outcome was Applied, NothingToVoid or Conflicting.
-	Identities(identities []Identity) (map[Identity][]Use, error)
-	Containers(names []Name) (map[Name]History, error)
-	Nodes(names []Name) (map[Name]NodeHistory, error)
+	Identities(identities []Identity) ([][]Use, error)
+	Containers(names []Name) ([]History, error)
+	Nodes(names []Name) ([]NodeHistory, error)
 	// ContainersOn returns at least the containers with a span on the node that touches [from, to].
 	ContainersOn(node Name, from, to int64) ([]string, error)
 	// NodeNames returns every node of a cluster.

@@ -25,7 +25,7 @@ func checkLog(ctx context.Context, log *kafkalog.Topic, checkpoint tables.Checkp
 	if err := checkBounds(ctx, log, checkpoint); err != nil || checkpoint.Sequence == 0 {
 		return err
 	}
-	page, err := log.Fetch(ctx, checkpoint.LastOffset, 0)
+	page, err := log.Peek(ctx, checkpoint.LastOffset)
 	if err != nil {
 		return err
 	}

@@ -15,18 +15,20 @@ import (
 )
 
 const (
-	defaultBatchRecords = 20_000
-	batchBytes          = 16 << 20
-	// A stretch is small, so that the queue of them bounds memory, and a batch can be any number of them.
-	stretchRecords = 500
-	stretchBytes   = 256 << 10
+	defaultBatchRecords = 30_000
+	// A replay passes its rollups from batch to batch, so it gains nothing from batches that large.
+	replayBatchRecords = 10_000
+	batchBytes         = 24 << 20
+	// Records are decoded and applied a stretch at a time, while they are still in the processor's cache.
+	stretchRecords = 1000
+	stretchBytes   = 1 << 20
 	fetchWait      = 500 * time.Millisecond
 	idleInterval   = time.Second
 	endless        = math.MaxInt64
 )
 
 // pipeline carries the log into one generation. Fetching and decoding, applying the rules, and writing run side by side.
-// Batches are as large as what has queued while the last was written: small when idle and big under load.
+// A batch grows while the log has more or the writer is busy: small when idle and big under load.
 type pipeline struct {
 	log          *kafkalog.Topic
 	batchRecords int
@@ -34,6 +36,8 @@ type pipeline struct {
 	reader       *pgx.Conn
 	preparer     *tables.Preparer
 	checkpoint   tables.Checkpoint // what is committed
+
+	unseen bool // nobody reads the tables until advance returns
 
 	committed func(*tables.Batch)
 	idle      func(context.Context) error // optional; called on the writer's goroutine
@@ -77,6 +81,7 @@ type stretch struct {
 	records []tables.Record
 	bytes   int
 	end     tables.Checkpoint
+	more    bool // the log is known to go on
 }
 
 // advance projects the log up to, but not including, an offset. After an error the pipeline must be thrown away.
@@ -84,19 +89,22 @@ func (p *pipeline) advance(ctx context.Context, until int64) error {
 	start := p.checkpoint
 	var stored atomic.Int64
 	stored.Store(start.Sequence)
-	stretches := make(chan stretch, p.batchRecords/stretchRecords+1)
-	batches := make(chan *tables.Batch)
+	stretches := make(chan stretch, 2)
+	handoff := handoff{make(chan struct{}, 1), make(chan *tables.Batch), make(chan *tables.Batch, 1)}
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		defer close(stretches)
-		return p.fetch(ctx, start, until, stretches)
+		if err := p.fetch(ctx, start, until, stretches); err != nil {
+			return err
+		}
+		close(stretches)
+		return nil
 	})
 	group.Go(func() error {
-		defer close(batches)
-		return p.prepare(ctx, start, &stored, stretches, batches)
+		defer close(handoff.batches)
+		return p.prepare(ctx, start, &stored, stretches, handoff)
 	})
-	group.Go(func() error { return p.write(ctx, &stored, batches) })
+	group.Go(func() error { return p.write(ctx, &stored, handoff) })
 	return group.Wait()
 }
 
@@ -107,7 +115,7 @@ func (p *pipeline) fetch(ctx context.Context, at tables.Checkpoint, until int64,
 			return err
 		}
 		for records := page.Records; at.NextOffset < min(page.Next, until); {
-			var next stretch
+			next := stretch{records: make([]tables.Record, 0, min(len(records), stretchRecords))}
 			for len(records) > 0 && records[0].Offset < until &&
 				len(next.records) < min(stretchRecords, p.batchRecords) && next.bytes < stretchBytes {
 				if entry, counts := at.Append(records[0]); counts {
@@ -123,7 +131,7 @@ func (p *pipeline) fetch(ctx context.Context, at tables.Checkpoint, until int64,
 				digest := sha256.Sum256(last.Bytes)
 				at.LastOffset, at.LastDigest = last.Offset, digest[:]
 			}
-			next.end = at
+			next.end, next.more = at, at.NextOffset < min(page.End, until)
 			if err := send(ctx, out, next); err != nil {
 				return err
 			}
@@ -132,30 +140,58 @@ func (p *pipeline) fetch(ctx context.Context, at tables.Checkpoint, until int64,
 	return nil
 }
 
-func (p *pipeline) prepare(ctx context.Context, from tables.Checkpoint, stored *atomic.Int64, in <-chan stretch, out chan<- *tables.Batch) error {
-	for all := range in {
-		for len(in) > 0 && len(all.records)+stretchRecords <= p.batchRecords && all.bytes < batchBytes {
-			next := <-in
-			all = stretch{append(all.records, next.records...), all.bytes + next.bytes, next.end}
-		}
-		began := time.Now()
-		batch, err := p.preparer.Prepare(ctx, all.records, from, all.end, stored.Load())
-		if err != nil {
-			return err
-		}
-		batch.Took = time.Since(began)
-		if err := send(ctx, out, batch); err != nil {
-			return err
-		}
-		from = all.end
-	}
-	return nil
+// handoff is between the goroutines that prepare and write.
+type handoff struct {
+	ready   chan struct{} // the writer is waiting
+	batches chan *tables.Batch
+	written chan *tables.Batch // for their buffers
 }
 
-func (p *pipeline) write(ctx context.Context, stored *atomic.Int64, in <-chan *tables.Batch) error {
+func (p *pipeline) prepare(ctx context.Context, from tables.Checkpoint, stored *atomic.Int64, in <-chan stretch, out handoff) error {
+	batch := tables.NewBatch(from, nil)
+	for more := false; ; {
+		full := int(batch.To.Sequence-batch.From.Sequence)+min(stretchRecords, p.batchRecords) > p.batchRecords || batch.Bytes() >= batchBytes
+		stretches, ready := in, out.ready
+		if full {
+			stretches = nil
+		} else if in != nil && (more || batch.To.NextOffset == batch.From.NextOffset) {
+			ready = nil
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case next, ok := <-stretches:
+			if more = next.more; !ok {
+				in = nil
+				continue
+			}
+			began := time.Now()
+			if err := p.preparer.Prepare(ctx, batch, next.records, next.end, stored.Load()); err != nil {
+				return err
+			}
+			batch.Took += time.Since(began)
+		case <-ready:
+			var written *tables.Batch
+			if len(out.written) > 0 {
+				written = <-out.written
+			}
+			next := tables.NewBatch(batch.To, written)
+			if p.unseen && in != nil {
+				batch.PassSumsOn(next)
+			}
+			if err := send(ctx, out.batches, batch); err != nil || in == nil {
+				return err
+			}
+			batch = next
+		}
+	}
+}
+
+func (p *pipeline) write(ctx context.Context, stored *atomic.Int64, in handoff) error {
+	in.ready <- struct{}{}
 	for {
 		select {
-		case batch, ok := <-in:
+		case batch, ok := <-in.batches:
 			if !ok {
 				return nil
 			}
@@ -167,6 +203,8 @@ func (p *pipeline) write(ctx context.Context, stored *atomic.Int64, in <-chan *t
 			p.checkpoint = batch.To
 			stored.Store(batch.To.Sequence)
 			p.committed(batch)
+			in.written <- batch
+			in.ready <- struct{}{}
 		case <-time.After(idleInterval):
 			if p.idle == nil {
 				continue

@@ -1,6 +1,7 @@
 package projections
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,10 +109,12 @@ func (r *replay) withPipeline(ctx context.Context, work func(*replay) error) err
 	if _, err := writer.Exec(ctx, `SET synchronous_commit = off; SET maintenance_work_mem = '256MB'`); err != nil {
 		return err
 	}
-	if r.pipeline, err = r.Store.newPipeline(ctx, writer, r.generation, r.Log, r.BatchRecords); err != nil {
+	if r.pipeline, err = r.Store.newPipeline(ctx, writer, r.generation, r.Log, cmp.Or(r.BatchRecords, replayBatchRecords)); err != nil {
 		return err
 	}
 	defer r.close(ctx)
+	r.unseen = true
+	r.preparer.ExpectEmpty()
 	r.committed = func(*tables.Batch) { r.report("replaying") }
 	return work(r)
 }
@@ -201,6 +204,10 @@ func (r *replay) switchOver(ctx context.Context) error {
 
 // trySwitch stops the live projector at its checkpoint, replays to exactly there, and moves the pointer and the views.
 func (r *replay) trySwitch(ctx context.Context, tx pgx.Tx) error {
+	// Projection waits for this transaction, so it must end even if this process freezes.
+	if _, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = '30s'`); err != nil {
+		return err
+	}
 	if err := lockSchemas(ctx, tx); err != nil {
 		return err
 	}

@@ -34,9 +34,18 @@ type Page struct {
 // maxWait for the first. A page may be empty and still move Next on. An offset below the log's start
 // or past its end is ErrOutOfRange.
 func (t *Topic) Fetch(ctx context.Context, offset int64, maxWait time.Duration) (Page, error) {
+	return t.fetch(ctx, offset, maxWait, fetchBytes)
+}
+
+// Peek is Fetch for a look at one record: it does not wait, and reads only the batch that holds the offset.
+func (t *Topic) Peek(ctx context.Context, offset int64) (Page, error) {
+	return t.fetch(ctx, offset, 0, 1)
+}
+
+func (t *Topic) fetch(ctx context.Context, offset int64, maxWait time.Duration, maxBytes int32) (Page, error) {
 	var partition *kmsg.FetchResponseTopicPartition
 	err := t.onLeader(ctx, func(ctx context.Context) error {
-		response, err := roundTrip[*rawFetchResponse](ctx, t.client, max(maxWait, 0), &rawFetch{t.name, offset, maxWait})
+		response, err := roundTrip[*rawFetchResponse](ctx, t.client, max(maxWait, 0), &rawFetch{t.name, offset, maxWait, maxBytes})
 		if err != nil {
 			return err
 		}
@@ -56,9 +65,10 @@ func (t *Topic) Fetch(ctx context.Context, offset int64, maxWait time.Duration) 
 // rawFetch travels over kafka-go's connections but keeps the batches as bytes. kafka-go's own
 // decoder drops where a batch ends and the broker's timestamps, and sets no bound on memory.
 type rawFetch struct {
-	topic   string
-	offset  int64
-	maxWait time.Duration
+	topic    string
+	offset   int64
+	maxWait  time.Duration
+	maxBytes int32
 }
 
 var (
@@ -79,9 +89,9 @@ func (f *rawFetch) RawExchange(conn io.ReadWriter) (protocol.Message, error) {
 	const correlationID = math.MaxInt32
 	request := &fetch.Request{
 		ReplicaID: -1, SessionEpoch: -1, IsolationLevel: int8(kafka.ReadCommitted),
-		MaxWaitTime: int32(min(max(f.maxWait.Milliseconds(), 0), math.MaxInt32)), MinBytes: 1, MaxBytes: fetchBytes,
+		MaxWaitTime: int32(min(max(f.maxWait.Milliseconds(), 0), math.MaxInt32)), MinBytes: 1, MaxBytes: f.maxBytes,
 		Topics: []fetch.RequestTopic{{Topic: f.topic, Partitions: []fetch.RequestPartition{{
-			FetchOffset: f.offset, CurrentLeaderEpoch: -1, LogStartOffset: -1, PartitionMaxBytes: fetchBytes,
+			FetchOffset: f.offset, CurrentLeaderEpoch: -1, LogStartOffset: -1, PartitionMaxBytes: f.maxBytes,
 		}}}},
 	}
 	if err := protocol.WriteRequest(conn, fetchVersion, correlationID, DefaultPrefix, request); err != nil {

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -47,8 +50,54 @@ type Batch struct {
 	Clamps   map[string]int // by resource
 	Took     time.Duration  // to prepare and write it; set by whoever does
 
-	beforeCopies, afterCopies pgx.Batch
-	copies                    []*copyRows
+	copies    []*copyRows
+	changes   recordChanges
+	openSpans spanChanges
+	horizons  map[int64]int64 // by node
+	sums      sums
+}
+
+// NewBatch returns an empty batch. It takes over the buffers of one that has been written, if that is not nil.
+func NewBatch(from Checkpoint, written *Batch) *Batch {
+	b := &Batch{
+		From: from, To: from, Outcomes: map[ledger.Outcome]int{}, Raised: map[ledger.Kind]int{}, Clamps: map[string]int{},
+		changes: recordChanges{origins: map[int64]*originChange{}}, openSpans: spanChanges{}, horizons: map[int64]int64{}, sums: newSums(),
+	}
+	if written != nil {
+		b.copies = written.copies
+		for _, rows := range b.copies {
+			rows.data = rows.data[:0]
+		}
+	}
+	return b
+}
+
+// Bytes returns about how much the batch has to write.
+func (b *Batch) Bytes() (bytes int) {
+	for _, rows := range b.copies {
+		bytes += len(rows.data)
+	}
+	return bytes
+}
+
+// PassSumsOn leaves the batch's rollups for the next to write, unless they are many. Where nobody reads the tables
+// in between, that saves updating the same rows over and over.
+func (b *Batch) PassSumsOn(next *Batch) {
+	const manyCells = 80_000
+	if b.sums.cells() < manyCells {
+		b.sums, next.sums = next.sums, b.sums
+	}
+}
+
+func (b *Batch) rows(table, columns string) *copyRows {
+	for _, rows := range b.copies {
+		if rows.table == table {
+			return rows
+		}
+	}
+	rows := &copyRows{table: table, columns: strings.Split(columns, ", ")}
+	b.copies = append(b.copies, rows)
+	return rows
 }
 
 func (b *Batch) count(effect *ledger.Effect) {
@@ -64,19 +113,26 @@ func (b *Batch) count(effect *ledger.Effect) {
 	}
 }
 
-func (b *Batch) queueHorizons(horizons map[*slot]int64) {
-	var nodes, times []int64
-	for node, time := range horizons {
-		nodes, times = append(nodes, node.id), append(times, time)
+// updates returns the statements that follow the copies.
+func (b *Batch) updates() *pgx.Batch {
+	statements := new(pgx.Batch)
+	b.changes.queueUpdates(statements)
+	b.sums.queueUpserts(statements)
+	if nodes := slices.Sorted(maps.Keys(b.horizons)); len(nodes) > 0 {
+		times := make([]int64, len(nodes))
+		for i, node := range nodes {
+			times[i] = b.horizons[node]
+		}
+		statements.Queue(`UPDATE nodes n SET horizon = h.time FROM unnest($1::integer[], $2::bigint[]) h (id, time) WHERE n.id = h.id`, nodes, times)
 	}
-	if len(nodes) > 0 {
-		b.afterCopies.Queue(`UPDATE nodes n SET horizon = h.time FROM unnest($1::integer[], $2::bigint[]) h (id, time) WHERE n.id = h.id`,
-			nodes, times)
-	}
+	return statements
 }
 
 // Write commits the rows and the offset together, or returns ErrSuperseded if the checkpoint is not From.
 func (b *Batch) Write(ctx context.Context, conn *pgx.Conn) error {
+	// The updates are put together while Postgres is busy with the copies.
+	updates := make(chan *pgx.Batch, 1)
+	go func() { updates <- b.updates() }()
 	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
 		moved, err := tx.Exec(ctx, `UPDATE checkpoint
 			SET sequence = $2, recorded_at = $3, head_hash = $4, next_offset = $5, last_offset = $6, last_digest = $7
@@ -88,15 +144,15 @@ func (b *Batch) Write(ctx context.Context, conn *pgx.Conn) error {
 		if moved.RowsAffected() != 1 {
 			return ErrSuperseded
 		}
-		if err := tx.SendBatch(ctx, &b.beforeCopies).Close(); err != nil {
-			return fmt.Errorf("ending spans: %w", err)
-		}
 		for _, rows := range b.copies {
 			if err := rows.write(ctx, tx); err != nil {
 				return err
 			}
 		}
-		if err := tx.SendBatch(ctx, &b.afterCopies).Close(); err != nil {
+		if err := b.openSpans.write(ctx, tx, b.rows("open_spans", spanColumns)); err != nil {
+			return err
+		}
+		if err := tx.SendBatch(ctx, <-updates).Close(); err != nil {
 			return fmt.Errorf("updating totals: %w", err)
 		}
 		return nil

@@ -19,10 +19,6 @@ type copyRows struct {
 	data    []byte
 }
 
-func newCopyRows(table, columns string, expectedBytes int) *copyRows {
-	return &copyRows{table, strings.Split(columns, ", "), make([]byte, 0, expectedBytes)}
-}
-
 // row begins a row. A value for each column must follow.
 func (c *copyRows) row() *copyRows { return c.append16(int64(len(c.columns))) }
 

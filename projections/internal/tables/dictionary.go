@@ -2,17 +2,11 @@ package tables
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"fmt"
-	"math"
-	"strings"
+	"hash/maphash"
+	"maps"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/allocledger/allocledger/ledger"
-	"github.com/allocledger/allocledger/resources"
 )
 
 // slot is a dictionary's entry for one key. Its id is known once the dictionary is resolved.
@@ -20,6 +14,9 @@ type slot struct {
 	id      int64
 	checked bool // the table has been searched for the key
 	queued  bool
+	lastUse int64       // the sequence that must be stored before the slot may be forgotten
+	kept    keptHistory // of a container
+	label   *slot       // of an account: the account of its label alone
 }
 
 // noSlot stands for an absent node, container or application.
@@ -33,28 +30,32 @@ type dictionary[Key comparable] struct {
 	find     func(ctx context.Context, conn *pgx.Conn, keys []Key) (pgx.Rows, error)
 	writeRow func(rows *copyRows, id int64, key Key)
 
-	lastID        int64
-	recent, older map[Key]*slot
-	olderThrough  int64 // no batch after this sequence made an entry of older
-	queue         []Key
+	seen seenFilter
+
+	lastID  int64
+	slots   map[Key]*slot
+	queue   []Key
+	now     int64 // the last sequence of the records in hand
+	sweepAt int
 }
 
-// recentKeys is how many keys a dictionary remembers before it starts to let go of those not used again.
-const recentKeys = 150_000
+// sweepEvery is the least number of new keys between two sweeps for those that can be forgotten.
+const sweepEvery = 40_000
+
+var hashSeed = maphash.MakeSeed()
 
 func (d *dictionary[Key]) load(ctx context.Context, conn *pgx.Conn) error {
-	d.recent = map[Key]*slot{}
+	d.slots, d.sweepAt = map[Key]*slot{}, sweepEvery
 	return conn.QueryRow(ctx, `SELECT coalesce(max(id), 0) FROM `+d.table).Scan(&d.lastID)
 }
 
 func (d *dictionary[Key]) slot(key Key) *slot {
-	entry := d.recent[key]
+	entry := d.slots[key]
 	if entry == nil {
-		if entry = d.older[key]; entry == nil {
-			entry = new(slot)
-		}
-		d.recent[key] = entry
+		entry = new(slot)
+		d.slots[key] = entry
 	}
+	entry.lastUse = d.now
 	return entry
 }
 
@@ -75,7 +76,9 @@ func (d *dictionary[Key]) lookUp(ctx context.Context, conn *pgx.Conn, keys []Key
 	for i, key := range keys {
 		if slots[i] = d.slot(key); !slots[i].checked {
 			slots[i].checked = true
-			unknown, unknownSlots = append(unknown, key), append(unknownSlots, slots[i])
+			if d.seen.add(maphash.Comparable(hashSeed, key)) {
+				unknown, unknownSlots = append(unknown, key), append(unknownSlots, slots[i])
+			}
 		}
 	}
 	if len(unknown) == 0 {
@@ -95,135 +98,33 @@ func (d *dictionary[Key]) lookUp(ctx context.Context, conn *pgx.Conn, keys []Key
 	return slots, nil
 }
 
-// resolve gives an id to every slot in use, and returns the rows of the new ones.
-func (d *dictionary[Key]) resolve(ctx context.Context, conn *pgx.Conn) (*copyRows, error) {
+// resolve gives an id to every slot in use, and adds the rows of the new ones to a batch.
+func (d *dictionary[Key]) resolve(ctx context.Context, conn *pgx.Conn, batch *Batch) error {
 	slots, err := d.lookUp(ctx, conn, d.queue)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	rows := newCopyRows(d.table, d.columns, 0)
+	rows := batch.rows(d.table, d.columns)
 	for i, entry := range slots {
 		if entry.id != 0 {
 			continue
 		}
 		if d.lastID == d.maxID {
-			return nil, fmt.Errorf("the table %s is full", d.table)
+			return fmt.Errorf("the table %s is full", d.table)
 		}
 		d.lastID++
 		entry.id = d.lastID
 		d.writeRow(rows.row(), entry.id, d.queue[i])
 	}
-	d.queue = nil
-	return rows, nil
+	d.queue = d.queue[:0]
+	return nil
 }
 
-// trim bounds the dictionary's memory. It never lets go of a key that the table may not have yet.
-func (d *dictionary[Key]) trim(preparedThrough, storedThrough int64) {
-	if len(d.recent) > recentKeys && d.olderThrough <= storedThrough {
-		d.older, d.recent, d.olderThrough = d.recent, map[Key]*slot{}, preparedThrough
+// advance moves on to the records up to a sequence. It bounds memory, but never forgets a key that the table may not have yet.
+func (d *dictionary[Key]) advance(now, storedThrough int64) {
+	if d.now = now; len(d.slots) < d.sweepAt {
+		return
 	}
-}
-
-func nameDictionary(table string, maxID int64, writeID func(*copyRows, int64) *copyRows) *dictionary[ledger.Name] {
-	return &dictionary[ledger.Name]{
-		table: table, columns: "id, name, cluster", maxID: maxID,
-		find: func(ctx context.Context, conn *pgx.Conn, keys []ledger.Name) (pgx.Rows, error) {
-			names, clusters := splitNames(keys)
-			return conn.Query(ctx, `SELECT t.id, k.place FROM unnest($1::text[], $2::text[]) WITH ORDINALITY k (name, cluster, place)
-				JOIN `+table+` t USING (name, cluster)`, names, clusters)
-		},
-		writeRow: func(rows *copyRows, id int64, key ledger.Name) { writeID(rows, id).text(key.Name).text(key.Cluster) },
-	}
-}
-
-func splitNames(keys []ledger.Name) (names, clusters []string) {
-	names, clusters = make([]string, len(keys)), make([]string, len(keys))
-	for i, key := range keys {
-		names[i], clusters[i] = key.Name, key.Cluster
-	}
-	return names, clusters
-}
-
-// longKey is a key that is found by its digest.
-type longKey interface {
-	comparable
-	parts() []string
-	writeColumns(rows *copyRows)
-}
-
-func digestOf[Key longKey](key Key) string {
-	digest := sha256.Sum256([]byte(strings.Join(key.parts(), "\x00")))
-	return hex.EncodeToString(digest[:])
-}
-
-func digestDictionary[Key longKey](table, columns string) *dictionary[Key] {
-	return &dictionary[Key]{
-		table: table, columns: "id, digest, " + columns, maxID: math.MaxInt32,
-		find: func(ctx context.Context, conn *pgx.Conn, keys []Key) (pgx.Rows, error) {
-			digests := make([]string, len(keys))
-			for i, key := range keys {
-				digests[i] = digestOf(key)
-			}
-			return conn.Query(ctx, `SELECT t.id, k.place FROM unnest($1::text[]) WITH ORDINALITY k (digest, place)
-				JOIN `+table+` t USING (digest)`, digests)
-		},
-		writeRow: func(rows *copyRows, id int64, key Key) { key.writeColumns(rows.integer(id).text(digestOf(key))) },
-	}
-}
-
-type accountKey struct{ cluster, label, queue, user, tags string }
-
-func (k accountKey) parts() []string { return []string{k.cluster, k.label, k.queue, k.user, k.tags} }
-
-func (k accountKey) writeColumns(rows *copyRows) {
-	rows.text(k.cluster).text(k.label).text(k.queue).text(k.user).jsonb(objectOrEmpty(k.tags))
-}
-
-type originKey struct{ cluster, source, importID, sender string }
-
-func (k originKey) parts() []string { return []string{k.cluster, k.source, k.importID, k.sender} }
-
-func (k originKey) writeColumns(rows *copyRows) {
-	rows.text(k.cluster).text(k.source).text(k.importID).text(k.sender)
-}
-
-type sizeKey struct {
-	cpu, memory int64
-	others      string // a JSON object of held units, or ""
-}
-
-func sizeKeyOf(size resources.Resources) sizeKey {
-	var key sizeKey
-	var others map[string]int64
-	for name, amount := range size.All() {
-		units, _ := amount.Int64() // The ledger caps every size.
-		switch {
-		case name == resources.CPU:
-			key.cpu = units
-		case name == resources.Memory:
-			key.memory = units
-		case others == nil:
-			others = map[string]int64{name: units}
-		default:
-			others[name] = units
-		}
-	}
-	if others != nil {
-		text, _ := json.Marshal(others) //nolint:errchkjson // Integers always marshal.
-		key.others = string(text)
-	}
-	return key
-}
-
-func (k sizeKey) parts() []string { return []string{fmt.Sprint(k.cpu), fmt.Sprint(k.memory), k.others} }
-
-func (k sizeKey) writeColumns(rows *copyRows) {
-	rows.bigint(k.cpu).bigint(k.memory).jsonb(objectOrEmpty(k.others))
-}
-
-func objectOrEmpty(object string) string {
-	if object == "" {
-		return "{}"
-	}
-	return object
+	maps.DeleteFunc(d.slots, func(_ Key, entry *slot) bool { return entry.lastUse <= storedThrough && entry.kept.records == nil })
+	d.sweepAt = len(d.slots) + max(sweepEvery, len(d.slots)/4)
 }

@@ -17,7 +17,8 @@ import (
 // history is the ledger's Store.
 type history struct {
 	*Preparer
-	ctx context.Context //nolint:containedctx // The ledger is pure, so it passes none.
+	ctx  context.Context // the ledger is pure, so it passes none
+	seen seenFilter
 }
 
 const isVoided = `EXISTS (SELECT FROM journal v WHERE v.voids = j.sequence)`
@@ -48,117 +49,138 @@ func (h *history) eachEntry(sql string, arguments, targets []any, visit func(led
 	})
 }
 
-func (h *history) Identities(identities []ledger.Identity) (map[ledger.Identity][]ledger.Use, error) {
-	hashes := make([]int64, len(identities))
-	for i, identity := range identities {
-		hashes[i] = journal.IdentityHash(identity)
+func (h *history) Identities(identities []ledger.Identity) ([][]ledger.Use, error) {
+	hashes := make([]int64, 0, len(identities))
+	for _, identity := range identities {
+		if hash := journal.IdentityHash(identity); h.seen.add(uint64(hash)) {
+			hashes = append(hashes, hash)
+		}
+	}
+	if len(hashes) == 0 {
+		return nil, nil
 	}
 	slices.Sort(hashes)
-	uses := map[ledger.Identity][]ledger.Use{}
+	found := map[ledger.Identity][]ledger.Use{}
 	var use ledger.Use
-	return uses, h.eachEntry(`SELECT sequence, record, outcome::text, `+isVoided+` FROM journal j
+	err := h.eachEntry(`SELECT sequence, record, outcome::text, `+isVoided+` FROM journal j
 		WHERE identity = ANY ($1) AND outcome IN ('applied', 'nothing_to_void', 'conflict') ORDER BY sequence + 0`,
 		[]any{hashes}, []any{&use.Outcome, &use.Voided}, func(entry ledger.Entry) {
 			use.Entry = entry
 			identity := ledger.IdentityOf(entry.Event)
-			uses[identity] = append(uses[identity], use)
+			found[identity] = append(found[identity], use)
 		})
+	uses := make([][]ledger.Use, len(identities))
+	for i, identity := range identities {
+		uses[i] = found[identity]
+	}
+	return uses, err
 }
 
-func (h *history) Containers(names []ledger.Name) (map[ledger.Name]ledger.History, error) {
-	known, err := h.known(h.containers, names)
+func (h *history) Containers(names []ledger.Name) ([]ledger.History, error) {
+	slots, err := h.containers.lookUp(h.ctx, h.conn, names)
 	if err != nil {
 		return nil, err
 	}
-	return h.histories(known, "container", "a.container = k.name")
-}
-
-// knownNames holds names that the tables have, and their ids.
-type knownNames struct {
-	names []ledger.Name
-	ids   []int64
-}
-
-func (h *history) known(dictionary *dictionary[ledger.Name], names []ledger.Name) (knownNames, error) {
-	var known knownNames
-	slots, err := dictionary.lookUp(h.ctx, h.conn, names)
+	histories := make([]ledger.History, len(names))
+	var stored storedNames
 	for i, entry := range slots {
-		if entry.id != 0 {
-			known.names, known.ids = append(known.names, names[i]), append(known.ids, entry.id)
+		switch {
+		case entry.id == 0:
+			entry.kept.whole = true
+		case entry.kept.whole:
+			if histories[i].Entries, err = entry.kept.entries(); err != nil {
+				return nil, err
+			}
+		default:
+			stored.add(names[i], entry.id, &histories[i])
 		}
 	}
-	return known, err
+	return histories, h.fill(stored, "container", "a.container = k.name")
 }
 
-func (h *history) histories(known knownNames, journalColumn, anomalyMatch string) (map[ledger.Name]ledger.History, error) {
-	histories := map[ledger.Name]ledger.History{}
-	if len(known.ids) == 0 {
-		return histories, nil
+// storedNames lists containers or nodes to read, and where their histories go.
+type storedNames struct {
+	names     []ledger.Name
+	ids       []int64
+	histories []*ledger.History
+}
+
+func (s *storedNames) add(name ledger.Name, id int64, history *ledger.History) {
+	s.names, s.ids, s.histories = append(s.names, name), append(s.ids, id), append(s.histories, history)
+}
+
+func (h *history) fill(stored storedNames, journalColumn, anomalyMatch string) error {
+	if len(stored.ids) == 0 {
+		return nil
 	}
 	var place int
 	err := h.eachEntry(`SELECT j.sequence, j.record, k.place FROM unnest($1::bigint[]) WITH ORDINALITY k (id, place)
 		JOIN journal j ON j.`+journalColumn+` = k.id WHERE j.outcome = 'applied' AND j.voids IS NULL AND NOT `+isVoided,
-		[]any{known.ids}, []any{&place}, func(entry ledger.Entry) {
-			history := histories[known.names[place-1]]
+		[]any{stored.ids}, []any{&place}, func(entry ledger.Entry) {
+			history := stored.histories[place-1]
 			history.Entries = append(history.Entries, entry)
-			histories[known.names[place-1]] = history
 		})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	names, clusters := splitNames(known.names)
+	names, clusters := splitNames(stored.names)
 	var open ledger.OpenAnomaly
-	return histories, h.each(`SELECT k.place, a.id, a.kind, a.cause_sequence
+	return h.each(`SELECT k.place, a.id, a.kind, a.cause_sequence
 		FROM unnest($1::text[], $2::text[]) WITH ORDINALITY k (name, cluster, place)
 		JOIN anomalies a ON `+anomalyMatch+` AND a.cluster = k.cluster AND a.resolved_sequence IS NULL`,
 		[]any{names, clusters}, []any{&place, &open.ID, &open.Kind, &open.CauseSequence}, func() error {
-			history := histories[known.names[place-1]]
+			history := stored.histories[place-1]
 			history.Open = append(history.Open, open)
-			histories[known.names[place-1]] = history
 			return nil
 		})
 }
 
-func (h *history) Nodes(names []ledger.Name) (map[ledger.Name]ledger.NodeHistory, error) {
-	known, err := h.known(h.nodes, names)
-	if err != nil || len(known.ids) == 0 {
+func (h *history) Nodes(names []ledger.Name) ([]ledger.NodeHistory, error) {
+	slots, err := h.nodes.lookUp(h.ctx, h.conn, names)
+	nodes := make([]ledger.NodeHistory, len(names))
+	byID := map[int64]*ledger.NodeHistory{}
+	var stored storedNames
+	for i, entry := range slots {
+		if entry.id != 0 {
+			byID[entry.id] = &nodes[i]
+			stored.add(names[i], entry.id, &nodes[i].History)
+		}
+	}
+	if err != nil || len(stored.ids) == 0 {
 		return nil, err
 	}
-	histories, err := h.histories(known, "node", "a.container = '' AND a.node = k.name")
-	if err != nil {
+	if err := h.fill(stored, "node", "a.container = '' AND a.node = k.name"); err != nil {
 		return nil, err
 	}
-	nodes := map[ledger.Name]ledger.NodeHistory{}
-	var name ledger.Name
-	var horizon int64
+	var id, horizon int64
 	var allocated map[string]*big.Int
-	return nodes, h.each(`SELECT n.cluster, n.name, n.horizon, (
+	return nodes, h.each(`SELECT n.id, n.horizon, (
 			SELECT coalesce(jsonb_object_agg(resource, amount), '{}') FROM (
 				SELECT a.resource, sum(a.amount) AS amount
 				FROM open_spans s, LATERAL (SELECT * FROM size_amounts WHERE size = s.size OFFSET 0) a
 				WHERE s.node = n.id AND s.book = $2 GROUP BY a.resource) sums)
 		FROM nodes n WHERE n.id = ANY ($1)`,
-		[]any{known.ids, int16(ledger.Allocated)}, []any{&name.Cluster, &name.Name, &horizon, &allocated}, func() error {
-			node := ledger.NodeHistory{History: histories[name], Horizon: horizon}
+		[]any{stored.ids, int16(ledger.Allocated)}, []any{&id, &horizon, &allocated}, func() error {
+			node := byID[id]
 			for resource, units := range allocated {
 				amount, _ := resources.AmountOf(units)
 				node.Allocated = node.Allocated.With(resource, amount)
 			}
-			nodes[name], allocated = node, nil
+			node.Horizon, allocated = horizon, nil
 			return nil
 		})
 }
 
 func (h *history) ContainersOn(node ledger.Name, from, to int64) ([]string, error) {
-	known, err := h.known(h.nodes, []ledger.Name{node})
-	if err != nil || len(known.ids) == 0 {
+	slots, err := h.nodes.lookUp(h.ctx, h.conn, []ledger.Name{node})
+	if err != nil || slots[0].id == 0 {
 		return nil, err
 	}
 	return h.names(`SELECT c.name FROM (
 			SELECT container FROM open_spans WHERE node = $1 AND since <= $3
 			UNION
 			SELECT container FROM postings WHERE node = $1 AND node <> 0 AND span_class <> 0 AND time >= $2 AND since <= $3
-		) spans JOIN containers c ON c.id = spans.container`, known.ids[0], from, to)
+		) spans JOIN containers c ON c.id = spans.container`, slots[0].id, from, to)
 }
 
 func (h *history) NodeNames(cluster string) ([]string, error) {

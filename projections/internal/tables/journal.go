@@ -3,6 +3,8 @@ package tables
 import (
 	"strconv"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/journal"
 	"github.com/allocledger/allocledger/ledger"
@@ -25,15 +27,13 @@ func (p *Preparer) useRecord(record *Record, effect *ledger.Effect) recordSlots 
 		}
 	}
 	slots.origin = p.origins.use(origin)
+	slots.container.kept.note(record, effect)
+	for i := range effect.Raised {
+		if name := effect.Raised[i].Container; name != "" {
+			p.containers.slot(ledger.Name{Cluster: record.Cluster, Name: name}).kept = keptHistory{}
+		}
+	}
 	return slots
-}
-
-// recordTables gathers what a batch's records add to the tables, postings apart.
-type recordTables struct {
-	journal, settings, anomalies *copyRows
-	origins                      map[int64]*originChange
-	resolvedIDs                  []string
-	resolvedBy                   []int64
 }
 
 type originChange struct {
@@ -41,44 +41,42 @@ type originChange struct {
 	firstTime, lastTime                  *int64
 }
 
-func newRecordTables(records []Record) *recordTables {
-	const bytesBesideRecord = 190
-	journalBytes := 0
-	for i := range records {
-		journalBytes += len(records[i].Bytes) + bytesBesideRecord
-	}
-	return &recordTables{
-		journal: newCopyRows("journal",
-			"sequence, kafka_offset, recorded_at, container, voids, node, origin, outcome, hash, record, time, identity, type, name", journalBytes),
-		settings: newCopyRows("settings", "sequence, time, cluster, kind, label, queue, value", 0),
-		anomalies: newCopyRows("anomalies", "id, cluster, kind, time, cause_source, cause_id, cause_sequence, raised_sequence, "+
-			"node, container, reason, requested, applied, shortfall, lost", 0),
-		origins: map[int64]*originChange{},
-	}
+const (
+	journalColumns  = "sequence, kafka_offset, recorded_at, container, voids, node, origin, outcome, hash, record, time, identity, type, name"
+	settingsColumns = "sequence, time, cluster, kind, label, queue, value"
+	anomalyColumns  = "id, cluster, kind, time, cause_source, cause_id, cause_sequence, raised_sequence, node, container, reason, " +
+		"requested, applied, shortfall, lost"
+)
+
+// recordChanges is what records change in rows that may already be there.
+type recordChanges struct {
+	origins     map[int64]*originChange
+	resolvedIDs []string
+	resolvedBy  []int64
 }
 
-func (t *recordTables) add(record *Record, effect *ledger.Effect, ids recordSlots) {
-	t.journal.row().bigint(record.Sequence).bigint(record.Offset).bigint(record.RecordedAt).bigintOrNull(ids.container.id).
+func (b *Batch) addRecord(rows *copyRows, record *Record, effect *ledger.Effect, ids recordSlots) {
+	rows.row().bigint(record.Sequence).bigint(record.Offset).bigint(record.RecordedAt).bigintOrNull(ids.container.id).
 		bigintOrNull(effect.Voided.Sequence).integerOrNull(ids.node.id).integer(ids.origin.id).text(string(effect.Outcome)).
 		bytea(record.Hash[:]).bytea(record.Bytes)
 	if e := record.Event; e == nil {
-		t.journal.bigint(record.RecordedAt).null().null().null()
+		rows.bigint(record.RecordedAt).null().null().null()
 	} else {
-		t.journal.bigint(e.Time.UnixMilli()).bigint(journal.IdentityHash(ledger.IdentityOf(e))).text(string(e.Type)).textOrNull(e.Data.Name)
+		rows.bigint(e.Time.UnixMilli()).bigint(journal.IdentityHash(ledger.IdentityOf(e))).text(string(e.Type)).textOrNull(e.Data.Name)
 	}
-	t.countOrigin(record, effect, ids.origin.id)
+	b.changes.countOrigin(record, effect, ids.origin.id)
 	if effect.Outcome == ledger.Applied {
-		t.addSetting(record, effect)
+		b.addSetting(record, effect)
 	}
 	for _, id := range effect.Resolved {
-		t.resolvedIDs, t.resolvedBy = append(t.resolvedIDs, id), append(t.resolvedBy, record.Sequence)
+		b.changes.resolvedIDs, b.changes.resolvedBy = append(b.changes.resolvedIDs, id), append(b.changes.resolvedBy, record.Sequence)
 	}
 	for i := range effect.Raised {
-		t.addAnomaly(record, &effect.Raised[i])
+		b.addAnomaly(record, &effect.Raised[i])
 	}
 }
 
-func (t *recordTables) countOrigin(record *Record, effect *ledger.Effect, origin int64) {
+func (t *recordChanges) countOrigin(record *Record, effect *ledger.Effect, origin int64) {
 	change := t.origins[origin]
 	if change == nil {
 		change = &originChange{firstSequence: record.Sequence}
@@ -96,7 +94,7 @@ func (t *recordTables) countOrigin(record *Record, effect *ledger.Effect, origin
 	*change.firstTime, *change.lastTime = min(*change.firstTime, at), max(*change.lastTime, at)
 }
 
-func (t *recordTables) addSetting(record *Record, effect *ledger.Effect) {
+func (b *Batch) addSetting(record *Record, effect *ledger.Effect) {
 	var kind, label, queue, value string
 	switch data := &record.Event.Data; {
 	case data.Exclusive != nil:
@@ -110,31 +108,31 @@ func (t *recordTables) addSetting(record *Record, effect *ledger.Effect) {
 	default:
 		return
 	}
-	t.settings.row().bigint(record.Sequence).bigint(record.Event.Time.UnixMilli()).text(record.Cluster).
+	b.rows("settings", settingsColumns).row().bigint(record.Sequence).bigint(record.Event.Time.UnixMilli()).text(record.Cluster).
 		text(kind).text(label).text(queue).text(value)
 }
 
-func (t *recordTables) addAnomaly(record *Record, a *ledger.Anomaly) {
-	t.anomalies.row().text(a.ID).text(record.Cluster).text(string(a.Kind)).bigint(a.Time).text(a.Cause.Source).text(a.Cause.ID).
+func (b *Batch) addAnomaly(record *Record, a *ledger.Anomaly) {
+	rows := b.rows("anomalies", anomalyColumns)
+	rows.row().text(a.ID).text(record.Cluster).text(string(a.Kind)).bigint(a.Time).text(a.Cause.Source).text(a.Cause.ID).
 		bigint(a.Cause.Sequence).bigint(record.Sequence).text(a.Node).text(a.Container).text(a.Reason)
 	for _, amounts := range []*resources.Resources{a.Requested, a.Applied, a.Shortfall, a.Lost} {
 		if amounts == nil {
-			t.anomalies.null()
+			rows.null()
 			continue
 		}
 		text, _ := amounts.MarshalJSON() // The names came from valid JSON.
-		t.anomalies.jsonb(string(text))
+		rows.jsonb(string(text))
 	}
 }
 
-func (t *recordTables) addTo(batch *Batch) {
-	batch.copies = append(batch.copies, t.journal, t.settings, t.anomalies)
+func (t *recordChanges) queueUpdates(statements *pgx.Batch) {
 	if len(t.resolvedIDs) > 0 {
-		batch.afterCopies.Queue(`UPDATE anomalies a SET resolved_sequence = r.sequence
+		statements.Queue(`UPDATE anomalies a SET resolved_sequence = r.sequence
 			FROM unnest($1::text[], $2::bigint[]) r (id, sequence) WHERE a.id = r.id`, t.resolvedIDs, t.resolvedBy)
 	}
 	for id, change := range t.origins {
-		batch.afterCopies.Queue(`UPDATE origins SET records = records + $2, first_sequence = coalesce(first_sequence, $3),
+		statements.Queue(`UPDATE origins SET records = records + $2, first_sequence = coalesce(first_sequence, $3),
 			last_sequence = $4, first_time = least(first_time, $5), last_time = greatest(last_time, $6) WHERE id = $1`,
 			id, change.records, change.firstSequence, change.lastSequence, change.firstTime, change.lastTime)
 	}

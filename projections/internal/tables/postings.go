@@ -1,25 +1,40 @@
 package tables
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
 	"github.com/allocledger/allocledger/internal/rollup"
 	"github.com/allocledger/allocledger/ledger"
 )
 
 // postingSlots holds the dictionary entries of one posting.
 type postingSlots struct {
-	container, app, node, account, labelAccount, size *slot
+	container, app, node, account, size *slot
 }
 
-func (p *Preparer) usePosting(cluster string, posting *ledger.Posting) postingSlots {
-	owner := &posting.Owner
-	return postingSlots{
-		container:    useName(p.containers, cluster, posting.Container),
-		app:          useName(p.apps, cluster, owner.App),
-		node:         useName(p.nodes, cluster, posting.Node),
-		account:      p.accounts.use(accountKey{cluster, posting.Label, owner.Queue, owner.User, owner.Tags}),
-		labelAccount: p.accounts.use(accountKey{cluster: cluster, label: posting.Label}),
-		size:         p.sizes.use(sizeKeyOf(posting.Size)),
+// usePosting takes the slot of the record's own container, which most postings are for.
+func (p *Preparer) usePosting(record *Record, own *slot, posting *ledger.Posting) postingSlots {
+	cluster, owner := record.Cluster, &posting.Owner
+	slots := postingSlots{
+		container: own,
+		app:       useName(p.apps, cluster, owner.App),
+		node:      useName(p.nodes, cluster, posting.Node),
+		account:   p.accounts.use(accountKey{cluster, posting.Label, owner.Queue, owner.User, owner.Tags}),
+		size:      p.sizes.use(sizeKeyOf(posting.Size)),
 	}
+	if own == noSlot {
+		slots.container = useName(p.containers, cluster, posting.Container)
+	}
+	if slots.account.label == nil {
+		slots.account.label = p.accounts.use(accountKey{cluster: cluster, label: posting.Label})
+	}
+	return slots
 }
 
 func useName(names *dictionary[ledger.Name], cluster, name string) *slot {
@@ -43,22 +58,10 @@ func (s *spanRow) writeColumns(rows *copyRows) *copyRows {
 		integer(s.account).integer(s.size).smallint(int16(s.book)).boolean(s.ownLabel)
 }
 
-// postingTables gathers a batch's postings and all that is summed from them.
-type postingTables struct {
-	rows                   *copyRows
-	openSpans              map[spanRow]int16 // 1 for a span that opens and -1 for one that ends or is taken back
-	accounts, labels, apps cells
-}
+// spanChanges holds 1 for each span that opens and stays open, and -1 for each that was open and no longer is.
+type spanChanges map[spanRow]int16
 
-func newPostingTables(postings int) *postingTables {
-	const bytesPerRow = 120
-	return &postingTables{
-		rows:      newCopyRows("postings", spanColumns+", sequence, time, sign, span_class", postings*bytesPerRow),
-		openSpans: map[spanRow]int16{}, accounts: cells{}, labels: cells{}, apps: cells{},
-	}
-}
-
-func (t *postingTables) add(sequence int64, posting *ledger.Posting, ids postingSlots) {
+func (b *Batch) addPosting(rows *copyRows, sequence int64, posting *ledger.Posting, ids postingSlots) {
 	span := spanRow{
 		posting.Since, posting.Entered, ids.container.id, ids.app.id, ids.node.id, ids.account.id, ids.size.id,
 		posting.Book, posting.OwnLabel,
@@ -67,40 +70,40 @@ func (t *postingTables) add(sequence int64, posting *ledger.Posting, ids posting
 	if posting.Closes {
 		class = rollup.SpanClass(posting.Time - posting.Since)
 	}
-	span.writeColumns(t.rows.row()).bigint(sequence).bigint(posting.Time).smallint(posting.Sign).smallint(class)
+	span.writeColumns(rows.row()).bigint(sequence).bigint(posting.Time).smallint(posting.Sign).smallint(class)
 
-	if count := t.openSpans[span] + posting.Sign; count == 0 {
-		delete(t.openSpans, span)
+	if count := b.openSpans[span] + posting.Sign; count == 0 {
+		delete(b.openSpans, span)
 	} else {
-		t.openSpans[span] = count
+		b.openSpans[span] = count
 	}
 
 	hour, _ := rollup.Hour.Bucket(posting.Time)
-	t.accounts.post(cellKey{bucket: hour, account: span.account, level: rollup.Hour, book: span.book}, posting)
-	t.labels.post(cellKey{bucket: hour, account: ids.labelAccount.id, level: rollup.Hour, book: span.book}, posting)
+	b.sums.accounts.post(cellKey{bucket: hour, account: span.account, level: rollup.Hour, book: span.book}, posting)
+	b.sums.labels.post(cellKey{bucket: hour, account: ids.account.label.id, level: rollup.Hour, book: span.book}, posting)
 	if span.app != 0 {
-		t.apps.post(cellKey{bucket: span.app, account: span.account, book: span.book}, posting)
+		b.sums.apps.post(cellKey{bucket: span.app, account: span.account, book: span.book}, posting)
 	}
 }
 
-func (t *postingTables) addTo(batch *Batch) {
-	opened := newCopyRows("open_spans", spanColumns, 0)
+// write goes in the order of the primary key, so that neighbouring rows are on the same pages.
+func (changes spanChanges) write(ctx context.Context, tx pgx.Tx, opened *copyRows) error {
 	var nodes, containers []int64
-	for span, count := range t.openSpans {
-		if count > 0 {
+	for _, span := range slices.SortedFunc(maps.Keys(changes), func(a, b spanRow) int {
+		return cmp.Or(cmp.Compare(a.node, b.node), cmp.Compare(a.container, b.container))
+	}) {
+		if changes[span] > 0 {
 			span.writeColumns(opened.row())
 		} else {
 			nodes, containers = append(nodes, span.node), append(containers, span.container)
 		}
 	}
 	if len(nodes) > 0 {
-		batch.beforeCopies.Queue(`DELETE FROM open_spans s USING unnest($1::integer[], $2::bigint[]) ended (node, container)
+		_, err := tx.Exec(ctx, `DELETE FROM open_spans s USING unnest($1::integer[], $2::bigint[]) ended (node, container)
 			WHERE s.node = ended.node AND s.container = ended.container`, nodes, containers)
+		if err != nil {
+			return fmt.Errorf("ending spans: %w", err)
+		}
 	}
-	batch.copies = append(batch.copies, t.rows, opened)
-
-	const key = "level, bucket, account, book, resource"
-	t.accounts.withLevels(rollup.Year).queueUpsert(&batch.afterCopies, "account_rollups", key, key)
-	t.labels.withLevels(rollup.AllTime).queueUpsert(&batch.afterCopies, "label_rollups", key, key)
-	t.apps.queueUpsert(&batch.afterCopies, "app_rollups", "app, account, book, resource", "bucket, account, book, resource")
+	return opened.write(ctx, tx)
 }

@@ -52,8 +52,8 @@ type Preparer struct {
 
 type anyDictionary interface {
 	load(ctx context.Context, conn *pgx.Conn) error
-	resolve(ctx context.Context, conn *pgx.Conn) (*copyRows, error)
-	trim(preparedThrough, storedThrough int64)
+	resolve(ctx context.Context, conn *pgx.Conn, batch *Batch) error
+	advance(now, storedThrough int64)
 }
 
 // NewPreparer returns a Preparer that reads through a connection of its own, on which Attach has been called.
@@ -78,6 +78,12 @@ func NewPreparer(ctx context.Context, conn *pgx.Conn) (*Preparer, error) {
 	return p, nil
 }
 
+// ExpectEmpty says that the tables are empty and that nobody else will write to them.
+func (p *Preparer) ExpectEmpty() {
+	p.history.seen = newSeenFilter()
+	p.containers.seen = p.history.seen
+}
+
 // Attach points a connection at one generation. Every statement here looks rows up by key, and its plan is
 // made once, perhaps while the tables are empty, so the planner is kept from reading whole tables.
 func Attach(ctx context.Context, conn *pgx.Conn, schema string) error {
@@ -87,11 +93,13 @@ func Attach(ctx context.Context, conn *pgx.Conn, schema string) error {
 	return err
 }
 
-// Prepare applies the records that lead from one checkpoint to the next. storedThrough is the last sequence known to be committed.
-func (p *Preparer) Prepare(ctx context.Context, records []Record, from, to Checkpoint, storedThrough int64) (*Batch, error) {
+// Prepare applies the next records and adds their rows to a batch, which then ends at a checkpoint.
+// storedThrough is the last sequence known to be committed.
+func (p *Preparer) Prepare(ctx context.Context, batch *Batch, records []Record, end Checkpoint, storedThrough int64) error {
+	batch.To = end
 	p.ledger.Forget(storedThrough)
 	for _, dictionary := range p.dictionaries {
-		dictionary.trim(from.Sequence, storedThrough)
+		dictionary.advance(end.Sequence, storedThrough)
 	}
 	input := make([]ledger.Record, len(records))
 	for i := range records {
@@ -101,45 +109,47 @@ func (p *Preparer) Prepare(ctx context.Context, records []Record, from, to Check
 	p.history.ctx = ctx
 	effects, err := p.ledger.Apply(input)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	batch := &Batch{From: from, To: to, Outcomes: map[ledger.Outcome]int{}, Raised: map[ledger.Kind]int{}, Clamps: map[string]int{}}
-	return batch, p.encode(ctx, batch, records, effects)
+	return p.encode(ctx, batch, records, effects)
 }
 
+// encode first names all that needs an id, so that the dictionaries can be searched once, and then makes the rows.
 func (p *Preparer) encode(ctx context.Context, batch *Batch, records []Record, effects []ledger.Effect) error {
+	type horizon struct {
+		node *slot
+		time int64
+	}
 	recordIDs := make([]recordSlots, len(records))
-	postingIDs := make([]postingSlots, 0, len(records))
-	horizons := map[*slot]int64{}
+	postingIDs := make([]postingSlots, 0, 2*len(records))
+	horizons := make([]horizon, 0, len(records))
 	for i := range records {
 		recordIDs[i] = p.useRecord(&records[i], &effects[i])
 		for j := range effects[i].Postings {
-			postingIDs = append(postingIDs, p.usePosting(records[i].Cluster, &effects[i].Postings[j]))
+			postingIDs = append(postingIDs, p.usePosting(&records[i], recordIDs[i].container, &effects[i].Postings[j]))
 		}
-		for _, horizon := range effects[i].Horizons {
-			horizons[useName(p.nodes, records[i].Cluster, horizon.Node)] = horizon.Time
+		for _, moved := range effects[i].Horizons {
+			horizons = append(horizons, horizon{useName(p.nodes, records[i].Cluster, moved.Node), moved.Time})
 		}
 	}
 	for _, dictionary := range p.dictionaries {
-		rows, err := dictionary.resolve(ctx, p.conn)
-		if err != nil {
+		if err := dictionary.resolve(ctx, p.conn, batch); err != nil {
 			return err
 		}
-		batch.copies = append(batch.copies, rows)
 	}
 
-	recordRows, postingRows := newRecordTables(records), newPostingTables(len(postingIDs))
+	journalRows, postingRows := batch.rows("journal", journalColumns), batch.rows("postings", spanColumns+", sequence, time, sign, span_class")
 	for i := range records {
 		effect := &effects[i]
-		recordRows.add(&records[i], effect, recordIDs[i])
+		batch.addRecord(journalRows, &records[i], effect, recordIDs[i])
 		for j := range effect.Postings {
-			postingRows.add(records[i].Sequence, &effect.Postings[j], postingIDs[j])
+			batch.addPosting(postingRows, records[i].Sequence, &effect.Postings[j], postingIDs[j])
 		}
 		postingIDs = postingIDs[len(effect.Postings):]
 		batch.count(effect)
 	}
-	recordRows.addTo(batch)
-	postingRows.addTo(batch)
-	batch.queueHorizons(horizons)
+	for _, moved := range horizons {
+		batch.horizons[moved.node.id] = moved.time
+	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -37,8 +36,22 @@ func (c *cell) post(lane int, posting *ledger.Posting, units int64) {
 	c[lanes+lane].addProduct(posting.Sign, units, posting.Time)
 }
 
-// cells is what one batch adds to one rollup table.
+// cells is what some postings add to one rollup table.
 type cells map[cellKey]*cell
+
+// sums is what some postings add to the rollups.
+type sums struct{ accounts, labels, apps cells }
+
+func newSums() sums { return sums{cells{}, cells{}, cells{}} }
+
+func (s sums) cells() int { return len(s.accounts) + len(s.labels) + len(s.apps) }
+
+func (s sums) queueUpserts(statements *pgx.Batch) {
+	const key = "level, bucket, account, book, resource"
+	s.accounts.withLevels(rollup.Year).queueUpsert(statements, "account_rollups", key, key)
+	s.labels.withLevels(rollup.AllTime).queueUpsert(statements, "label_rollups", key, key)
+	s.apps.queueUpsert(statements, "app_rollups", "app, account, book, resource", "bucket, account, book, resource")
+}
 
 func (cs cells) at(key cellKey) *cell {
 	c := cs[key]
@@ -69,18 +82,21 @@ func (cs cells) post(key cellKey, posting *ledger.Posting) {
 // withLevels returns hourly cells together with their sums at each level up to top.
 func (cs cells) withLevels(top rollup.Level) cells {
 	all := maps.Clone(cs)
-	for hour, sums := range cs {
-		for key := hour; key.level < top; {
-			if key.level++; key.level == rollup.AllTime {
+	for finer, level := cs, rollup.Day; level <= top; level++ {
+		coarser := cells{}
+		for key, sums := range finer {
+			if key.level = level; level == rollup.AllTime {
 				key.bucket = 0
 			} else {
-				key.bucket, _ = key.level.Bucket(hour.bucket)
+				key.bucket, _ = level.Bucket(key.bucket)
 			}
-			coarser := all.at(key)
-			for lane := range coarser {
-				coarser[lane].add(sums[lane])
+			total := coarser.at(key)
+			for lane := range total {
+				total[lane].add(sums[lane])
 			}
 		}
+		maps.Copy(all, coarser)
+		finer = coarser
 	}
 	return all
 }
@@ -94,34 +110,43 @@ func (cs cells) queueUpsert(statements *pgx.Batch, table, tableKey, cellKeyColum
 	keys := slices.SortedFunc(maps.Keys(cs), func(a, b cellKey) int {
 		return cmp.Or(cmp.Compare(a.level, b.level), cmp.Compare(a.bucket, b.bucket), cmp.Compare(a.account, b.account))
 	})
-	var levels, books []int16
-	var buckets, accounts []int64
-	var names []string
-	var sums [len(cell{})]strings.Builder
+	// Statements of a modest size keep the buffers for their arguments small.
+	const rowsPerStatement = 5000
+	for some := range slices.Chunk(keys, rowsPerStatement) {
+		statements.Queue(upsertSQL(table, tableKey, cellKeyColumns), cs.columns(some)...)
+	}
+}
+
+// columns returns an array for each part of the keys and for each sum.
+func (cs cells) columns(keys []cellKey) []any {
+	levels, books, names := make([]int16, len(keys)), make([]int16, len(keys)), make([]string, len(keys))
+	buckets, accounts := make([]int64, len(keys)), make([]int64, len(keys))
+	var sums [len(cell{})][]byte
 	for i, key := range keys {
-		levels, books, names = append(levels, int16(key.level)), append(books, int16(key.book)), append(names, key.resource)
-		buckets, accounts = append(buckets, key.bucket), append(accounts, key.account)
+		levels[i], buckets[i], accounts[i], books[i], names[i] = int16(key.level), key.bucket, key.account, int16(key.book), key.resource
 		for lane, sum := range cs[key] {
-			if i > 0 {
-				sums[lane].WriteByte(',')
-			}
-			sums[lane].WriteString(sum.String())
+			sums[lane] = sum.appendDecimal(append(sums[lane], ','))
 		}
 	}
-	arguments := []any{levels, buckets, accounts, books, names}
-	for lane := range sums {
-		arguments = append(arguments, "{"+sums[lane].String()+"}")
+	columns := []any{levels, buckets, accounts, books, names}
+	for _, list := range sums {
+		list[0] = '{'
+		columns = append(columns, string(append(list, '}')))
 	}
+	return columns
+}
+
+func upsertSQL(table, tableKey, cellKeyColumns string) string {
 	const sumColumns = "holders, cpu, memory, other, holders_ms, cpu_ms, memory_ms, other_ms"
-	statements.Queue(`
-		INSERT INTO `+table+` AS t (`+tableKey+`, `+sumColumns+`)
-		SELECT `+cellKeyColumns+`, `+sumColumns+`
+	return `
+		INSERT INTO ` + table + ` AS t (` + tableKey + `, ` + sumColumns + `)
+		SELECT ` + cellKeyColumns + `, ` + sumColumns + `
 		FROM unnest($1::smallint[], $2::bigint[], $3::integer[], $4::smallint[], $5::text[], $6::numeric[], $7::numeric[],
 			$8::numeric[], $9::numeric[], $10::numeric[], $11::numeric[], $12::numeric[], $13::numeric[]
-		) c (level, bucket, account, book, resource, `+sumColumns+`)
-		ON CONFLICT (`+tableKey+`) DO UPDATE SET
+		) c (level, bucket, account, book, resource, ` + sumColumns + `)
+		ON CONFLICT (` + tableKey + `) DO UPDATE SET
 			holders = t.holders + excluded.holders, holders_ms = t.holders_ms + excluded.holders_ms,
 			cpu = t.cpu + excluded.cpu, cpu_ms = t.cpu_ms + excluded.cpu_ms,
 			memory = t.memory + excluded.memory, memory_ms = t.memory_ms + excluded.memory_ms,
-			other = t.other + excluded.other, other_ms = t.other_ms + excluded.other_ms`, arguments...)
+			other = t.other + excluded.other, other_ms = t.other_ms + excluded.other_ms`
 }

@@ -32,12 +32,12 @@ func (w wide) negated() wide {
 	return negated
 }
 
-func (w wide) String() string {
+func (w wide) appendDecimal(text []byte) []byte {
 	switch {
 	case w[2]>>63 != 0:
-		return "-" + w.negated().String()
+		return w.negated().appendDecimal(append(text, '-'))
 	case w[1] == 0 && w[2] == 0:
-		return strconv.FormatUint(w[0], 10)
+		return strconv.AppendUint(text, w[0], 10)
 	}
 	const chunk = 1e18
 	var remainder uint64
@@ -45,5 +45,6 @@ func (w wide) String() string {
 		w[i], remainder = bits.Div64(remainder, w[i], chunk)
 	}
 	// Adding the chunk pads the remainder with zeros, behind a 1 that is then cut off.
-	return w.String() + strconv.FormatUint(remainder+chunk, 10)[1:]
+	var padded [19]byte
+	return append(w.appendDecimal(text), strconv.AppendUint(padded[:0], remainder+chunk, 10)[1:]...)
 }

@@ -1,0 +1,120 @@
+package tables
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/allocledger/allocledger/ledger"
+	"github.com/allocledger/allocledger/resources"
+)
+
+func nameDictionary(table string, maxID int64, writeID func(*copyRows, int64) *copyRows) *dictionary[ledger.Name] {
+	return &dictionary[ledger.Name]{
+		table: table, columns: "id, name, cluster", maxID: maxID,
+		find: func(ctx context.Context, conn *pgx.Conn, keys []ledger.Name) (pgx.Rows, error) {
+			names, clusters := splitNames(keys)
+			return conn.Query(ctx, `SELECT t.id, k.place FROM unnest($1::text[], $2::text[]) WITH ORDINALITY k (name, cluster, place)
+				JOIN `+table+` t USING (name, cluster)`, names, clusters)
+		},
+		writeRow: func(rows *copyRows, id int64, key ledger.Name) { writeID(rows, id).text(key.Name).text(key.Cluster) },
+	}
+}
+
+func splitNames(keys []ledger.Name) (names, clusters []string) {
+	names, clusters = make([]string, len(keys)), make([]string, len(keys))
+	for i, key := range keys {
+		names[i], clusters[i] = key.Name, key.Cluster
+	}
+	return names, clusters
+}
+
+// longKey is a key that is found by its digest.
+type longKey interface {
+	comparable
+	parts() []string
+	writeColumns(rows *copyRows)
+}
+
+func digestOf[Key longKey](key Key) string {
+	digest := sha256.Sum256([]byte(strings.Join(key.parts(), "\x00")))
+	return hex.EncodeToString(digest[:])
+}
+
+func digestDictionary[Key longKey](table, columns string) *dictionary[Key] {
+	return &dictionary[Key]{
+		table: table, columns: "id, digest, " + columns, maxID: math.MaxInt32,
+		find: func(ctx context.Context, conn *pgx.Conn, keys []Key) (pgx.Rows, error) {
+			digests := make([]string, len(keys))
+			for i, key := range keys {
+				digests[i] = digestOf(key)
+			}
+			return conn.Query(ctx, `SELECT t.id, k.place FROM unnest($1::text[]) WITH ORDINALITY k (digest, place)
+				JOIN `+table+` t USING (digest)`, digests)
+		},
+		writeRow: func(rows *copyRows, id int64, key Key) { key.writeColumns(rows.integer(id).text(digestOf(key))) },
+	}
+}
+
+type accountKey struct{ cluster, label, queue, user, tags string }
+
+func (k accountKey) parts() []string { return []string{k.cluster, k.label, k.queue, k.user, k.tags} }
+
+func (k accountKey) writeColumns(rows *copyRows) {
+	rows.text(k.cluster).text(k.label).text(k.queue).text(k.user).jsonb(objectOrEmpty(k.tags))
+}
+
+type originKey struct{ cluster, source, importID, sender string }
+
+func (k originKey) parts() []string { return []string{k.cluster, k.source, k.importID, k.sender} }
+
+func (k originKey) writeColumns(rows *copyRows) {
+	rows.text(k.cluster).text(k.source).text(k.importID).text(k.sender)
+}
+
+type sizeKey struct {
+	cpu, memory int64
+	others      string // a JSON object of held units, or ""
+}
+
+func sizeKeyOf(size resources.Resources) sizeKey {
+	var key sizeKey
+	var others map[string]int64
+	for name, amount := range size.All() {
+		units, _ := amount.Int64() // The ledger caps every size.
+		switch {
+		case name == resources.CPU:
+			key.cpu = units
+		case name == resources.Memory:
+			key.memory = units
+		case others == nil:
+			others = map[string]int64{name: units}
+		default:
+			others[name] = units
+		}
+	}
+	if others != nil {
+		text, _ := json.Marshal(others) //nolint:errchkjson // Integers always marshal.
+		key.others = string(text)
+	}
+	return key
+}
+
+func (k sizeKey) parts() []string { return []string{fmt.Sprint(k.cpu), fmt.Sprint(k.memory), k.others} }
+
+func (k sizeKey) writeColumns(rows *copyRows) {
+	rows.bigint(k.cpu).bigint(k.memory).jsonb(objectOrEmpty(k.others))
+}
+
+func objectOrEmpty(object string) string {
+	if object == "" {
+		return "{}"
+	}
+	return object
+}
