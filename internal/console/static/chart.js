@@ -5,10 +5,12 @@
 /** @import {View} from './view.js' */
 import { number, quantity, resourceName, unitFor } from './amounts.js';
 import { clamp, fill, h, place, svg } from './dom.js';
-import { windowOf } from './time.js';
+import { iso, SECOND, windowOf } from './time.js';
 
 const SIZE = 1000;
 const LEAST_DRAG = 0.01;
+/** Under this part of capacity, the layers would be too thin to read beside it. */
+const LEAST_VISIBLE = 0.08;
 
 /** @param {Span} span @param {number} instant */
 export function fractionOf(span, instant) {
@@ -26,6 +28,17 @@ export function instantMark(view, span) {
   return span.from <= view.at && view.at <= span.to && place(h('div', { class: 'instant' }), { left: fractionOf(span, view.at) });
 }
 
+/** Links that narrow and widen the window around the view's instant. @param {View} view */
+export function zoomLinks({ route, at, window }) {
+  /** @param {string} id @param {string} text @param {number} factor */
+  const link = (id, text, factor) => {
+    const half = Math.max(SECOND, Math.round((factor * (window.to - window.from)) / 2));
+    const around = { from: Math.max(0, at - half), to: Math.min(at + half, Math.max(at, Date.now())) };
+    return h('a', { id, class: 'button', href: route.with({ at: iso(at), ...windowOf(around) }) }, text);
+  };
+  return h('span', { class: 'joined' }, link('zoom-in', 'Zoom in', 1 / 4), link('zoom-out', 'Zoom out', 4));
+}
+
 /** @param {string} colour @param {string} name */
 export function swatch(colour, name) {
   return h('span', { class: `key ${colour}` }, name);
@@ -38,15 +51,18 @@ export function swatch(colour, name) {
  */
 export function chart(view, series, { pick, hint, instant }) {
   const tops = series.steps.map((_, i) => series.layers.reduce((total, layer) => total + layer.values[i], 0));
-  const scale = valueScale(series.resource, Math.max(...tops, ...series.capacity));
+  const peak = Math.max(...tops), capacity = Math.max(...series.capacity);
+  const offScale = peak > 0 && peak < LEAST_VISIBLE * capacity;
+  const scale = valueScale(series.resource, offScale ? peak : Math.max(peak, capacity));
   const plot = h('div', {
     class: 'plot', id: 'plot', tabindex: 0, role: 'application',
     'aria-label': `${resourceName(series.resource)} allocated over time. The arrow keys read each step, and Enter picks it.`,
-  }, ...scale.lines, shapes(view.window, series, scale.top), instant && instantMark(view, view.window));
+  }, ...scale.lines, shapes(view.window, offScale ? { ...series, capacity: [] } : series, scale.top), instant && instantMark(view, view.window));
   interact(view, series, plot, pick);
   return h('figure', { class: instant ? 'chart low' : 'chart' }, plot, timeAxis(view, view.window),
     h('figcaption', {}, ...series.layers.map((layer) => swatch(layer.colour, layer.name)),
-      series.capacity.some(Boolean) && swatch('capacity', 'Capacity'), h('span', { class: 'hint' }, hint)));
+      capacity > 0 && swatch('capacity', offScale ? `Capacity, up to ${quantity(series.resource, capacity)}, is off the scale` : 'Capacity'),
+      h('span', { class: 'hint' }, hint)));
 }
 
 /** @param {string} resource @param {number} most */
@@ -54,11 +70,10 @@ function valueScale(resource, most) {
   const unit = unitFor(resource, most === 1 ? 2 : most);
   const rough = (most || 1) / unit.size / 4, power = 10 ** Math.floor(Math.log10(rough));
   const gap = power * ([1, 2, 2.5, 5].find((factor) => factor * power >= rough) ?? 10);
-  const count = Math.ceil((4.04 * rough) / gap);
+  const top = 4.3 * rough, count = Math.floor(top / gap);
   const lines = Array.from({ length: count + 1 }, (_, i) => place(
-    h('div', { class: 'gridline', 'aria-hidden': 'true' }, h('span', {}, number(i * gap)), i === count && h('em', {}, unit.name)),
-    { bottom: i / count }));
-  return { top: count * gap * unit.size, lines };
+    h('div', { class: 'gridline', 'aria-hidden': 'true' }, h('span', {}, number(i * gap))), { bottom: (i * gap) / top }));
+  return { top: top * unit.size, lines: [...lines, h('span', { class: 'unit' }, unit.name)] };
 }
 
 /** @param {Span} window @param {Series} series @param {number} top */

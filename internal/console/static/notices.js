@@ -49,9 +49,10 @@ export function failure(error, route, retry) {
   const detail = error instanceof Error ? error.message : String(error);
   if (status === 401 || (status === 403 && token.get())) return tokenForm(detail, retry);
   const title = new Map([[0, 'The ledger does not answer'], [400, 'That cannot be answered as asked'], [404, 'Not found']]).get(status ?? -1);
+  const bare = { ...NO_TIME, tz: undefined, 'as-of': undefined, ...route.pick([route.page]) };
   return h('div', { role: 'alert', class: 'card' }, empty(title ?? 'This page could not be loaded', detail,
     h('p', { class: 'actions' }, button('Try again', retry, { id: 'retry' }), button('Go back', () => history.back()),
-      status === 400 && h('a', { href: route.to(route.page, { ...NO_TIME, tz: undefined, 'as-of': undefined }) }, 'Clear the time and filters'))));
+      status === 400 && h('a', { class: 'button', href: route.to(route.page, bare) }, 'Clear the time and filters'))));
 }
 
 /** @param {string} refusal @param {() => void} retry */

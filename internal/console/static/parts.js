@@ -76,7 +76,8 @@ export function choices(view, name, about, options, chosen) {
 /** The resource that the address asks for, if it is one of these, and the links to the others. @param {View} view @param {string[]} resources */
 export function resourceChoice(view, resources) {
   const resource = resources.find((name) => name === view.route.get('resource')) ?? resources[0];
-  return { resource, links: choices(view, 'resource', 'Resource', resources.map((name) => [name, resourceName(name)]), resource) };
+  const links = resources.length > 1 && choices(view, 'resource', 'Resource', resources.map((name) => [name, resourceName(name)]), resource);
+  return { resource, links };
 }
 
 /** A button whose work takes a while, and which says so if that fails. @param {string} text @param {string} id @param {() => Promise<void>} work */

@@ -20,8 +20,8 @@ function words(view, anomaly) {
   const shortfall = h('b', {}, describe(anomaly.shortfall));
   switch (anomaly.kind) {
     case 'clamped':
-      return [`An event asked for ${describe(anomaly.requested)} back from `, ...holder,
-        `, which held ${describe(anomaly.applied) || 'none'} of that: `, shortfall, ' short. The books stopped at zero.'];
+      return [`Asked to take ${describe(anomaly.requested)} from `, ...holder,
+        `, which held ${describe(anomaly.applied) || 'none'} of it: `, shortfall, ' short. The books stopped at zero.'];
     case 'overcommitted':
       return ['Node ', node, ' had ', shortfall, ' more allocated than its capacity. The allocation counts in full.'];
     case 'unknown_node':

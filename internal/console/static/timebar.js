@@ -14,12 +14,12 @@ const TIME_FORMS = '2026-03-10 03:12, a date, RFC 3339, now or -24h';
  */
 export function timebar(view, page, resolved) {
   const { route, status } = view;
-  const times = resolved ? view.pinned(page) : {};
+  const times = resolved ? view.times(page) : {};
   const shown = (/** @type {string} */ name) => (resolved ? times[name] && view.clock.show(String(times[name])) : route.get(name));
   const timeInputs = (page.time === 'instant' ? ['at'] : ['from', 'to']).map((name) =>
     h('input', { id: name, class: 'time', value: shown(name), title: TIME_FORMS, placeholder: name === 'from' ? 'the start' : 'the end' }));
-  const zone = h('input', { id: 'tz', value: route.get('tz') ?? 'UTC', list: 'zones', size: 13 });
-  const asOf = h('input', { id: 'as-of', value: route.get('as-of'), placeholder: `latest, ${status.sequence}`, size: 12, inputmode: 'numeric',
+  const zone = h('input', { id: 'tz', value: route.get('tz') ?? 'UTC', list: 'zones' });
+  const asOf = h('input', { id: 'as-of', value: route.get('as-of'), placeholder: `latest, ${status.sequence}`, inputmode: 'numeric',
     title: 'Answer from only the records up to this sequence' });
 
   const apply = () => {
@@ -38,7 +38,7 @@ export function timebar(view, page, resolved) {
     ...timeInputs.map((input) => field(input.id[0].toUpperCase() + input.id.slice(1), input)),
     resolved && (page.time === 'instant' ? instantShortcuts(view) : windowShortcuts(view)),
     field('Zone', zone), zoneList(), field('As of', asOf), h('button', {}, 'Apply'),
-    resolved && copyButton(route.with(times)));
+    resolved && copyButton(view.permanentAddress(page)));
 }
 
 /** @param {View} view */
@@ -72,7 +72,7 @@ function windowShortcuts({ route, data, past, clock }) {
     ...Object.fromEntries([0, -1, -2].map((later) => [clock.month(end, later), { month: clock.month(end, later) }])),
     Everything: data ? windowOf({ from: data.from, to: end + 1 }) : {},
   }));
-  return select({ id: 'windows', 'aria-label': 'Choose a window' }, ['', ...windows.keys()].map((name) => [name, name || 'Choose…']), '',
+  return select({ id: 'windows', 'aria-label': 'Choose a window' }, ['', ...windows.keys()].map((name) => [name, name || 'Window…']), '',
     (name) => route.go({ ...NO_TIME, ...windows.get(name) }));
 }
 

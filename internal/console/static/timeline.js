@@ -30,7 +30,7 @@ export function timeline(view, span, containers, key) {
       class: `${colourOf(groups.indexOf(container[key]))} ${container.state}`, tabindex: -1,
       href: addressOf(view, 'container', container.cluster, container.container),
       title: `${container.container}\n${describe(container.resources)}, ${container.state}\n${view.clock.showSpan({ from, to })}`,
-    }, width > 0.05 && lanes.length <= MOST_ROOMY_LANES && (container.name || container.container)), { left, width }));
+    }, width > 0.035 && lanes.length <= MOST_ROOMY_LANES && (container.name || container.container)), { left, width }));
   }
   const cut = bars.length < containers.length;
   return h('figure', { class: lanes.length > MOST_ROOMY_LANES ? 'timeline dense' : 'timeline' },

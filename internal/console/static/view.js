@@ -4,8 +4,7 @@
 /** @import {Child} from './dom.js' */
 /** @import {Route} from './route.js' */
 import { getReport } from './api.js';
-import { amountOf, resourcesIn } from './amounts.js';
-import { loadSteps } from './series.js';
+import { findActivity, isIdle } from './activity.js';
 import { Clock, DAY, HOUR, iso, windowOf } from './time.js';
 
 /**
@@ -61,8 +60,7 @@ export class View {
     this.at = Date.parse(state.at);
     this.clock = new Clock(this.route.get('tz') ?? 'UTC');
     this.window = await this.#resolveWindow(page);
-    const idle = state.rows.every((label) => resourcesIn([label.allocated]).length === 0);
-    if (this.chosen === 'last' && page.time === 'instant' && !page.whole && idle) await this.#findActivity();
+    if (this.chosen === 'last' && page.time === 'instant' && !page.whole && isIdle(state.rows)) await this.#moveToActivity();
   }
 
   /** @param {Page} page @returns {Promise<Span>} */
@@ -89,15 +87,11 @@ export class View {
   }
 
   /** An imported log ends with all of its jobs over, so its last instant says little. */
-  async #findActivity() {
-    const steps = await loadSteps(this, this.window, {});
-    const [resource] = resourcesIn(steps.map((step) => step.allocated_seconds));
-    let most = 0;
-    for (const step of steps) {
-      const [start, end] = [Date.parse(step.start), Date.parse(step.end)];
-      const average = amountOf(step.allocated_seconds, resource) / (end - start);
-      if (average > most) [most, this.at, this.chosen] = [average, Math.floor((start + end) / 2), 'busiest'];
-    }
+  async #moveToActivity() {
+    const activity = await findActivity(this);
+    if (!activity) return;
+    [this.at, this.chosen] = [activity.at, 'busiest'];
+    if (!this.route.get('from')) this.window = activity.window;
   }
 
   /** The bounds of a log: those of the address, or else up to its instant, or else none. @returns {Query} */
@@ -108,13 +102,19 @@ export class View {
     return { from: route.get('from') && iso(this.window.from), to: route.get('to') ? iso(this.window.to) : upToInstant };
   }
 
-  /** Changes that make the address show the same for ever. @param {Page} page @returns {Query} */
-  pinned(page) {
+  /** The times of a page, as absolute parameters. @param {Page} page @returns {Query} */
+  times(page) {
     const times = {
       instant: { at: iso(this.at), ...(page.whole ? {} : windowOf(this.window)) },
       window: { at: undefined, ...windowOf(this.window) },
       log: { at: undefined, month: undefined, ...this.logWindow() },
     };
-    return { ...times[page.time], 'as-of': this.sequence };
+    return times[page.time];
+  }
+
+  /** An address that will always show the same, so its window stops now: what still runs would add to it. @param {Page} page */
+  permanentAddress(page) {
+    const now = Date.now(), growing = page.time === 'window' && this.window.from < now && now < this.window.to;
+    return this.route.with({ ...this.times(page), ...(growing && { to: iso(now) }), 'as-of': this.sequence });
   }
 }

@@ -1,5 +1,6 @@
 /** @import {Page} from '../view.js' */
 import { describe, number } from '../amounts.js';
+import { zoomLinks } from '../chart.js';
 import { h } from '../dom.js';
 import { labelName } from '../links.js';
 import { atInstant } from '../notices.js';
@@ -30,7 +31,7 @@ export const node = {
         ['Containers', number(row.containers)], ['Size', describe(row.size)], ['Available', describe(row.available) || 'nothing'],
         ['Unchanged since', row.since && clock.show(row.since)],
       ]), meters(row))),
-      card('Containers', [h('span', { class: 'muted' }, clock.showSpan(window))],
+      card('Containers', [h('span', { class: 'muted' }, clock.showSpan(window)), zoomLinks(view)],
         ...(rows.length === 0 ? [empty('No container in this window')]
           : [timeline(view, window, rows, 'user'), containerTable(view, sortedBy(rows, (row) => Date.parse(row.start)))])),
     ];

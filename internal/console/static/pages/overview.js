@@ -1,7 +1,7 @@
 /** @import {Headroom, Label, Queue} from '../types.js' */
 /** @import {Page, View} from '../view.js' */
 import { amountOf, describe, number, partOf, percent, plural, quantity, resourceName, resourcesIn, sum } from '../amounts.js';
-import { chart } from '../chart.js';
+import { chart, zoomLinks } from '../chart.js';
 import { field, form, h } from '../dom.js';
 import { inCluster, labelName } from '../links.js';
 import { atInstant } from '../notices.js';
@@ -54,9 +54,9 @@ function summary(view, labels, headroom, open) {
     }),
     tile('Pending', number(pending), pending === 1 ? 'container waits' : 'containers wait',
       route.to('running', { state: 'pending' })),
-    tile('Open anomalies', number(open), open ? 'to look into' : 'all is explained',
+    tile('Open anomalies', number(open), open ? 'to look into' : 'nothing to look into',
       route.to('anomalies', { at, from: undefined, to: undefined, month: undefined })),
-    tile('Lag', status.lag === undefined ? 'Unknown' : number(status.lag), 'records not yet applied'));
+    tile('Lag', status.lag === undefined ? 'Unknown' : number(status.lag), 'records behind'));
 }
 
 /** @param {View} view */
@@ -65,7 +65,7 @@ async function allocationOverTime(view) {
   const { resource, links } = resourceChoice(view, resourcesIn([total?.allocated_seconds]));
   if (!resource) return false;
   const series = await loadSeries(view, { by: view.mixed ? 'cluster' : 'label', resource, filters: {}, capacity: {} });
-  return card('Allocation over time', [links], chart(view, series, {
+  return card('Average allocation', [zoomLinks(view), links], chart(view, series, {
     instant: true, hint: 'Click to see the cluster at that time', pick: (step) => view.route.go({ at: iso(step.from), ...windowOf(view.window) }),
   }));
 }

@@ -29,7 +29,7 @@ export const usage = {
     const series = await loadSeries(view, { by, resource, filters, capacity });
     return [
       ...top, totals(allocated, whole.rows[0]?.capacity_seconds),
-      card(`${resourceName(resource)} allocated, by ${by}`, [links],
+      card(`${resourceName(resource)} allocated on average, by ${by}`, [links],
         chart(view, series, { hint: 'Click or drag to zoom in', pick: (step) => view.route.go(windowOf(step)) })),
       h('section', { class: 'card' }, usageTable(view, rows, { by, resource, groups: series.groups, total: amountOf(allocated, resource) })),
     ];

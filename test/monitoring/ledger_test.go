@@ -1,0 +1,150 @@
+// Package monitoring checks the metrics, the alert rules and the dashboard against a running ledger and a real Prometheus.
+package monitoring
+
+import (
+	"crypto/rand"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/allocledger/allocledger/internal/client"
+	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/server"
+	"github.com/allocledger/allocledger/internal/testenv"
+)
+
+// patience only ends a test that would otherwise hang.
+const patience = 2 * time.Minute
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+type ledger struct {
+	*testing.T
+	config server.Config
+	client *client.Client
+}
+
+func newLedger(t *testing.T) *ledger {
+	if testing.Short() {
+		t.Skip("skipped: it starts servers")
+	}
+	t.Parallel()
+	return startLedger(t, server.Config{
+		Kafka: testenv.Kafka(t), Postgres: testenv.Postgres(t), Listen: "127.0.0.1:0", Version: "test", Logger: slog.New(slog.DiscardHandler),
+	})
+}
+
+func startLedger(t *testing.T, config server.Config) *ledger {
+	running, err := server.Start(t.Context(), config)
+	check(t, err)
+	t.Cleanup(func() { check(t, running.Close()) })
+	return &ledger{t, config, &client.Client{Server: running.URL()}}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// eventually tries until there is no complaint, and fails with the last one.
+func eventually(t *testing.T, complaint func() string) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+		text := complaint()
+		if text == "" {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatal(text)
+		}
+	}
+}
+
+func event(eventType, data string) []byte {
+	return fmt.Appendf(nil, `{"specversion":"1.0","id":%q,"source":"test","subject":"prod","type":%q,"time":"2026-03-01T10:00:00Z","data":%s}`,
+		rand.Text(), eventType, data)
+}
+
+// clamp asks a node of its own for more of a resource than it has.
+func clamp(resource string) [][]byte {
+	node := rand.Text()
+	return [][]byte{
+		event("node.added", fmt.Sprintf(`{"node":%q,"resources":{"cpu":1}}`, node)),
+		event("resources.removed", fmt.Sprintf(`{"node":%q,"resources":{%q:2}}`, node, resource)),
+	}
+}
+
+func (l *ledger) send(records ...[]byte) {
+	l.Helper()
+	_, err := l.client.Send(l.Context(), records, report.SendOptions{Wait: true})
+	check(l.T, err)
+}
+
+func fetch(t *testing.T, address string) (status int, body string) {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)
+	check(t, err)
+	response, err := http.DefaultClient.Do(request)
+	check(t, err)
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	check(t, err)
+	return response.StatusCode, string(text)
+}
+
+func (l *ledger) exposition() string {
+	l.Helper()
+	status, text := fetch(l.T, l.client.Server+"/metrics")
+	if status != http.StatusOK {
+		l.Fatalf("/metrics answered %d: %s", status, text)
+	}
+	return text
+}
+
+// series holds the ledger's own series as they are written, less the prefix allocledger_.
+type series map[string]float64
+
+func (l *ledger) scrape() series {
+	l.Helper()
+	all := series{}
+	for line := range strings.Lines(l.exposition()) {
+		if own, ok := strings.CutPrefix(strings.TrimSpace(line), "allocledger_"); ok {
+			space := strings.LastIndexByte(own, ' ')
+			value, err := strconv.ParseFloat(own[space+1:], 64)
+			check(l.T, err)
+			all[own[:space]] = value
+		}
+	}
+	return all
+}
+
+// await returns the first scrape that has these values. Counters move just after a commit, so a reader can be early.
+func (l *ledger) await(want series) (got series) {
+	l.Helper()
+	eventually(l.T, func() (complaint string) {
+		got = l.scrape()
+		for name, value := range want {
+			if actual, ok := got[name]; !ok || actual != value {
+				complaint += fmt.Sprintf("\n%s is %v (present: %t), want %v", name, actual, ok, value)
+			}
+		}
+		return complaint
+	})
+	return got
+}
+
+func (s series) count(prefix string) (count int) {
+	for name := range s {
+		if strings.HasPrefix(name, prefix) {
+			count++
+		}
+	}
+	return count
+}
