@@ -63,7 +63,7 @@ func withReplay(cmd *cobra.Command, replay replayer) *cobra.Command {
 			err = render.Replay(cmd.OutOrStdout(), result)
 		}
 		if err == nil && len(result.Differences) > 0 && !result.Switched {
-			return errors.New("the log does not agree: " + render.Count(int64(len(result.Differences)), "difference"))
+			return errors.New("the replay found " + render.Count(int64(len(result.Differences)), "difference"))
 		}
 		return err
 	}

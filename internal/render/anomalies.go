@@ -12,7 +12,7 @@ import (
 
 // Anomalies shows each anomaly as a sentence.
 var Anomalies = View[report.Anomaly]{
-	title: "Anomalies", empty: "No anomaly matches. Without --all, only the open ones are listed.",
+	title: "Anomalies", empty: "No anomaly matches.",
 	cluster: anomalyCluster, table: anomaliesTable, fields: anomalyFields,
 }
 

@@ -12,7 +12,7 @@ import (
 
 // App shows an application's usage report, once for each cluster that knows its id.
 var App = View[report.App]{
-	title: "Application", empty: "No such application had begun by this time. `allocledger usage --by app` lists those of a window.",
+	title: "Application", empty: "No application matches.",
 	cluster: func(a report.App) string { return a.Cluster }, table: appTable, fields: appFields,
 }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/big"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/allocledger/allocledger/internal/report"
@@ -39,20 +40,19 @@ func containersAtInstant(p *page, rows []report.Container) {
 			lines = append(lines, containerLine{report.Container{Container: name, State: state, Resources: sum(inState, containerSize)}, true})
 		}
 	}
-	columns := containerColumns(p, lines)
+	columns := containerColumns(p, lines, len(rows))
 	for _, r := range shownIn(mapped(rows, containerSize)...) {
 		columns = append(columns, numbers(header(r.unit()), lines, func(l containerLine) *big.Rat { return r.amount(l.row.Resources) }))
 	}
 	p.table(append(columns,
 		figures("FOR", lines, unlessTotal(func(c report.Container) string { return age(p.At.Sub(c.Start)) })),
-		containerTags(lines),
 	), ruleAbove(len(rows)))
 }
 
 func containersOverWindow(p *page, rows []report.Container) {
 	total := sumSeconds(rows, containerSeconds)
 	lines := withTotal(rows, report.Container{Container: "total of " + count(int64(len(rows))), Seconds: total})
-	columns := append(containerColumns(p, lines),
+	columns := append(containerColumns(p, lines, len(rows)),
 		words("START", lines, func(l containerLine) string { return p.time(l.row.Start) }),
 		words("END", lines, func(l containerLine) string { return p.time(l.row.End) }),
 	)
@@ -61,27 +61,35 @@ func containersOverWindow(p *page, rows []report.Container) {
 			return r.hours(cmp.Or(l.row.Seconds, new(report.Seconds)).Allocated)
 		}))
 	}
-	p.table(append(columns, containerTags(lines)), ruleAbove(len(rows)))
+	p.table(columns, ruleAbove(len(rows)))
 	p.otherBooks(nil, total)
 }
 
-// containerColumns leaves out what a filter has fixed, since the heading states it and ids are long.
-func containerColumns(p *page, lines []containerLine) []column {
-	return []column{
+// containerColumns moves what all of the containers have in common into a line above the table, since ids are long.
+func containerColumns(p *page, lines []containerLine, containers int) []column {
+	columns := []column{
+		words("STATE", lines, func(l containerLine) string { return l.row.State }),
+		words("NODE", lines, func(l containerLine) string { return l.row.Node }).ifAny(),
+		words("LABEL", lines, unlessTotal(func(c report.Container) string { return labelName(c.Label) })),
+		words("APP", lines, func(l containerLine) string { return l.row.App }).ifAny(),
+		words("USER", lines, func(l containerLine) string { return l.row.User }).ifAny(),
+		words("QUEUE", lines, func(l containerLine) string { return l.row.Queue }).ifAny(),
+		words("TAGS", lines, func(l containerLine) string { return tagList(l.row.Tags) }).ifAny(),
+	}
+	var common []string
+	for i, c := range columns {
+		if containers > 1 && !c.hidden && !slices.ContainsFunc(c.cells[:containers], func(cell string) bool { return cell != c.cells[0] }) {
+			common, columns[i] = append(common, strings.ToLower(c.header)+" "+c.cells[0]), c.when(false)
+		}
+	}
+	if len(common) > 0 {
+		p.line("All have %s\n", strings.Join(common, "; "))
+	}
+	return append([]column{
 		words("CLUSTER", lines, unlessTotal(containerCluster)).when(p.cluster == ""),
 		words("CONTAINER", lines, func(l containerLine) string { return l.row.Container }),
 		words("NAME", lines, func(l containerLine) string { return l.row.Name }).ifAny(),
-		words("STATE", lines, func(l containerLine) string { return l.row.State }),
-		words("NODE", lines, func(l containerLine) string { return l.row.Node }).ifAny(),
-		words("LABEL", lines, unlessTotal(func(c report.Container) string { return labelName(c.Label) })).when(!p.query.Has("label")),
-		words("APP", lines, func(l containerLine) string { return l.row.App }).ifAny().when(!p.query.Has("app")),
-		words("USER", lines, func(l containerLine) string { return l.row.User }).ifAny().when(!p.query.Has("user")),
-		words("QUEUE", lines, func(l containerLine) string { return l.row.Queue }).ifAny(),
-	}
-}
-
-func containerTags(lines []containerLine) column {
-	return words("TAGS", lines, func(l containerLine) string { return tagList(l.row.Tags) }).ifAny()
+	}, columns...)
 }
 
 func containerFields(p *page, rows []report.Container) []field[report.Container] {

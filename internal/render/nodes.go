@@ -54,7 +54,12 @@ func nodesTable(p *page, result *report.Result[report.Node]) {
 		}).or(unknown)))
 	}
 	p.table(append(columns,
-		figures("LOAD", lines, unlessTotal(func(n report.Node) string { return load(n.Books, wideBar) })),
+		figures("LOAD", lines, unlessTotal(func(n report.Node) string {
+			if n.Present && !n.Active {
+				return "-"
+			}
+			return load(n.Books, wideBar)
+		})),
 		words("RESERVED", lines, func(l line) string { return describe(l.row.Reserved) }).ifAny(),
 		words("OVERCOMMITTED", lines, func(l line) string { return describe(excess(l.row.Books)) }).ifAny(),
 	), ruleAbove(len(result.Rows)))

@@ -15,6 +15,9 @@ type column struct {
 	cells  []string
 	right  bool
 	hidden bool
+
+	values []*big.Rat // behind the cells, in a column of numbers
+	signed bool
 }
 
 func mapped[From, To any](values []From, convert func(From) To) []To {
@@ -35,12 +38,29 @@ func figures[Row any](header string, rows []Row, cell func(Row) string) column {
 
 // numbers gives all cells the same decimal places, so that they line up. A nil value is left blank.
 func numbers[Row any](header string, rows []Row, cell func(Row) *big.Rat) column {
-	return column{header: header, cells: formatAlike(mapped(rows, cell), false), right: true}
+	return numeric(header, mapped(rows, cell), false)
 }
 
 // changes is like numbers, with a sign on every cell.
 func changes[Row any](header string, rows []Row, cell func(Row) *big.Rat) column {
-	return column{header: header, cells: formatAlike(mapped(rows, cell), true), right: true}
+	return numeric(header, mapped(rows, cell), true)
+}
+
+func numeric(header string, values []*big.Rat, signed bool) column {
+	return column{header: header, cells: formatAlike(values, signed), right: true, values: values, signed: signed}
+}
+
+// alike gives the same decimal places to columns whose numbers are compared with each other.
+func alike(columns []column) []column {
+	places := placesFor(slices.Concat(mapped(columns, func(c column) []*big.Rat { return c.values })...))
+	for _, c := range columns {
+		for i, value := range c.values {
+			if value != nil {
+				c.cells[i] = formatNumber(value, places, c.signed)
+			}
+		}
+	}
+	return columns
 }
 
 func (c column) when(shown bool) column {
@@ -50,7 +70,7 @@ func (c column) when(shown bool) column {
 
 // ifAny hides a column that has nothing to say.
 func (c column) ifAny() column {
-	return c.when(slices.ContainsFunc(c.cells, func(cell string) bool { return cell != "" && cell != "0" }))
+	return c.when(slices.ContainsFunc(c.cells, func(cell string) bool { return cell != "" && (cell != "0" || !c.right) }))
 }
 
 // over joins two columns of numbers as "part / whole".

@@ -10,9 +10,11 @@ import (
 	"github.com/allocledger/allocledger/internal/report"
 )
 
+const noUsage = "Nothing that matches was held in this window." + spanHint
+
 // Usage shows allocated resource-hours, a row for each group and step.
 var Usage = View[report.Usage]{
-	title: "Usage", empty: "Nothing that matches was held in this window." + spanHint,
+	title: "Usage", empty: noUsage,
 	table: usageTable, fields: usageFields,
 }
 
@@ -65,6 +67,10 @@ func usageTable(p *page, result *report.Result[report.Usage]) {
 		Seconds: *sumSeconds(rows, usageSeconds), CapacitySeconds: sum(rows, usageCapacity),
 		Reported: sumSeconds(rows, usageReported), Adjustment: sumSeconds(rows, usageAdjustment),
 	}
+	if len(resourcesIn(total.Allocated, total.Reserved, total.Pending, total.CapacitySeconds)) == 0 && p.Since == nil {
+		p.nothing(noUsage)
+		return
+	}
 	lines := withTotal(rows, total)
 	columns := usageKeyColumns(p, lines)
 	for _, r := range shownIn(total.Allocated, total.CapacitySeconds, total.Reported.Allocated) {
@@ -109,11 +115,11 @@ func (p *page) stepName(step string, start time.Time) string {
 func usageColumns(p *page, lines []usageLine, r resource) []column {
 	hours := numbers(header(r.hoursUnit()), lines, func(l usageLine) *big.Rat { return r.hours(l.row.Allocated) })
 	if p.Since != nil {
-		return []column{
+		return alike([]column{
 			hours,
 			numbers("REPORTED", lines, func(l usageLine) *big.Rat { return r.hours(usageReported(l.row).Allocated) }),
 			changes("ADJUSTMENT", lines, func(l usageLine) *big.Rat { return r.hours(usageAdjustment(l.row).Allocated) }),
-		}
+		})
 	}
 	return []column{
 		hours,
@@ -124,9 +130,17 @@ func usageColumns(p *page, lines []usageLine, r resource) []column {
 			return "-"
 		})).when(len(p.groupKeys()) > 0),
 		figures("UTILISATION", lines, func(l usageLine) string {
+			if l.total && slices.ContainsFunc(lines, r.lacksCapacity) {
+				return unknown
+			}
 			return r.utilisation(l.row.Allocated, l.row.CapacitySeconds, 6)
 		}).when(p.hasCapacity()),
 	}
+}
+
+// lacksCapacity reports whether a row was allocated a resource that it has no known capacity of.
+func (r resource) lacksCapacity(l usageLine) bool {
+	return r.amount(l.row.Allocated).Sign() > 0 && r.amount(l.row.CapacitySeconds).Sign() == 0
 }
 
 // otherBooks states the totals of the books that a table of allocated usage has no columns for.
