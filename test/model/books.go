@@ -73,7 +73,7 @@ func sortAndApply(standing []*entry) *books {
 			b.states = append(b.states, a.snapshot())
 		}
 	}
-	b.postings, b.findings = postingsOf(b.states), append(a.findings, a.lostContainers()...)
+	b.postings, b.findings = postingsOf(b.states), slices.Concat(a.findings, a.lostContainers())
 	return b
 }
 

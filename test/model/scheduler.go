@@ -101,7 +101,7 @@ func (l *Ledger) Apps(q Query) []report.App {
 		row.ClusterUsagePercent = 100 * divide(q.calculatorOf(s), size, used, size)
 		row.QueueUsagePercent = 100 * s.queueUsage(used, q)
 		var spent usage
-		b.integrate(row.Start, q.At, q, func(_ *state, h holding, part usage) { spent = spent.plus(part) })
+		b.integrate(row.Start, q.At, q, func(_ *state, _ holding, part usage) { spent = spent.plus(part) })
 		row.Seconds = spent.seconds()
 		rows = append(rows, row)
 	}
