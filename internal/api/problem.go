@@ -34,7 +34,7 @@ func (a *API) refuse(c *call, err error) {
 		c.out.Header().Set("WWW-Authenticate", `Bearer realm="allocledger"`)
 	}
 	if c.ContentLength != 0 {
-		// The server skips the rest of a body before it answers, and would wait for ever for one that has stopped.
+		// The server skips what is left of a body, and would wait for ever for one that has stopped.
 		_ = http.NewResponseController(c.out).SetReadDeadline(time.Now().Add(time.Second))
 		c.out.Header().Set("Connection", "close")
 	}
@@ -82,7 +82,9 @@ func discreet(handle func(*call) error) func(*call) error {
 func isOutage(err error) bool {
 	_, cannotConnect := errors.AsType[*pgconn.ConnectError](err)
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && !cannotConnect {
-		return strings.HasPrefix(failure.Code, "08") || strings.HasPrefix(failure.Code, "53") || strings.HasPrefix(failure.Code, "57P")
+		const protocolViolation = "08P01" // Among the connection errors, but a statement with the wrong arguments gives it.
+		return (strings.HasPrefix(failure.Code, "08") && failure.Code != protocolViolation) ||
+			strings.HasPrefix(failure.Code, "53") || strings.HasPrefix(failure.Code, "57P")
 	}
 	_, network := errors.AsType[net.Error](err)
 	return cannotConnect || network || errors.Is(err, pgconn.ErrConnClosed) ||

@@ -18,28 +18,26 @@ import (
 
 const (
 	// A body may fall bodyGrace behind a rate of leastBodyRate bytes a second, and may pause for no longer than that.
-	bodyGrace     = 10 * time.Second
+	bodyGrace     = 20 * time.Second
 	leastBodyRate = 64 << 10
 )
 
-// pacedBody fails when a body comes too slowly.
+// pacedBody fails when a body comes too slowly. Only the time spent waiting for it counts, not the server's own.
 type pacedBody struct {
 	io.ReadCloser
 	connection *http.ResponseController
-	deadline   time.Time
+	credit     time.Duration
 }
 
 func (c *call) pacedBody() *pacedBody {
-	return &pacedBody{c.Body, http.NewResponseController(c.out), time.Now().Add(bodyGrace)}
+	return &pacedBody{c.Body, http.NewResponseController(c.out), bodyGrace}
 }
 
 func (b *pacedBody) Read(buffer []byte) (int, error) {
-	_ = b.connection.SetReadDeadline(b.deadline)
+	began := time.Now()
+	_ = b.connection.SetReadDeadline(began.Add(b.credit))
 	count, err := b.ReadCloser.Read(buffer)
-	b.deadline = b.deadline.Add(time.Duration(count) * time.Second / leastBodyRate)
-	if latest := time.Now().Add(bodyGrace); b.deadline.After(latest) {
-		b.deadline = latest
-	}
+	b.credit = min(b.credit-time.Since(began)+time.Duration(count)*time.Second/leastBodyRate, bodyGrace)
 	if errors.Is(err, io.EOF) {
 		_ = b.connection.SetReadDeadline(time.Time{}) // From here on, a deadline would cancel the request.
 	}
@@ -72,10 +70,6 @@ func (a *API) readBody(c *call) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var text bytes.Buffer
-	if sizeKnown {
-		text.Grow(int(c.ContentLength) + bytes.MinRead)
-	}
 	body := http.MaxBytesReader(c.out, c.pacedBody(), report.MaxRequestBytes)
 	if encoding == "gzip" {
 		inflated, err := gzip.NewReader(body)
@@ -84,11 +78,18 @@ func (a *API) readBody(c *call) ([]byte, error) {
 		}
 		body = http.MaxBytesReader(c.out, inflated, report.MaxRequestBytes)
 	}
-	if _, err := text.ReadFrom(body); err != nil {
+	var text []byte
+	if sizeKnown {
+		text = make([]byte, c.ContentLength)
+		_, err = io.ReadFull(body, text)
+	} else {
+		text, err = io.ReadAll(body)
+	}
+	if err != nil {
 		return nil, bodyProblem("cannot be read", err)
 	}
-	room.shrinkTo(max(int64(text.Len()), leastBodyBytes))
-	return text.Bytes(), nil
+	room.shrinkTo(max(int64(len(text)), leastBodyBytes))
+	return text, nil
 }
 
 func bodyProblem(what string, err error) error {

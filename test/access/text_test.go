@@ -1,0 +1,139 @@
+package access
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+
+	"github.com/allocledger/allocledger/internal/report"
+)
+
+var awkwardNames = []string{
+	`it's'); DROP TABLE journal; --`, `$1 $$ %s %_ \`, `{a,"b"} NULL`, `=1+1`, `@SUM(A1)`, `-2+3`, `<script>alert(1)</script>`,
+	"a\"} 1\nforged_metric{x=\"", "\x1b[2J\x1b]0;title\a\r\u009b", "\u202eright-to-left\u200b", "名前 🙂",
+}
+
+// namedEverywhere uses one name for the cluster and for all that is in it.
+func namedEverywhere(t *testing.T, name string) (lines string) {
+	t.Helper()
+	quoted, err := json.Marshal(name)
+	check(t, err)
+	for i, step := range [][2]string{
+		{"node.added", `{"node":#,"label":#,"resources":{"cpu":8}}`},
+		{"queue.configured", `{"queue":#,"label":#,"share":0.5}`},
+		{"container.allocated", `{"container":#,"name":#,"node":#,"app":#,"user":#,"queue":#,"tags":{"team":#,#:#},"reason":#,"resources":{"cpu":9}}`},
+	} {
+		lines += strings.ReplaceAll(fmt.Sprintf(`{"specversion":"1.0","id":"%d","source":#,"subject":#,"import":#,"type":%q,`+
+			`"time":"2025-03-01T10:00:00Z","data":%s}`+"\n", i, step[0], step[1]), "#", string(quoted))
+	}
+	return lines
+}
+
+func TestAwkwardNamesStayText(t *testing.T) {
+	t.Parallel()
+	tokens := "--tokens=" + t.TempDir() + "/tokens.json"
+	add := []string{"token", "add", "ops", "--role=admin", tokens}
+	secret := strings.TrimSpace(shell{t: t}.run(add...).exits(0).out)
+	s := shell{t: t}.serve(append(installation(t), tokens)...)
+	admin := s.with("ALLOCLEDGER_TOKEN=" + secret)
+	const window = "--month=2025-03"
+
+	for i, name := range awkwardNames {
+		added := shell{t: t}.run("token", "add", fmt.Sprint("t", i), "--role=write", "--cluster="+name, tokens).exits(0).isPlain()
+		own := s.with("ALLOCLEDGER_TOKEN=" + strings.TrimSpace(added.out))
+		own.run("import", writeFile(t, namedEverywhere(t, name))).exits(0).isPlain()
+		usage := own.run("usage", window, "-o", "json", "--by=cluster,user,queue,app,node,label,tag.team",
+			"--user="+name, "--queue="+name, "--app="+name, "--node="+name, "--label="+name, "--container="+name, "--tag=team="+name).exits(0)
+		var result report.Result[report.Usage]
+		check(t, json.Unmarshal([]byte(usage.out), &result))
+		if len(result.Rows) != 1 || len(result.Rows[0].Group) != 7 {
+			t.Fatalf("%q selects %s", name, usage.out)
+		}
+		for key, value := range result.Rows[0].Group {
+			if value != name {
+				t.Errorf("the %s %q came back as %q", key, name, value)
+			}
+		}
+		own.run("app", "--", name).exits(0).isPlain()
+		own.run("app", "--", name+"?").exits(1).isPlain()
+		admin.run("void", "--cluster="+name, "--app="+name, "--name="+name, "--source="+name, "--reason="+name).exits(0).isPlain()
+		if !strings.Contains(name, ",") {
+			own.run("usage", window, "--by=tag."+name).exits(0).isPlain()
+		}
+	}
+
+	admin.run("status").exits(0).isPlain()
+	admin.run("token", "list", tokens).exits(0).isPlain()
+	for _, command := range [][]string{
+		{"labels"}, {"nodes"}, {"containers"}, {"containers", window}, {"queues"}, {"headroom"}, {"history"}, {"anomalies"}, {"imports"},
+		{"diff", window}, {"usage", window, "--by=cluster,user,queue,app,node,label,tag.team"},
+	} {
+		admin.run(command...).exits(0).isPlain()
+		admin.run(append(command, "-o", "json")...).exits(0).hides("\x1b", "\a", "\r")
+		admin.run(append(command, "-o", "csv")...).exits(0).isInertCSV()
+	}
+	admin.run("verify").exits(0)
+	checkMetricLabels(t, s.url, secret)
+}
+
+// isPlain checks that nothing in the output can steer a terminal.
+func (o outcome) isPlain() outcome {
+	o.t.Helper()
+	for _, r := range o.out + o.errors {
+		if r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			o.t.Errorf("%q wrote %U", o.args, r)
+			break
+		}
+	}
+	return o
+}
+
+func (o outcome) isInertCSV() {
+	o.t.Helper()
+	rows, err := csv.NewReader(strings.NewReader(o.out)).ReadAll()
+	check(o.t, err)
+	cells := slices.Concat(rows...)
+	for _, cell := range cells {
+		if _, err := strconv.ParseFloat(cell, 64); err != nil && strings.IndexAny(cell, "=+-@\t\r") == 0 {
+			o.t.Errorf("%q has the formula %q", o.args, cell)
+		}
+	}
+	if !slices.Contains(cells, "'=1+1") || !slices.Contains(cells, awkwardNames[0]) {
+		o.t.Errorf("%q lacks names:\n%s", o.args, o.out)
+	}
+}
+
+func checkMetricLabels(t *testing.T, server, secret string) {
+	t.Helper()
+	request, err := http.NewRequest(http.MethodGet, server+"/metrics", nil)
+	check(t, err)
+	request.Header.Set("Authorization", "Bearer "+secret)
+	response, err := http.DefaultClient.Do(request)
+	check(t, err)
+	defer response.Body.Close()
+	parser := expfmt.NewTextParser(model.UTF8Validation)
+	families, err := parser.TextToMetricFamilies(response.Body)
+	check(t, err)
+	values := map[string]bool{}
+	for _, family := range families {
+		for _, metric := range family.GetMetric() {
+			for _, label := range metric.GetLabel() {
+				values[label.GetValue()] = true
+			}
+		}
+	}
+	for _, name := range awkwardNames {
+		if !values[name] || families["forged_metric"] != nil {
+			t.Errorf("%q is not a label's value in the metrics", name)
+		}
+	}
+}
