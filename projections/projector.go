@@ -1,11 +1,11 @@
 package projections
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -39,6 +39,8 @@ type Projector struct {
 	Lead func(context.Context)
 	// Committed, if set, is called after each batch, and must not block.
 	Committed func(Commit)
+
+	stalls atomic.Int64 // how often the watch has ended a session since the books last moved
 
 	mutex     sync.Mutex
 	health    Health
@@ -161,7 +163,7 @@ func (p *Projector) awaitTurn(ctx context.Context, conn *pgx.Conn) error {
 		ended, err := conn.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM pg_locks l JOIN pg_stat_activity a USING (pid)
 			WHERE l.locktype = 'advisory' AND l.granted AND (l.classid, l.objid) = (`+projectorLock.keys()+`) AND l.objsubid = 2
 				AND a.datname = current_database() AND a.wait_event_type = 'Client' AND a.state_change < now() - $1::interval`,
-			cmp.Or(p.TakeoverAfter, DefaultTakeoverAfter))
+			p.patience())
 		if err != nil {
 			return err
 		}

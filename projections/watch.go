@@ -74,19 +74,18 @@ func (p *Projector) endSession(cause error) {
 // watch checks the log, and that the books follow it. It runs on a standby too, since that takes writes.
 //
 // When the books stand still the session ends, as its connections may have stalled where no timeout sees it.
-// The patience doubles each time, so that a batch that is only slow gets through.
 func (p *Projector) watch(ctx context.Context) {
-	firstPatience := 2 * cmp.Or(p.TakeoverAfter, DefaultTakeoverAfter)
 	var offset int64
-	for since, patience := time.Now(), firstPatience; sleep(ctx, watchInterval) == nil; {
+	for since := time.Now(); sleep(ctx, watchInterval) == nil; {
 		now, err := p.look(ctx)
 		switch {
 		case err != nil: // A session meets and reports the same failure.
 			since = time.Now()
 		case now.books != offset || now.books >= now.end:
-			offset, since, patience = now.books, time.Now(), firstPatience
+			offset, since = now.books, time.Now()
+			p.stalls.Store(0)
 			p.update(func() { p.health.Stalled = nil })
-		case time.Since(since) < patience:
+		case time.Since(since) < 2*p.patience():
 		case now.books >= now.stable:
 			p.update(func() {
 				p.health.Stalled = fmt.Errorf("a producer has left a transaction open at offset %d of %s; "+
@@ -94,11 +93,19 @@ func (p *Projector) watch(ctx context.Context) {
 			})
 		default:
 			stalled := fmt.Errorf("the reports have stopped at offset %d, and the log ends at %d", now.books, now.end)
-			since, patience = time.Now(), 2*patience
+			since = time.Now()
+			p.stalls.Add(1)
 			p.update(func() { p.health.Stalled = stalled })
 			p.endSession(stalled)
 		}
 	}
+}
+
+// patience is how long a leader may be silent. It doubles for as long as the books stand still,
+// or instances would for ever cut off one another in a start or a batch that is only slow.
+func (p *Projector) patience() time.Duration {
+	const mostDoublings = 6
+	return cmp.Or(p.TakeoverAfter, DefaultTakeoverAfter) << min(p.stalls.Load(), mostDoublings)
 }
 
 // positions are the offsets up to which the books hold the log, it can be read, and it is written.
