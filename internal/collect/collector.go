@@ -3,11 +3,13 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -21,8 +23,8 @@ import (
 const (
 	feedInterval = time.Second
 	maxBackoff   = time.Minute
-	// stepTimeout ends a call that will never be answered.
-	stepTimeout = 10 * time.Minute
+	// callTimeout ends a call that will never be answered. A round has no limit, or a large backlog could never be sent.
+	callTimeout = 10 * time.Minute
 )
 
 // Config says what to follow and where to record it.
@@ -65,6 +67,11 @@ type Round struct {
 func New(config Config) *Collector {
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
+	}
+	if config.Ledger != nil {
+		ledger, patient := *config.Ledger, *cmp.Or(config.Ledger.HTTP, http.DefaultClient)
+		patient.Timeout = cmp.Or(patient.Timeout, callTimeout)
+		ledger.HTTP, config.Ledger = &patient, &ledger
 	}
 	return &Collector{config: config, metrics: newMetrics(config.Metrics, config.Cluster)}
 }
@@ -127,7 +134,7 @@ func (c *Collector) poll(ctx context.Context, grace time.Duration) (*Round, erro
 }
 
 func (c *Collector) snapshot(ctx context.Context) (*sources.Snapshot, error) {
-	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	snapshot, err := c.config.Scheduler.Snapshot(ctx)
 	if err != nil {
@@ -141,8 +148,6 @@ func (c *Collector) snapshot(ctx context.Context) (*sources.Snapshot, error) {
 }
 
 func (c *Collector) reconcile(ctx context.Context, snapshot *sources.Snapshot, round *Round) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
-	defer cancel()
 	// A void brings back a container that may need more repair, which a second pass sees.
 	var plan *plan
 	for pass := 0; pass == 0 || (pass == 1 && len(plan.voids) > 0 && c.config.DryRun == nil); pass++ {
@@ -189,9 +194,7 @@ func (c *Collector) drain(ctx context.Context, round *Round) error {
 				return feedErr
 			}
 		}
-		sendCtx, cancel := context.WithTimeout(ctx, stepTimeout)
-		err := c.send(sendCtx, c.unsent, round)
-		cancel()
+		err := c.send(ctx, c.unsent, round)
 		if err == nil {
 			c.unsent = nil
 		}

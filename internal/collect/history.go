@@ -18,7 +18,7 @@ type fact struct {
 	time       time.Time
 	source, id string
 	inferred   bool
-	about      struct{ Node, Container, Queue, Label, Calculator string }
+	about      struct{ Node, Container, Queue, Label string }
 }
 
 // facts are in time order.

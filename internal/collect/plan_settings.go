@@ -16,18 +16,8 @@ import (
 const sharePlaces = 18
 
 func (p *plan) planSettings(ctx context.Context) error {
-	if wanted := p.snapshot.Calculator; wanted != "" {
-		past, err := p.history(ctx, url.Values{"type": {string(events.ClusterConfigured)}})
-		if err != nil {
-			return err
-		}
-		held := events.CalculatorDominant
-		for _, f := range past {
-			held = f.about.Calculator
-		}
-		if held != wanted {
-			p.configure(events.ClusterConfigured, events.Data{Calculator: wanted})
-		}
+	if wanted := p.snapshot.Calculator; wanted != "" && wanted != cmp.Or(p.status.Calculator, events.CalculatorDominant) {
+		p.configure(events.ClusterConfigured, events.Data{Calculator: wanted})
 	}
 	for _, label := range p.snapshot.Labels {
 		if held, known := p.labels[label.Name]; !known || held.Exclusive != label.Exclusive {

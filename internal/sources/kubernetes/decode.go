@@ -40,6 +40,8 @@ func (c Conversion) decode(text []byte) (object, error) {
 		return c.decodeNode(text)
 	case kind == "Pod":
 		return c.decodePod(text)
+	case kind == "List" || kind == "PodList" || kind == "NodeList":
+		return object{}, errors.New("the list's items are not laid out as kubectl writes them; save it again with -o json")
 	}
 	return object{kind: kind}, nil
 }
