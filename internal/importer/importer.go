@@ -80,7 +80,7 @@ func Run(ctx context.Context, ledger *client.Client, paths []string, options Opt
 		return &j.summary, err
 	}
 	// What an interrupted import sent must be in the reports to count as known.
-	j.progress.begin("waiting for the reports", -1, false)
+	j.progress.await("waiting for the reports")
 	switch status, err := ledger.Status(ctx, true); {
 	case err != nil:
 		return nil, err
@@ -101,7 +101,7 @@ func (j *job) record(ctx context.Context, ledger *client.Client) error {
 		return err
 	}
 	j.summary.setNew(accepted)
-	j.progress.begin("waiting for the reports", -1, false)
+	j.progress.await("waiting for the reports")
 	if err := j.summary.fetch(ctx, ledger); err != nil {
 		j.note(fmt.Sprintf("import %s is recorded in full, but may not be in the reports yet", j.importID))
 		return err

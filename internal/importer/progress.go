@@ -13,6 +13,7 @@ type progress struct {
 	bar      *progressbar.ProgressBar
 	done     int64
 	total    int64
+	awaiting bool
 }
 
 func (p *progress) begin(stage string, total int64, inBytes bool) {
@@ -27,6 +28,14 @@ func (p *progress) begin(stage string, total int64, inBytes bool) {
 		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetRenderBlankState(true))
 }
 
+// await shows a stage whose length is not known.
+func (p *progress) await(stage string) {
+	if p.end(); p.terminal != nil {
+		p.awaiting = true
+		_, _ = io.WriteString(p.terminal, stage+"...")
+	}
+}
+
 // add stops short of the total, at which the bar would stop for good: a reader may start on a file again.
 func (p *progress) add(amount int64) {
 	if p.done += amount; p.bar != nil {
@@ -38,6 +47,10 @@ func (p *progress) add(amount int64) {
 func (p *progress) clear() {
 	if p.bar != nil {
 		_ = p.bar.Clear()
+	}
+	if p.awaiting {
+		p.awaiting = false
+		_, _ = io.WriteString(p.terminal, "\r\x1b[K")
 	}
 }
 
