@@ -1,0 +1,222 @@
+package console
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/allocledger/allocledger/internal/demo"
+	"github.com/allocledger/allocledger/internal/server"
+	"github.com/allocledger/allocledger/internal/tokens"
+)
+
+var screenshot = flag.String("screenshot", "", "write the sample's overview to this PNG `file`")
+
+// The expected figures are worked out from the jobs in demo.Sample.
+func TestConsole(t *testing.T) {
+	browser := startBrowser(t)
+	_, ledger := startLedger(t, server.Access{})
+	// A new tab costs more than most of these tests, so they share one.
+	shared := newTab(browser, t, ledger.Server)
+	run := func(name string, test func(*tab)) {
+		t.Run(name, func(t *testing.T) { test(&tab{t, shared.ctx, shared.server}) })
+	}
+	check(t, demo.Send(t.Context(), ledger, demo.Sample("demo")))
+	run("overview", overview)
+	run("time", timeControl)
+	run("usage", usageToEvents)
+	run("incident", incident)
+	run("mistakes", mistakes)
+
+	sendOddCluster(t, ledger)
+	run("odd names", oddNames)
+	run("csv", func(tab *tab) { download(tab, ledger) })
+	run("short log", func(tab *tab) { shortLog(tab, ledger) })
+	run("pinned link", func(tab *tab) { pinnedLink(tab, ledger) })
+	run("keyboard", keyboard)
+	run("themes", themes)
+	t.Run("token", func(t *testing.T) {
+		file := filepath.Join(t.TempDir(), "tokens")
+		secret, err := tokens.Add(file, tokens.Token{Name: "u1", Role: tokens.Read})
+		check(t, err)
+		running, _ := startLedger(t, server.Access{TokenFile: file})
+		tokenAndOutage(&tab{t, shared.ctx, running.URL()}, running, secret)
+	})
+}
+
+func overview(tab *tab) {
+	tab.open("")
+	tab.shows(".heading", "Cluster demo", "At 2026-03-08 15:00:00 UTC, the time of the last event")
+	tab.shows(".tiles", "Active nodes 8", "144 of 288 cores", "14 of 16 GPUs", "Pending 1", "Open anomalies 3", "Lag 0")
+	tab.shows(".label", "<default> exclusive 4 active nodes CPU 64 of 128 cores 50%", "himem non-exclusive", "adhoc 20% 94%",
+		"Pending 24 cores, 192 GiB, 6 GPUs")
+	if width := evaluate[string](tab, `document.querySelector('.meter i').style.width`); width != "50%" {
+		tab.Errorf("the first bar is %s full", width)
+	}
+	if *screenshot != "" {
+		image, err := chromedp.Run(tab.ctx, chromedp.CaptureScreenshot())
+		check(tab.T, err)
+		check(tab.T, os.WriteFile(*screenshot, image, 0o644))
+	}
+	tab.enter("request", "cpu=8,gpu=2")
+	tab.shows("main", "gpu 1 40 cores 320 GiB 2 GPUs 1")
+	tab.enter("request", "cpu=lots")
+	tab.shows(".failure", "request:", "lots")
+	tab.has(3, ".label")
+}
+
+func timeControl(tab *tab) {
+	tab.open("#/overview")
+	tab.enter("at", "2026-03-05 03:11")
+	tab.shows(".tiles", "Active nodes 9", "Open anomalies 1")
+	tab.enter("tz", "Asia/Kolkata")
+	tab.shows(".heading", "At 2026-03-05 08:41:00 Asia/Kolkata")
+	tab.follow("›")
+	tab.shows(".tiles", "Active nodes 8", "Open anomalies 2")
+	tab.follow("Nodes")
+	tab.shows(".heading", "8 nodes", "At 2026-03-05 09:41:00 Asia/Kolkata")
+	tab.enter("as-of", "2")
+	tab.shows("main", "as of sequence 2", "2 nodes")
+
+	tab.open("#/usage?month=2026-03&tz=America/New_York")
+	tab.shows(".heading", "From 2026-03-01 00:00 to 2026-04-01 00:00 America/New_York")
+	tab.enter("to", "2026-03-04")
+	tab.shows(".heading", "From 2026-03-01 00:00 to 2026-03-04 00:00 America/New_York")
+}
+
+func usageToEvents(tab *tab) {
+	tab.open("#/usage?by=queue&from=2026-03-02&to=2026-03-03")
+	tab.shows("tbody", "root.data.etl 448.0 1,344.0") // 4 containers of 16 cores and 48 GiB, for 7 hours
+	tab.shows("figcaption", "root.data.etl", "Capacity")
+	tab.has(4, ".plot polygon")
+	across := func(hour string) [2]float64 {
+		return evaluate[[2]float64](tab, `((box) => [box.left + box.width * %s / 24, box.top + 9])(document.getElementById('plot').getBoundingClientRect())`, hour)
+	}
+	tab.after(func() {
+		from, to := across("13.5"), across("0.5")
+		tab.do(chromedp.MouseEvent(chromedp.MousePressed, from[0], from[1], chromedp.ButtonLeft),
+			chromedp.MouseEvent(chromedp.MouseMoved, to[0], to[1], chromedp.ButtonLeft),
+			chromedp.MouseEvent(chromedp.MouseReleased, to[0], to[1], chromedp.ButtonLeft))
+	})
+	tab.shows(".heading", "From 2026-03-02 00:00 to 14:00")
+	tab.enter("tag", "team")
+	tab.shows("tbody", "team-a", "team-b", "team-c")
+	tab.follow("User")
+	tab.follow("u1")
+	tab.shows("main", "4 containers", "Total 448.0 1,344.0")
+	tab.follow("etl-0302")
+	tab.shows("main", "Application etl-0302", "Core-hours 448.0", "Queue root.data.etl")
+	tab.has(4, ".lane a")
+	tab.follow("etl-0302-1")
+	tab.shows(".records", "container.allocated", "+16 cores, +48 GiB", "2026-03-02 08:00:00 container.released")
+}
+
+func incident(tab *tab) {
+	tab.open("#/anomalies")
+	tab.shows("tbody", "Asked to take 8 cores, 32 GiB from container backfill-2, which held 8 cores, 24 GiB of it: 8 GiB short.",
+		"Node worker-5 was removed under container reload-1", "notebook-7, which had not begun")
+	tab.enter("filter-value", "node_lost")
+	tab.has(1, "tbody tr")
+	tab.follow(tab.text("tbody td:last-child"))
+	tab.shows(".records", "2026-03-05 03:12:00 node.removed", "stopped answering", "−32 cores, −128 GiB")
+	tab.follow("worker-5")
+	tab.shows("main", "the node is not present", "reload-1", "2 h 12 min")
+	tab.has(3, ".lane a")
+	tab.enter("at", "2026-03-05 02:00")
+	tab.follow("Zoom in")
+	tab.shows("main", "16 of 32 cores", "2026-03-04 06:07:30 to 2026-03-05 21:52:30")
+	tab.has(2, ".lane a")
+
+	tab.open("#/history")
+	tab.has(100, "details")
+	tab.do(chromedp.Click(chromedp.CSS("#more")), chromedp.WaitReady(chromedp.CSS("details:nth-child(200)")))
+	tab.shows("details:nth-child(101)", "#101")
+	tab.enter("filter-value", "node.added")
+	tab.has(9, "details")
+}
+
+func keyboard(tab *tab) {
+	tab.do(chromedp.Navigate("about:blank")) // The focus starts at the top of a new page.
+	tab.open("#/usage?cluster=demo&by=user&from=2026-03-02&to=2026-03-03")
+	focused := func() string { return evaluate[string](tab, `document.activeElement.id`) }
+	tab.do(chromedp.KeyEvent(kb.Tab + kb.Enter))
+	if focused() != "main" {
+		tab.Errorf("the first stop leads to %q, not past the navigation", focused())
+	}
+	for stops := 0; focused() != "plot"; stops++ {
+		if tab.do(chromedp.KeyEvent(kb.Tab)); stops > 30 {
+			tab.Fatal("Tab does not reach the chart")
+		}
+	}
+	tab.do(chromedp.KeyEvent(kb.Home + kb.ArrowRight))
+	tab.shows(".tip", "2026-03-02 01:00 to 02:00", "Capacity 320 cores", "u1 64 cores")
+	tab.press(kb.Enter)
+	tab.shows("main", "From 2026-03-02 01:00 to 02:00", "Core-hours 64.0")
+	if focused() != "plot" {
+		tab.Errorf("after zooming, the focus is on %q", focused())
+	}
+}
+
+func themes(tab *tab) {
+	background := func(want string) {
+		tab.Helper()
+		if got := evaluate[string](tab, `getComputedStyle(document.querySelector('.masthead')).backgroundColor`); got != want {
+			tab.Errorf("the background is %s, want %s", got, want)
+		}
+	}
+	_, err := chromedp.Call(tab.ctx, emulation.SetEmulatedMedia,
+		emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}})
+	check(tab.T, err)
+	tab.do(chromedp.EmulateViewport(400, 800))
+	tab.open("#/nodes?cluster=demo")
+	background("rgb(24, 28, 35)")
+	tab.do(chromedp.Click(chromedp.CSS("#theme")))
+	tab.open("#/nodes?cluster=demo")
+	background("rgb(255, 255, 255)")
+	if !evaluate[bool](tab, `document.documentElement.scrollWidth <= innerWidth`) {
+		tab.Error("the page is wider than a phone")
+	}
+}
+
+func mistakes(tab *tab) {
+	tab.open("#/overview?at=teatime")
+	tab.shows("[role=alert]", `"teatime" is not a time`)
+	tab.enter("at", "2026-03-03")
+	tab.shows(".tiles", "Active nodes 9")
+	for address, want := range map[string]string{
+		"#/nodes?tz=Mars":     "not an IANA zone",
+		"#/usage?as-of=99999": "beyond the last sequence",
+		"#/nowhere":           "no page “nowhere”",
+		"#/app?app=none":      "had held nothing",
+		"#/usage?user=none":   "Nothing was allocated",
+		"#/running?user=none": "No container matches",
+		"#/history?user=none": "No record matches",
+		"#/?at=2001-01-01":    "No label at this instant",
+	} {
+		tab.open(address)
+		tab.shows("main", want)
+	}
+}
+
+func tokenAndOutage(tab *tab, running *server.Server, secret string) {
+	tab.open("#/")
+	tab.shows("main", "This ledger needs a token")
+	tab.press("x\r") // The field has the focus.
+	tab.shows("[role=alert]", "That token was refused")
+	tab.enter("token", secret)
+	tab.shows("main", "Nothing has been recorded yet", "allocledger import")
+	tab.open("#/")
+	tab.shows("main", "Nothing has been recorded yet")
+	if evaluate[int](tab, `localStorage.length + document.cookie.length`) != 0 {
+		tab.Error("something outlasts the tab")
+	}
+
+	check(tab.T, running.Close())
+	tab.follow("Usage")
+	tab.shows("body", "The ledger does not answer", "Try again", "Not connected")
+}
