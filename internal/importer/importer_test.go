@@ -67,7 +67,7 @@ var oneFormat = map[string]map[string]func(string) string{
 		"quotes":     func(s string) string { return `"` + strings.TrimSuffix(replacing("|", `","`, "\n", "\"\n\"")(s), `"`) },
 		"joined":     func(s string) string { return s + "\ufeff" + s },
 	},
-	"jobs.json":    {"numbers with a point": replacing(`"count": 10`, `"count": 10.0`, "101", "101.0"), "a comment": func(s string) string { return "// saved\n" + s }},
+	"jobs.json":    {"numbers with a point": replacing(`"count": 10`, `"count": 10.0`, "101", "101.0", `"number": 7`, `"number": 7.0`), "a comment": func(s string) string { return "// saved\n" + s }},
 	"nodes.sinfo":  {"totals": func(s string) string { return s + "Total||96|768000|\n" }, "exponents": replacing("512000", "5.12E+5")},
 	"events.jsonl": {"an array": func(s string) string { return "[" + strings.ReplaceAll(strings.TrimSpace(s), "\n", ",\n") + "]" }},
 }

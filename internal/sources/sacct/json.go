@@ -64,16 +64,20 @@ type jsonTRES struct {
 
 // number is written plainly, as null, or as an object that says whether it is set.
 type number struct {
-	Set   bool  `json:"set"`
-	Value int64 `json:"number"`
+	Set   bool
+	Value int64
 }
 
 func (n *number) UnmarshalJSON(value []byte) (err error) {
-	type plain number
 	switch jsontext.Value(value).Kind() {
 	case 'n':
 	case '{':
-		err = json.Unmarshal(value, (*plain)(n))
+		var object struct {
+			Set    bool   `json:"set"`
+			Number number `json:"number"`
+		}
+		err = json.Unmarshal(value, &object)
+		n.Set, n.Value = object.Set && object.Number.Set, object.Number.Value
 	default:
 		if n.Value, err = strconv.ParseInt(strings.TrimSuffix(strings.Trim(string(value), `"`), ".0"), 10, 64); err != nil {
 			return fmt.Errorf("%.40s is not a whole number", value)
