@@ -53,9 +53,6 @@ func splitEvents(body []byte) (records [][]byte, err error) {
 		return nil, report.Invalid("the body is gzip; say so with the header Content-Encoding: gzip")
 	}
 	values := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	malformed := func(err error) ([][]byte, error) {
-		return nil, report.Invalid(fmt.Sprintf("event %d is not valid JSON: %v", len(records)+1, err))
-	}
 	isArray := values.PeekKind() == '['
 	if isArray {
 		_, _ = values.ReadToken()
@@ -68,7 +65,7 @@ func splitEvents(body []byte) (records [][]byte, err error) {
 		case errors.Is(err, io.EOF):
 			return records, nil
 		case err != nil:
-			return malformed(err)
+			return nil, report.Invalid(fmt.Sprintf("event %d is not valid JSON: %v", len(records)+1, err))
 		case len(records) == report.MaxRequestEvents:
 			return nil, tooLarge(fmt.Sprintf("%d events", report.MaxRequestEvents))
 		}

@@ -72,7 +72,7 @@ func TestServeAndRestoreThroughEverySecuredListener(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			k := newSecuredKafka(t)
-			flags, export := append(way[1:], "--kafka-ca-file", secrets+"/ca.pem"), t.TempDir()+"/export"
+			flags, export := slices.Concat(way[1:], []string{"--kafka-ca-file", secrets + "/ca.pem"}), t.TempDir()+"/export"
 			first := k.serve(k.empty(way[0], flags...)...)
 			first.run(addNode...).exits(0)
 			first.run("export", export).exits(0)
