@@ -44,7 +44,7 @@ func (q *Question) countImport(row *report.Import, origins []int64) error {
 			FROM journal j WHERE `+own+` GROUP BY outcome) outcomes`).
 		Scan(&row.Outcomes, &row.Records, &recordedAt, &first, &last, &row.LastSequence, &row.Voided, &row.OpenAnomalies)
 	row.RecordedAt, row.FirstTime, row.LastTime = q.time(recordedAt), q.time(first), q.time(last)
-	if err != nil || !q.has("import") {
+	if err != nil || !q.has("import") || row.Voided > 0 {
 		return err
 	}
 	// The usage is that of the spans which began in the import's time, up to its end.

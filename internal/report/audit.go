@@ -82,6 +82,6 @@ type Import struct {
 	Outcomes      map[string]int64 `json:"outcomes"`
 	Voided        int64            `json:"voided" doc:"How many of its events have since been voided."`
 	OpenAnomalies map[string]int64 `json:"open_anomalies" doc:"By kind, those that its records raised."`
-	// Unplaced is given only when one import is asked for.
+	// Unplaced is given only when one import is asked for, and none of it is voided.
 	Unplaced Fractions `json:"unplaced,omitempty" doc:"The share of its allocated usage with no node, or on one that never had capacity."`
 }

@@ -1,0 +1,25 @@
+package tables
+
+import (
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"testing"
+)
+
+func TestWideSumsLikeBigInt(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		var sum wide
+		want := new(big.Int)
+		for range 50 {
+			a, b := int64(math.MaxInt64)>>random.IntN(64), random.Int64()>>random.IntN(4)
+			sign := []int16{1, 1, -1}[random.IntN(3)]
+			sum.addProduct(sign, a, b)
+			want.Add(want, new(big.Int).Mul(big.NewInt(int64(sign)*a), big.NewInt(b)))
+			if got := string(sum.appendDecimal(nil)); got != want.String() {
+				t.Fatalf("got %s, want %s", got, want)
+			}
+		}
+	}
+}

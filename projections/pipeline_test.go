@@ -1,0 +1,94 @@
+package projections
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/allocledger/allocledger/internal/kafkalog"
+	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/projections/internal/tables"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+func must[Value any](value Value, err error) func(*testing.T) Value {
+	return func(t *testing.T) Value {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+// storeWithLog has a log in which so many containers start, each in an application of its own, and then all but the last end.
+func storeWithLog(t *testing.T, containers int) (*Store, *kafkalog.Topic) {
+	store := must(Open(t.Context(), testenv.Postgres(t)))(t)
+	t.Cleanup(store.Close)
+	kafka := kafkalog.Open(testenv.Kafka(t))
+	t.Cleanup(kafka.Close)
+	const envelope = `{"specversion":"1.0","id":"%d","source":"s","subject":"c","type":"container.%s","time":"2026-03-01T00:00:0%dZ","data":{"container":"c%d"%s}}`
+	records := make([]kafkalog.Record, 2*containers-1)
+	for i := range records {
+		if records[i].Value = fmt.Appendf(nil, envelope, i, "released", 2, i-containers, ""); i < containers {
+			records[i].Value = fmt.Appendf(nil, envelope, i, "allocated", 0, i, fmt.Sprintf(`,"app":"a%d","node":"n%d","resources":{"cpu":1}`, i, i%100))
+		}
+	}
+	if err := kafka.Events().Ensure(t.Context(), true); err != nil {
+		t.Fatal(err)
+	}
+	must(kafka.Events().Append(t.Context(), records))(t)
+	return store, kafka.Events()
+}
+
+func livePipeline(t *testing.T, store *Store, log *kafkalog.Topic, batchRecords int) *pipeline {
+	conn := must(store.connect(t.Context()))(t)
+	line := must(store.newPipeline(t.Context(), conn, 1, log, batchRecords))(t)
+	line.committed = func(*tables.Batch) {}
+	t.Cleanup(func() {
+		line.close(t.Context())
+		disconnect(t.Context(), conn)
+	})
+	return line
+}
+
+func TestASecondWriterIsFencedOff(t *testing.T) {
+	store, log := storeWithLog(t, 3)
+	first, second := livePipeline(t, store, log, 0), livePipeline(t, store, log, 0)
+	if err := first.advance(t.Context(), 2); err != nil {
+		t.Fatal(err)
+	}
+	if err := second.advance(t.Context(), 5); !errors.Is(err, tables.ErrSuperseded) {
+		t.Errorf("the second writer got %v", err)
+	}
+	if head := must(store.head(t.Context()))(t); head.Sequence != 2 {
+		t.Errorf("the books are at sequence %d", head.Sequence)
+	}
+}
+
+// The log has enough names for the dictionaries to forget some, and enough applications for a replay to write its rollups midway.
+func TestWhatMemoryForgetsIsReadBack(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the log is long")
+	}
+	const containers = 90_000
+	store, log := storeWithLog(t, containers)
+	for _, until := range []int64{containers + 100, 2*containers - 1} {
+		if err := livePipeline(t, store, log, 7000).advance(t.Context(), until); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var got string
+	err := store.pool.QueryRow(t.Context(), `SELECT concat_ws(' ', (SELECT allocated FROM allocledger.label_totals),
+		(SELECT allocated_seconds FROM allocledger.usage('2026-03-01 00:00Z', '2026-03-01 00:00:10Z')),
+		(SELECT count(*) FROM allocledger_books_1.apps), (SELECT count(*) FROM allocledger.anomalies))`).Scan(&got)
+	if want := fmt.Sprint("1 ", 2*(containers-1)+10, " ", containers, " 0"); err != nil || got != want {
+		t.Errorf("got %q (%v), want %q", got, err, want)
+	}
+	replayer := Replayer{Store: store, Log: log, Progress: func(report.Progress) {}}
+	if result := must(replayer.Verify(t.Context(), nil))(t); len(result.Differences) > 0 {
+		t.Errorf("a replay differs: %v", result.Differences)
+	}
+}
