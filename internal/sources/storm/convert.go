@@ -18,8 +18,8 @@ import (
 // reading is a snapshot in the making.
 type reading struct {
 	*sources.Snapshot
-	nodes    map[string]string // by supervisor id
-	capacity resources.Resources
+	nodes          map[string]string   // by supervisor id
+	capacity, used resources.Resources // the supervisors' own figures
 }
 
 func (r *reading) ago(seconds int64) sources.Moment {
@@ -31,13 +31,17 @@ func (r *reading) addSupervisor(s supervisor) error {
 	if err != nil {
 		return err
 	}
+	used, err := amounts(s.UsedCPU, s.UsedMemory, "", s.UsedGeneric)
+	if err != nil {
+		return err
+	}
 	if s.ID == "" {
 		return errors.New("it has no id")
 	}
 	// A host may have several supervisors.
 	r.nodes[s.ID] = s.Host + ":" + s.ID
 	r.Nodes = append(r.Nodes, sources.Node{Name: r.nodes[s.ID], Capacity: capacity, Added: r.ago(s.Uptime)})
-	r.capacity = r.capacity.Add(capacity)
+	r.capacity, r.used = r.capacity.Add(capacity), r.used.Add(used)
 	return nil
 }
 
@@ -49,8 +53,14 @@ func (r *reading) addTopology(summary topology, page *topology) error {
 	if len(page.Workers) == 0 {
 		return r.addWaiting(summary, owner)
 	}
+	// Nimbus states zeros for a worker that its cache of sizes does not have yet.
+	if isPositive(summary.OnHeap) && slices.ContainsFunc(page.Workers, func(w worker) bool { return !isPositive(w.OnHeap) }) {
+		return errors.New("a worker has no size yet")
+	}
 	slices.SortFunc(page.Workers, func(a, b worker) int { return cmp.Or(cmp.Compare(a.Supervisor, b.Supervisor), a.Port-b.Port) })
-	generic, err := genericByWorker(page)
+	// Storm 1.2 states no CPU for workers, even where its scheduler counts it against the supervisors.
+	cpuUnstated := !r.used.Get(resources.CPU).IsZero() && !slices.ContainsFunc(page.Workers, func(w worker) bool { return isPositive(w.CPU) })
+	unstated, err := fromComponents(page, cpuUnstated)
 	if err != nil {
 		return err
 	}
@@ -62,7 +72,7 @@ func (r *reading) addTopology(summary topology, page *topology) error {
 		}
 		containers = append(containers, sources.Container{
 			ID: fmt.Sprintf("%s:%d", w.Supervisor, w.Port), Slot: true, Name: fmt.Sprintf("%s:%d", summary.Name, w.Port),
-			Stage: sources.Allocated, Node: r.nodes[w.Supervisor], Resources: size.Add(generic[i]), Owner: owner, Started: r.ago(w.Uptime),
+			Stage: sources.Allocated, Node: r.nodes[w.Supervisor], Resources: size.Add(unstated[i]), Owner: owner, Started: r.ago(w.Uptime),
 		})
 	}
 	shared, err := nodeShared(page, containers)
@@ -74,6 +84,11 @@ func (r *reading) addTopology(summary topology, page *topology) error {
 	return nil
 }
 
+func isPositive(amount json.Number) bool {
+	value, _ := amount.Float64()
+	return value > 0
+}
+
 // addWaiting records a topology that could not be scheduled as one pending container.
 func (r *reading) addWaiting(t topology, owner sources.Owner) error {
 	size, err := amounts(t.RequestedCPU, t.RequestedOnHeap, t.RequestedOffHeap, t.RequestedGeneric)
@@ -83,11 +98,14 @@ func (r *reading) addWaiting(t topology, owner sources.Owner) error {
 	return err
 }
 
-// genericByWorker divides each component's generic resources by where its tasks run, since workers state none.
-func genericByWorker(page *topology) ([]resources.Resources, error) {
+// fromComponents divides between the workers what they do not state themselves, by where each component's tasks run.
+func fromComponents(page *topology, withCPU bool) ([]resources.Resources, error) {
 	all := make([]resources.Resources, len(page.Workers))
 	for _, c := range slices.Concat(page.Spouts, page.Bolts) {
-		each, err := amounts("", "", "", c.Generic)
+		if !withCPU {
+			c.CPU = ""
+		}
+		each, err := amounts(c.CPU, "", "", c.Generic)
 		if err != nil {
 			return nil, err
 		}

@@ -32,6 +32,10 @@ type supervisor struct {
 	Memory    json.Number `json:"totalMem"`
 	CPU       json.Number `json:"totalCpu"`
 	Generic   string      `json:"totalGenericResources"`
+
+	UsedMemory  json.Number `json:"usedMem"`
+	UsedCPU     json.Number `json:"usedCpu"`
+	UsedGeneric string      `json:"usedGenericResources"`
 }
 
 // topology is a row of the summary, or with workers and components a topology's own page.
@@ -74,7 +78,9 @@ type component struct {
 	Bolt      string `json:"boltId"`
 	Executors int64  `json:"executors"`
 	Tasks     int64  `json:"tasks"`
-	Generic   string `json:"requestedGenericResourcesComp"` // of each executor
+	// Of each executor:
+	CPU     json.Number `json:"requestedCpu"`
+	Generic string      `json:"requestedGenericResourcesComp"`
 }
 
 // list reads a summary. One without its list is an error, not an empty cluster.

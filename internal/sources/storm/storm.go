@@ -69,7 +69,10 @@ func (ui *UI) Snapshot(ctx context.Context) (*sources.Snapshot, error) {
 		r.Complete = sources.Complete{}
 		r.Warnings = append(r.Warnings, "nothing is ended for being absent, since "+doubt)
 	}
-	r.Totals = []sources.Total{{Capacity: &r.capacity, Allocated: assignedTotal(topologies)}}
+	r.Totals = []sources.Total{{Capacity: &r.capacity, Allocated: &r.used}}
+	if r.used.IsZero() {
+		r.Totals[0].Allocated = assignedTotal(topologies)
+	}
 	return r.Snapshot, ctx.Err()
 }
 
@@ -98,7 +101,7 @@ func (ui *UI) doubt(now time.Time, nimbuses []nimbus, supervisors []supervisor, 
 	return ""
 }
 
-// assignedTotal is nil if an amount cannot be read. The supervisors' own figures are zero under most schedulers.
+// assignedTotal stands in under the schedulers that leave the supervisors' use at zero. It is nil if an amount cannot be read.
 func assignedTotal(topologies []topology) *resources.Resources {
 	var total resources.Resources
 	for _, t := range topologies {
