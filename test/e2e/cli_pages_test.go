@@ -18,7 +18,7 @@ import (
 
 func TestChargebackRecipe(t *testing.T) {
 	testenv.Need(t, "jq")
-	followPage(t, "../../docs/chargeback.md", emptyLedger(t))
+	followPage(t, "../../docs/chargeback.md", emptyLedger(t), t.TempDir())
 }
 
 func TestReportsPage(t *testing.T) {
@@ -26,8 +26,10 @@ func TestReportsPage(t *testing.T) {
 	if err := demo.Send(t.Context(), &client.Client{Server: url}, demo.Sample("demo")); err != nil {
 		t.Fatal(err)
 	}
-	followPage(t, "../../docs/reports.md", url)
+	followPage(t, "../../docs/reports.md", url, t.TempDir())
 }
+
+func TestReadme(t *testing.T) { followPage(t, "../../README.md", emptyLedger(t), "../..") }
 
 func emptyLedger(t *testing.T) (url string) {
 	t.Helper()
@@ -47,7 +49,7 @@ func emptyLedger(t *testing.T) (url string) {
 var pageStep = regexp.MustCompile("```sh\n([^`]*)```\n(?:\n```text\n((?:[^`\n].*\n|\n)*)```)?")
 
 // followPage runs a page's steps in one shell. All must succeed, and print what the page shows.
-func followPage(t *testing.T, path, url string) {
+func followPage(t *testing.T, path, url, dir string) {
 	t.Helper()
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -62,7 +64,7 @@ func followPage(t *testing.T, path, url string) {
 	for _, step := range steps {
 		commands.WriteString(page[step[2]:step[3]] + "printf '\\0'\n")
 	}
-	outputs := strings.Split(runShell(t, url, commands.String()), "\x00")
+	outputs := strings.Split(runShell(t, url, dir, commands.String()), "\x00")
 	actual := page
 	for i, step := range slices.Backward(steps) {
 		if step[4] >= 0 {
@@ -78,11 +80,11 @@ func followPage(t *testing.T, path, url string) {
 	}
 }
 
-func runShell(t *testing.T, url, commands string) string {
+func runShell(t *testing.T, url, dir, commands string) string {
 	t.Helper()
 	var stderr bytes.Buffer
 	shell := exec.CommandContext(t.Context(), testenv.Need(t, "bash"), "-euxo", "pipefail", "-c", commands)
-	shell.Dir, shell.Stderr = t.TempDir(), &stderr
+	shell.Dir, shell.Stderr = dir, &stderr
 	shell.Env = append(cliEnvironment(testenv.Binary(t)), "ALLOCLEDGER_SERVER="+url)
 	output, err := shell.Output()
 	if err != nil {
