@@ -177,6 +177,10 @@ func (tab *tab) has(count int, selector string) {
 func (tab *tab) address() string { return evaluate[string](tab, `location.hash`) }
 
 func event(cluster, id, clock, eventType, data string) []byte {
-	return fmt.Appendf(nil, `{"specversion":"1.0","id":%q,"source":"test","subject":%q,"type":%q,"time":"2026-02-01T%sZ","data":%s}`,
-		id, cluster, eventType, clock, data)
+	return eventAt(cluster, id, "2026-02-01T"+clock+"Z", eventType, data)
+}
+
+func eventAt(cluster, id, instant, eventType, data string) []byte {
+	return fmt.Appendf(nil, `{"specversion":"1.0","id":%q,"source":"test","subject":%q,"type":%q,"time":%q,"data":%s}`,
+		id, cluster, eventType, instant, data)
 }

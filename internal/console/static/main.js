@@ -88,5 +88,6 @@ async function poll() {
 startTheme(byId('theme'));
 byId('skip').addEventListener('click', () => main.focus());
 addEventListener('hashchange', show);
+document.addEventListener('visibilitychange', poll);
 setInterval(poll, POLL_INTERVAL);
 await show();

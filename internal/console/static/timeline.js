@@ -33,9 +33,10 @@ export function timeline(view, span, containers, key) {
     }, width > 0.035 && lanes.length <= MOST_ROOMY_LANES && (container.name || container.container)), { left, width }));
   }
   const cut = bars.length < containers.length;
+  const drawn = h('div', { class: 'lanes', 'aria-hidden': 'true' }, ...lanes.map((lane) => lane.element), instantMark(view, span));
+  drawn.style.setProperty('--lanes', String(lanes.length));
   return h('figure', { class: lanes.length > MOST_ROOMY_LANES ? 'timeline dense' : 'timeline' },
-    h('div', { class: 'lanes', 'aria-hidden': 'true' }, ...lanes.map((lane) => lane.element), instantMark(view, span)),
-    timeAxis(view, span),
+    drawn, timeAxis(view, span),
     h('figcaption', {}, ...groups.slice(0, MOST_GROUPS).map((group, rank) => swatch(colourOf(rank), groupName(key, group))),
       groups.length > MOST_GROUPS && swatch(colourOf(-1), 'All others'),
       cut && h('span', { class: 'hint' }, `The latest ${number(bars.length)} of ${number(containers.length)} are drawn.`)));
