@@ -22,7 +22,7 @@ import (
 const (
 	oldestPostgres = 14
 	connectTimeout = 5 * time.Second
-	poolSize       = 8
+	poolSize       = 12
 )
 
 // Store is a ledger's database. It is safe for concurrent use.

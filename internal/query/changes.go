@@ -40,7 +40,7 @@ func CountAnomalyChanges(q *Question, after ChangeCursor) (count int64, err erro
 	s := q.statement()
 	sql := `SELECT (SELECT count(*) FROM anomalies an WHERE ` + s.changedAfter(resolvedColumn, after) + `)
 		+ (SELECT count(*) FROM anomalies an WHERE ` + s.changedAfter(raisedColumn, after) + `)`
-	err = q.snapshot.Tx.QueryRow(q.ctx, sql, s.arguments...).Scan(&count)
+	err = q.snapshot.Tx.QueryRow(q.ctx, sql, s.arguments).Scan(&count)
 	return count, err
 }
 

@@ -119,16 +119,18 @@ func orEmpty[Item any](items []Item) []Item {
 }
 
 // statement gathers the arguments of SQL that is put together from parts. Users' text goes in only as an argument.
+// They are named, so that a part which ends up unused does no harm.
 type statement struct {
 	*Question
-	arguments []any
+	arguments pgx.NamedArgs
 }
 
-func (q *Question) statement() *statement { return &statement{Question: q} }
+func (q *Question) statement() *statement { return &statement{q, pgx.NamedArgs{}} }
 
 func (s *statement) argument(value any, sqlType string) string {
-	s.arguments = append(s.arguments, value)
-	return fmt.Sprintf("$%d::%s", len(s.arguments), sqlType)
+	name := "a" + strconv.Itoa(len(s.arguments))
+	s.arguments[name] = value
+	return "@" + name + "::" + sqlType
 }
 
 func (s *statement) text(value string) string { return s.argument(value, "text") }
@@ -147,7 +149,7 @@ func numbers[Integer ~int | ~int16 | ~int64](values []Integer) string {
 
 // each scans every row into targets, and calls visit after each.
 func (s *statement) each(sql string, targets []any, visit func() error) error {
-	rows, err := s.snapshot.Tx.Query(s.ctx, sql, s.arguments...)
+	rows, err := s.snapshot.Tx.Query(s.ctx, sql, s.arguments)
 	if err == nil {
 		_, err = pgx.ForEachRow(rows, targets, visit)
 	}

@@ -82,7 +82,7 @@ func (q *Question) sums(keys []string, boundaries []int64) ([]*group, error) {
 	rows, err := q.snapshot.Tx.Query(q.ctx, `SELECT `+strings.Join(columns, ", ")+`,
 			sum(t.holders), sum(t.cpu), sum(t.memory), sum(t.other), sum(t.holders_ms), sum(t.cpu_ms), sum(t.memory_ms), sum(t.other_ms)
 		FROM (`+source+`) t JOIN accounts a ON a.id = t.account `+joins+`
-		WHERE `+matching.String()+` GROUP BY `+strings.Join(positions, ", "), s.arguments...)
+		WHERE `+matching.String()+` GROUP BY `+strings.Join(positions, ", "), s.arguments)
 	if err != nil {
 		return nil, err
 	}

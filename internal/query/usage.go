@@ -91,7 +91,7 @@ func (q *Question) usageWindow() (from, to int64, err error) {
 	if !q.has("from") && !q.has("month") {
 		s := q.statement()
 		err = q.snapshot.Tx.QueryRow(q.ctx, `SELECT least(min(first_time), `+number(first)+`) FROM origins
-			WHERE first_sequence <= `+number(q.asOf)+` AND `+s.inCluster("cluster"), s.arguments...).Scan(&first)
+			WHERE first_sequence <= `+number(q.asOf)+` AND `+s.inCluster("cluster"), s.arguments).Scan(&first)
 	}
 	from, to = q.window(first, q.now.UnixMilli())
 	return from, to, err

@@ -3,21 +3,42 @@ package render
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/allocledger/allocledger/internal/report"
 )
 
+// plainJSON escapes what JSON lets stand in a string but a terminal would act on. Each write must be whole characters.
+type plainJSON struct{ w io.Writer }
+
+func (p plainJSON) Write(text []byte) (int, error) {
+	escaped := make([]byte, 0, len(text))
+	for _, r := range string(text) {
+		if r <= '~' || !unprintable(r) {
+			escaped = utf8.AppendRune(escaped, r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
+	_, err := p.w.Write(escaped)
+	return len(text), err
+}
+
 // WriteJSON writes an answer as indented JSON.
 func WriteJSON[Answer any](w io.Writer, answer Answer) error {
-	encoder := json.NewEncoder(w)
+	encoder := json.NewEncoder(plainJSON{w})
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(answer)
 }
 
 // JSONPages returns a writer that joins pages into one JSON answer, with a row on each line.
-func JSONPages(w io.Writer) Pages[json.RawMessage] { return &jsonPages{w: w} }
+func JSONPages(w io.Writer) Pages[json.RawMessage] { return &jsonPages{w: plainJSON{w}} }
 
 type jsonPages struct {
 	w         io.Writer
@@ -57,7 +78,7 @@ func (j *jsonPages) End(next string) error {
 }
 
 // JSONLines returns a writer of one JSON object for each row, for an answer that never ends.
-func JSONLines(w io.Writer) Pages[json.RawMessage] { return jsonLines{w} }
+func JSONLines(w io.Writer) Pages[json.RawMessage] { return jsonLines{plainJSON{w}} }
 
 type jsonLines struct{ w io.Writer }
 

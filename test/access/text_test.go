@@ -78,7 +78,7 @@ func TestAwkwardNamesStayText(t *testing.T) {
 		{"diff", window}, {"usage", window, "--by=cluster,user,queue,app,node,label,tag.team"},
 	} {
 		admin.run(command...).exits(0).isPlain()
-		admin.run(append(command, "-o", "json")...).exits(0).hides("\x1b", "\a", "\r")
+		admin.run(append(command, "-o", "json")...).exits(0).isPlain()
 		admin.run(append(command, "-o", "csv")...).exits(0).isInertCSV()
 	}
 	admin.run("verify").exits(0)
