@@ -77,14 +77,19 @@ func (a *API) probe(ctx context.Context) (end int64, problems []string) {
 	if err == nil || errors.Is(err, kafkalog.ErrNoTopic) {
 		_ = a.Projector.CheckLog(ctx) // Health has the result.
 	}
+	var unwritable error
 	if err != nil {
 		end = -1
+	} else {
+		unwritable = a.Kafka.Events().CheckWritable(ctx)
 	}
 	switch health := a.Projector.Health(); {
 	case health.Broken != nil:
 		problems = append(problems, health.Broken.Error())
 	case err != nil:
 		problems = append(problems, kafkaDown(err).Error())
+	case unwritable != nil:
+		problems = append(problems, "Kafka is not taking writes: "+unwritable.Error())
 	case health.Failure != nil:
 		problems = append(problems, "projection has stopped, and is being tried again: "+health.Failure.Error())
 	case health.Stalled != nil:

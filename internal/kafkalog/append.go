@@ -175,11 +175,13 @@ func (t *Topic) produce(batch []*Record) (baseOffset int64, err error) {
 	switch {
 	case err == nil:
 		t.lastWrite = time.Now()
+		t.lastFailure.Store(nil)
 		return response.BaseOffset, nil
 	case ctx.Err() != nil:
 		return 0, ErrClosed
 	case !isRefusal(err):
 		t.lastWrite = time.Time{}
+		t.lastFailure.Store(&writeFailure{err, time.Now()})
 		t.client.reconnect()
 	}
 	return 0, err

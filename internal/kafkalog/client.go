@@ -10,6 +10,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/segmentio/kafka-go"
@@ -78,7 +79,8 @@ type Topic struct {
 	name   string
 	queue  chan *appendCall
 
-	lastWrite time.Time // belongs to the sender goroutine
+	lastWrite   time.Time                    // belongs to the sender goroutine
+	lastFailure atomic.Pointer[writeFailure] // nil if the last write succeeded
 }
 
 // Open returns a client that connects on first use.

@@ -39,10 +39,7 @@ type setting struct {
 
 func settingsFor(replicas int) []setting {
 	negative := func(found string) bool { return strings.HasPrefix(found, "-") }
-	inSync := 1
-	if replicas >= maxReplicas {
-		inSync = 2
-	}
+	inSync := inSyncFor(replicas)
 	return []setting{
 		{"retention.ms", "-1", negative, "deletes old records"},
 		{"retention.bytes", "-1", negative, "deletes records as the topic grows"},

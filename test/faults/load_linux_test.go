@@ -77,7 +77,8 @@ func (l *load) drive(in *instance) {
 	l.running.Go(func() { l.read(in) })
 }
 
-// pacer spaces one client's requests. It eases off on a slow machine, where a steady rate would make each case ever slower.
+// pacer spaces one client's requests. It eases off when answers are slow and as the log grows:
+// at a steady rate, a busy machine would have ever more to replay.
 type pacer struct {
 	least time.Duration
 	began time.Time
@@ -86,7 +87,10 @@ type pacer struct {
 // pace waits its turn, and then for the instance to be serving. It returns nil once the load has stopped.
 func (l *load) pace(in *instance, p *pacer) *endpoint {
 	defer func() { p.began = time.Now() }()
-	for pause := min(max(p.least, 4*time.Since(p.began)), 20*p.least); ; pause = p.least {
+	l.mutex.Lock()
+	forSize := time.Duration(len(l.acknowledged)) * p.least / 200
+	l.mutex.Unlock()
+	for pause := min(max(p.least, 4*time.Since(p.began)), 20*p.least) + forSize; ; pause = p.least {
 		select {
 		case <-l.going.Done():
 			return nil

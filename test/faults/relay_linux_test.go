@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -97,7 +98,7 @@ func readFrame(from io.Reader) ([]byte, error) {
 	if _, err := io.ReadFull(from, size); err != nil {
 		return nil, err
 	}
-	frame := append(size, make([]byte, binary.BigEndian.Uint32(size))...) //nolint:makezero // The size is the frame's start.
+	frame := slices.Concat(size, make([]byte, binary.BigEndian.Uint32(size)))
 	_, err := io.ReadFull(from, frame[4:])
 	return frame, err
 }
