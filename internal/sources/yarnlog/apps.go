@@ -127,6 +127,7 @@ func (s *hindsight) see(line *record) {
 		}
 	case processStarted:
 		s.keepFirstPaths()
+	default:
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -56,12 +57,15 @@ var summaryLine = regexp.MustCompile(`appId=(\w+),.*,memorySeconds=(\d+)`)
 func checkAgainstSummaries(t *testing.T, log string, b books, tolerance float64) int {
 	t.Helper()
 	summaries := summaryLine.FindAllStringSubmatch(log, -1)
+	largest := 0.0
 	for _, summary := range summaries {
 		own, _ := strconv.ParseFloat(summary[2], 64)
-		if got := float64(b.byApp[summary[1]]) / 1000; math.Abs(got-own) > own*tolerance {
+		got := float64(b.byApp[summary[1]]) / 1000
+		if largest = max(largest, math.Abs(got/own-1)); math.Abs(got-own) > own*tolerance {
 			t.Errorf("%s used %.3f MiB-seconds; YARN says %.0f", summary[1], got, own)
 		}
 	}
+	t.Logf("the largest difference from YARN is %.3f%%", 100*largest)
 	return len(summaries)
 }
 
@@ -187,6 +191,42 @@ func TestSeparateAuditLog(t *testing.T) {
 		b := keepBooks(t, imports...)
 		if checkAgainstSummaries(t, log, b, 0.0025); len(b.Open) > 0 {
 			t.Errorf("open anomalies: %q", b.Open)
+		}
+	}
+}
+
+// TestRecordedLog reads the log of the live test, in which nodes are relabelled and lost and the ResourceManager crashes.
+func TestRecordedLog(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/resourcemanager-*.log")
+	if len(paths) == 0 {
+		t.Fatal("no recorded log")
+	}
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		// YARN bills a resized container at its last size, and after a restart repeats summaries with stale figures.
+		var summaries strings.Builder
+		for line := range strings.Lines(string(text)) {
+			if found := summaryLine.FindStringSubmatch(line); found != nil && !strings.Contains(line, "name=resized") && !strings.Contains(summaries.String(), found[1]) {
+				summaries.WriteString(line)
+			}
+		}
+		r := read(t, nil, string(text))
+		b := keepBooks(t, r)
+		if apps := checkAgainstSummaries(t, summaries.String(), b, 0.01); apps != 3 {
+			t.Errorf("%s: %d applications", path, apps)
+		}
+		if len(b.raised)+len(b.held.Containers) > 0 || len(activeNodes(b)) != 2 || len(r.notes) != 1 || !r.noted("UTC+05:30") {
+			t.Errorf("%s: anomalies %q, notes %q, at the end %+v", path, b.raised, r.notes, b.held)
+		}
+		resizes := regexp.MustCompile(`container.updated \S+ (\dG)`).FindAllStringSubmatch(describe(r.events), -1)
+		if len(resizes) != 2 || resizes[0][1] != "2G" || resizes[1][1] != "0G" {
+			t.Errorf("%s: resizes %q, want to 2 GiB and then to half of one", path, resizes)
+		}
+		if pieces := read(t, nil, cutAtRandom(rand.New(rand.NewPCG(1, 1)), string(text), 6)...); describe(pieces.events) != describe(r.events) {
+			t.Errorf("%s: the events of its pieces differ", path)
 		}
 	}
 }

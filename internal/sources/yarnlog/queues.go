@@ -69,6 +69,7 @@ func (t *queueTree) see(f *fact) {
 		if f.app == t.arrivingIn {
 			t.climb(append([]string{f.queue}, t.arrival...))
 		}
+	default:
 	}
 }
 

@@ -45,6 +45,7 @@ func (w *writer) follow(line kind, now time.Time) change {
 			w.idle, w.activeSince = false, now
 			return tookOver
 		}
+	default:
 	}
 	return unchanged
 }

@@ -66,6 +66,7 @@ func (s *scanner) last() (record, error) {
 			found.queue, found.label = "", ""
 			return found, nil
 		}
+	default:
 	}
 	if found.kind != nothing || found.fault != nil {
 		s.cutLine = s.lines.number

@@ -101,6 +101,7 @@ func (s *survey) see(line *record) {
 			s.weak = withOffset(s.weak, line.at, line.wall, line.epochMillis, time.Minute)
 		}
 		delete(s.running, line.app)
+	default:
 	}
 }
 

@@ -44,9 +44,9 @@ func chooseZone(files []*survey, given *time.Location, note func(string)) (*time
 func workOutZone(files []*survey, evidence []offsets, note func(string)) (*time.Location, error) {
 	fixed := time.FixedZone(offsetName(evidence[0].offset), int(evidence[0].offset.Seconds()))
 	conflict := contradiction(fixed, evidence)
-	changing := changingZoneThatFits(files, evidence)
+	changing, steady := changingZoneThatFits(files, evidence), conflict == nil
 	switch {
-	case changing != nil && (conflict != nil || explainsStepBack(changing, files)):
+	case changing != nil && (!steady || explainsStepBack(changing, files)):
 		note(fmt.Sprintf("the log's clock changes as it does in %s, so its times are read in that zone; --tz overrides this", changing))
 		return changing, nil
 	case conflict != nil:

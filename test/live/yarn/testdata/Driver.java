@@ -88,7 +88,7 @@ public class Driver {
     }
 
     void resize(long mebibytes) throws Exception {
-      Thread.sleep(2000); // A container must have been reported as running.
+      Thread.sleep(2000); // Each size lasts long enough to show in the usage.
       Resource size = Resource.newInstance(last.getResource());
       size.setMemorySize(mebibytes);
       var type = mebibytes > last.getResource().getMemorySize()
@@ -103,7 +103,6 @@ public class Driver {
         updated = response.getUpdatedContainers();
       } while (updated.isEmpty());
       last = updated.get(0).getContainer();
-      nodes.updateContainerResource(last);
     }
 
     void obey(String[] words) throws Exception {
