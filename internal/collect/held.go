@@ -21,7 +21,9 @@ func Held(ctx context.Context, ledger *client.Client, cluster, source string) (*
 			return nil, err
 		}
 		if size, err := row.Size.Resources(); ours && err == nil {
-			held.Nodes = append(held.Nodes, sources.Node{Name: name, Label: row.Label, Capacity: size, Added: sources.Exactly(row.Since)})
+			held.Nodes = append(held.Nodes, sources.Node{
+				Name: name, Label: row.Label, Capacity: size, Inactive: !row.Active, Added: sources.Exactly(row.Since),
+			})
 		}
 	}
 	for id, row := range books.containers {

@@ -29,7 +29,7 @@ var (
 		return eventsfile.Read(file, eventsfile.Options{Cluster: j.Cluster, Source: j.Source, Import: j.importID, Dates: j.Dates}, j.collector)
 	})}
 	yarnFormat = &format{name: "yarn-log", noisy: true, read: func(ctx context.Context, files []sources.File, j *job) error {
-		return yarnlog.Read(ctx, files, j.sourceOptions(), j.collector)
+		return yarnlog.Logs{Held: j.held()}.Read(ctx, files, j.sourceOptions(), j.collector)
 	}}
 	sacctFormat = &format{name: "sacct", read: oneByOne(func(file sources.File, j *job) error {
 		return sacct.Read(file, j.Options.Options, j.collector)
@@ -113,11 +113,15 @@ func (j *job) sourceOptions() sources.Options {
 
 // readKubernetes needs what the ledger holds, since a dump ends a pod by not listing it.
 func readKubernetes(ctx context.Context, files []sources.File, j *job) error {
-	dumps := kubernetes.Dumps{Conversion: j.Kubernetes}
-	if j.ledger != nil {
-		dumps.Held = func(ctx context.Context, cluster, source string) (*sources.Snapshot, error) {
-			return collect.Held(ctx, j.ledger, cluster, source)
-		}
+	return kubernetes.Dumps{Conversion: j.Kubernetes, Held: j.held()}.Read(ctx, files, j.sourceOptions(), j.collector)
+}
+
+// held returns nil if there is no ledger to ask.
+func (j *job) held() func(ctx context.Context, cluster, source string) (*sources.Snapshot, error) {
+	if j.ledger == nil {
+		return nil
 	}
-	return dumps.Read(ctx, files, j.sourceOptions(), j.collector)
+	return func(ctx context.Context, cluster, source string) (*sources.Snapshot, error) {
+		return collect.Held(ctx, j.ledger, cluster, source)
+	}
 }
