@@ -4,6 +4,7 @@ package client
 import (
 	"bytes"
 	"context"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -48,6 +49,9 @@ func (c *Client) open(ctx context.Context, method, path string, query url.Values
 	if errors.Is(err, syscall.ECONNREFUSED) {
 		return nil, fmt.Errorf("no ledger answers at %s: start one with `allocledger serve`, or name another with --server", request.URL.Host)
 	}
+	if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
+		return nil, fmt.Errorf("%w; name the ledger's authority with --ca-file, or in a collector with --server-ca-file", err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -55,11 +59,19 @@ func (c *Client) open(ctx context.Context, method, path string, query url.Values
 		return response.Body, nil
 	}
 	defer func() { _ = response.Body.Close() }()
-	problem := new(report.Problem)
-	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(problem) != nil || problem.Detail == "" {
-		problem = report.NewProblem(response.StatusCode, fmt.Sprintf("%s answered %s to %s", request.URL.Host, response.Status, path))
+	return nil, problemOf(response)
+}
+
+func problemOf(response *http.Response) *report.Problem {
+	text, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // The status alone still says something.
+	problem, asked := new(report.Problem), response.Request.URL
+	switch {
+	case json.Unmarshal(text, problem) == nil && problem.Detail != "":
+		return problem
+	case asked.Scheme == "http" && bytes.Contains(text, []byte("HTTPS")):
+		return report.NewProblem(response.StatusCode, fmt.Sprintf("%s uses TLS; call it as https://%[1]s", asked.Host))
 	}
-	return nil, problem
+	return report.NewProblem(response.StatusCode, fmt.Sprintf("%s answered %s to %s", asked.Host, response.Status, asked.Path))
 }
 
 func call[Answer any](ctx context.Context, c *Client, method, path string, query url.Values, body []byte) (*Answer, error) {
