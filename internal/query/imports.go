@@ -47,20 +47,21 @@ func (q *Question) countImport(row *report.Import, origins []int64) error {
 	if err != nil || !q.has("import") || row.Voided > 0 {
 		return err
 	}
-	// The usage is that of the spans which began in the import's time, up to its end.
+	// The usage is that of the spans which began in the import's time, up to its end. This is asked straight after
+	// a bulk load, when statistics are at their worst, so the query leaves the planner no join to get wrong.
 	return q.snapshot.Tx.QueryRow(q.ctx, `
-		WITH used AS (
+		WITH used AS MATERIALIZED (
 			SELECT p.node, p.size, sum(p.sign * (`+number(last)+` - p.time)) AS ms FROM postings p JOIN accounts a ON a.id = p.account
 			WHERE p.sequence`+between+` AND p.book = `+number(allocatedBook)+` AND p.since >= `+number(first)+` AND p.time < `+number(last)+`
 				AND a.cluster = $1::text
 			GROUP BY p.node, p.size
-		), known AS (
+		), known AS MATERIALIZED (
 			SELECT node FROM (SELECT DISTINCT node FROM used) n
 			WHERE (SELECT true FROM journal j WHERE j.node = n.node AND j.type = 'node.added' AND j.outcome = 'applied'
 				AND j.sequence + 0 <= `+number(q.asOf)+` AND `+q.voidedBy("j.sequence")+` IS NULL LIMIT 1)
 		)
 		SELECT jsonb_object_agg(resource, share) FROM (
-			SELECT resource, least(greatest(sum(ms * amount) FILTER (WHERE known.node IS NULL) / sum(ms * amount), 0), 1)::float8 AS share
-			FROM used JOIN size_amounts USING (size) LEFT JOIN known USING (node)
+			SELECT resource, least(greatest(sum(ms * amount) FILTER (WHERE node NOT IN (SELECT node FROM known)) / sum(ms * amount), 0), 1)::float8 AS share
+			FROM used JOIN size_amounts USING (size)
 			GROUP BY resource HAVING sum(ms * amount) > 0) shares`, row.Cluster).Scan(&row.Unplaced)
 }
