@@ -97,7 +97,9 @@ func TestARunawayIsClosedUntilItsTrueReleaseArrives(t *testing.T) {
 	if runaways("7d") != 1 || runaways("8d") != 0 {
 		t.Error("the container is 8 days old: older than 7, and not older than 8")
 	}
-	seconds := func() string { return string(rows[report.Usage](s, report.Usages, "month=2026-03")[0].Allocated["cpu"]) }
+	seconds := func() string {
+		return string(rows[report.Usage](s, report.Usages, "month=2026-03")[0].Allocated["cpu"])
+	}
 	s.mustRun("record", "container.released", "--cluster", "c", "--container", "c1", "--time", "2026-03-01 00:10", "--inferred")
 	if seconds() != "600" || runaways("7d") != 0 {
 		t.Errorf("after the guess there are %s core-seconds", seconds())

@@ -1,10 +1,7 @@
 package audit
 
 import (
-	"bytes"
-	"compress/gzip"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -78,18 +75,16 @@ func TestAnInterruptedRestoreGoesOnAndItsRepeatsTakeNoSequence(t *testing.T) {
 
 func TestADamagedExportIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 	s := busySite(t)
-	whole, err := os.ReadFile(s.export())
-	s.must(err)
-	inflated, err := gzip.NewReader(bytes.NewReader(whole))
-	s.must(err)
-	text, err := io.ReadAll(inflated)
-	s.must(err)
+	exported, scratch := s.export(), filepath.Join(t.TempDir(), "edited")
+	read := func(path string) []byte {
+		file, err := os.ReadFile(path)
+		s.must(err)
+		return file
+	}
+	whole, text := read(exported), s.readGzip(exported)
 	edited := func(pattern, replacement string) []byte {
-		var file bytes.Buffer
-		deflated := gzip.NewWriter(&file)
-		_, err := deflated.Write(regexp.MustCompile(pattern).ReplaceAll(text, []byte(replacement)))
-		s.must(errors.Join(err, deflated.Close()))
-		return file.Bytes()
+		s.writeGzip(scratch, regexp.MustCompile(pattern).ReplaceAll(text, []byte(replacement)))
+		return read(scratch)
 	}
 	fresh := emptySite(t)
 	for _, damage := range []struct {

@@ -54,12 +54,17 @@ func runningSite(t *testing.T) *site {
 func busySite(t *testing.T) *site {
 	t.Helper()
 	s := runningSite(t)
+	s.appendGenerated()
+	return s
+}
+
+func (s *site) appendGenerated() {
+	s.Helper()
 	var records []kafkalog.Record
 	for _, record := range model.Generate(7, 150).Records {
 		records = append(records, kafkalog.Record{Time: record.Time, Value: record.Value})
 	}
 	s.append(records...)
-	return s
 }
 
 func (s *site) must(err error) {

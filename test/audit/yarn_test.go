@@ -1,10 +1,7 @@
 package audit
 
 import (
-	"compress/gzip"
-	"io"
 	"math"
-	"os"
 	"regexp"
 	"strconv"
 	"testing"
@@ -16,15 +13,8 @@ import (
 var appSummary = regexp.MustCompile(`ApplicationSummary: appId=(application_\d+_\d+),.*?,memorySeconds=(\d+)`)
 
 func yarnsOwnMemorySeconds(s *site, path string) map[string]float64 {
-	file, err := os.Open(path)
-	s.must(err)
-	defer file.Close()
-	text, err := gzip.NewReader(file)
-	s.must(err)
-	log, err := io.ReadAll(text)
-	s.must(err)
 	own := map[string]float64{}
-	for _, match := range appSummary.FindAllSubmatch(log, -1) {
+	for _, match := range appSummary.FindAllSubmatch(s.readGzip(path), -1) {
 		// A ResourceManager that restarts repeats the summaries of finished applications.
 		seconds, _ := strconv.ParseFloat(string(match[2]), 64)
 		own[string(match[1])] = max(own[string(match[1])], seconds)

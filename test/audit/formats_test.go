@@ -1,0 +1,178 @@
+package audit
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/allocledger/allocledger/internal/kafkalog"
+	"github.com/allocledger/allocledger/internal/local"
+	"github.com/allocledger/allocledger/internal/testenv"
+)
+
+var newSample = flag.String("new-sample", "", "store what this version writes under testdata, by this name")
+
+// useLocal points the site at local mode's servers on a folder, and returns what stops them.
+func (s *site) useLocal(options local.Options) (stop func()) {
+	s.Helper()
+	options.Throwaway = true
+	stack, err := local.Start(s.Context(), options)
+	s.must(err)
+	if s.kafka = (kafkalog.Config{Brokers: []string{stack.Kafka}}); !options.SkipPostgres {
+		s.postgres = stack.Postgres
+	}
+	stopped := false
+	stop = func() {
+		if s.stop(); !stopped {
+			stopped = true
+			s.must(stack.Close())
+		}
+	}
+	s.Cleanup(stop)
+	return stop
+}
+
+func (s *site) readGzip(path string) []byte {
+	s.Helper()
+	file, err := os.ReadFile(path)
+	s.must(err)
+	inflated, err := gzip.NewReader(bytes.NewReader(file))
+	s.must(err)
+	text, err := io.ReadAll(inflated)
+	s.must(err)
+	return text
+}
+
+func (s *site) writeGzip(path string, text []byte) {
+	s.Helper()
+	var file bytes.Buffer
+	deflated := gzip.NewWriter(&file)
+	_, err := deflated.Write(text)
+	s.must(errors.Join(err, deflated.Close(), os.WriteFile(path, file.Bytes(), 0o644)))
+}
+
+// TestMakeSample never replaces a sample: the old ones are what users have.
+func TestMakeSample(t *testing.T) {
+	if *newSample == "" {
+		t.Skip("give -new-sample NAME when what is stored changes")
+	}
+	sample, dir := filepath.Join("testdata", *newSample), t.TempDir()
+	s := emptySite(t)
+	s.must(errors.Join(os.MkdirAll("testdata", 0o755), os.Mkdir(sample, 0o755)))
+	stop := s.useLocal(local.Options{Dir: dir, SkipPostgres: true})
+	s.start()
+	s.appendGenerated()
+	story(s)
+	reports, err := json.Marshal(s.reports())
+	s.must(err)
+	s.writeGzip(filepath.Join(sample, "reports.json.gz"), reports)
+	s.mustRun("export", filepath.Join(sample, "export.jsonl.gz"))
+	dump, err := exec.Command(testenv.Need(t, "pg_dump"), "--inserts", "--no-owner", "--no-privileges", s.postgres).Output()
+	s.must(err)
+	// What only psql or only some servers understand is left out.
+	s.writeGzip(filepath.Join(sample, "database.sql.gz"), regexp.MustCompile(`(?m)^(\\(un)?restrict|SET transaction_timeout).*$`).ReplaceAll(dump, nil))
+	stop()
+	s.must(os.CopyFS(filepath.Join(sample, "local", "kafka"), os.DirFS(filepath.Join(dir, "kafka"))))
+}
+
+func TestEveryStoredFormatOpensWhole(t *testing.T) {
+	samples, _ := filepath.Glob("testdata/*")
+	if len(samples) == 0 {
+		t.Fatal("there are no samples")
+	}
+	useBroker := func(s *site, sample string) {
+		dir := s.TempDir()
+		s.must(os.CopyFS(dir, os.DirFS(filepath.Join(sample, "local"))))
+		s.useLocal(local.Options{Dir: dir, SkipPostgres: true})
+	}
+	for _, sample := range samples {
+		for name, open := range map[string]func(*site){
+			"export": func(s *site) { s.must(s.restore(filepath.Join(sample, "export.jsonl.gz"))) },
+			"broker": func(s *site) { useBroker(s, sample) },
+			"database": func(s *site) {
+				useBroker(s, sample)
+				_, err := s.connect().Exec(s.Context(), string(s.readGzip(filepath.Join(sample, "database.sql.gz"))))
+				s.must(err)
+			},
+		} {
+			t.Run(filepath.Base(sample)+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				s := emptySite(t)
+				open(s)
+				s.start()
+				s.status(true)
+				var stored map[string]string
+				s.must(json.Unmarshal(s.readGzip(filepath.Join(sample, "reports.json.gz")), &stored))
+				now := s.reports()
+				for question, want := range stored {
+					if err := stillHas(decode(now[question]), decode(want)); err != nil {
+						t.Errorf("%s: %v", question, err)
+					}
+				}
+				s.send(event("later", "container.released", 9, `{"container":"a1"}`))
+				s.mustRun("verify")
+			})
+		}
+	}
+}
+
+func decode(text string) (value any) {
+	decoder := json.NewDecoder(bytes.NewBufferString(text))
+	if decoder.UseNumber(); decoder.Decode(&value) != nil || decoder.More() {
+		return text
+	}
+	return value
+}
+
+// stillHas lets later versions add fields to a row, and nothing else.
+func stillHas(got, want any) error {
+	gotRows, _ := got.([]any)
+	wantRows, isReport := want.([]any)
+	if !isReport || len(gotRows) != len(wantRows) {
+		if fmt.Sprint(got) != fmt.Sprint(want) {
+			return fmt.Errorf("got %.300v, want %.300v", got, want)
+		}
+		return nil
+	}
+	for i, wantRow := range wantRows {
+		gotRow, _ := gotRows[i].(map[string]any)
+		fields, isRow := wantRow.(map[string]any)
+		if !isRow && gotRows[i] != wantRow {
+			return fmt.Errorf("item %d: got %v, want %v", i, gotRows[i], wantRow)
+		}
+		for name, value := range fields {
+			if err := stillHas(gotRow[name], value); err != nil {
+				return fmt.Errorf("row %d, %s: %w", i, name, err)
+			}
+		}
+	}
+	return nil
+}
+
+func TestLocalModeReplaysWhenPostgresChangesItsMajorVersion(t *testing.T) {
+	t.Parallel()
+	s, dir := &site{T: t}, t.TempDir()
+	stop := s.useLocal(local.Options{Dir: dir})
+	s.start()
+	story(s)
+	before := s.reports()
+	stop()
+
+	s.must(os.WriteFile(filepath.Join(dir, "postgres", "PG_VERSION"), []byte("13\n"), 0o600))
+	s.useLocal(local.Options{Dir: dir})
+	s.start()
+	s.status(true)
+	s.expectReports(before)
+	if kept, _ := filepath.Glob(filepath.Join(dir, "postgres?*", "PG_VERSION")); len(kept) != 1 {
+		t.Errorf("the databases set aside are %v", kept)
+	}
+}
