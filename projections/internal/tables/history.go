@@ -21,7 +21,8 @@ type history struct {
 	seen seenFilter
 }
 
-const isVoided = `EXISTS (SELECT FROM journal v WHERE v.voids = j.sequence)`
+// Here and below, a LIMIT or OFFSET keeps a subquery from becoming a join, whose order the planner could get wrong.
+const isVoided = `((SELECT true FROM journal v WHERE v.voids = j.sequence LIMIT 1) IS NOT NULL)`
 
 // each scans every row of a query into targets, and calls visit after each.
 func (h *history) each(sql string, arguments, targets []any, visit func() error) error {
@@ -62,9 +63,10 @@ func (h *history) Identities(identities []ledger.Identity) ([][]ledger.Use, erro
 	slices.Sort(hashes)
 	found := map[ledger.Identity][]ledger.Use{}
 	var use ledger.Use
-	err := h.eachEntry(`SELECT sequence, record, outcome::text, `+isVoided+` FROM journal j
-		WHERE identity = ANY ($1) AND outcome IN ('applied', 'nothing_to_void', 'conflict') ORDER BY sequence + 0`,
-		[]any{hashes}, []any{&use.Outcome, &use.Voided}, func(entry ledger.Entry) {
+	err := h.eachEntry(`SELECT sequence, record, outcome::text, `+isVoided+` FROM unnest($1::bigint[]) k (hash),
+		LATERAL (SELECT * FROM journal WHERE identity = k.hash OFFSET 0) j
+		WHERE outcome IN ('applied', 'nothing_to_void', 'conflict') ORDER BY sequence`,
+		[]any{slices.Compact(hashes)}, []any{&use.Outcome, &use.Voided}, func(entry ledger.Entry) {
 			use.Entry = entry
 			identity := ledger.IdentityOf(entry.Event)
 			found[identity] = append(found[identity], use)
@@ -114,8 +116,8 @@ func (h *history) fill(stored storedNames, journalColumn, anomalyMatch string) e
 		return nil
 	}
 	var place int
-	err := h.eachEntry(`SELECT j.sequence, j.record, k.place FROM unnest($1::bigint[]) WITH ORDINALITY k (id, place)
-		JOIN journal j ON j.`+journalColumn+` = k.id WHERE j.outcome = 'applied' AND j.voids IS NULL AND NOT `+isVoided,
+	err := h.eachEntry(`SELECT j.sequence, j.record, k.place FROM unnest($1::bigint[]) WITH ORDINALITY k (id, place),
+		LATERAL (SELECT * FROM journal WHERE `+journalColumn+` = k.id OFFSET 0) j WHERE j.outcome = 'applied' AND j.voids IS NULL AND NOT `+isVoided,
 		[]any{stored.ids}, []any{&place}, func(entry ledger.Entry) {
 			history := stored.histories[place-1]
 			history.Entries = append(history.Entries, entry)
@@ -126,8 +128,8 @@ func (h *history) fill(stored storedNames, journalColumn, anomalyMatch string) e
 	names, clusters := splitNames(stored.names)
 	var open ledger.OpenAnomaly
 	return h.each(`SELECT k.place, a.id, a.kind, a.cause_sequence
-		FROM unnest($1::text[], $2::text[]) WITH ORDINALITY k (name, cluster, place)
-		JOIN anomalies a ON `+anomalyMatch+` AND a.cluster = k.cluster AND a.resolved_sequence IS NULL`,
+		FROM unnest($1::text[], $2::text[]) WITH ORDINALITY k (name, cluster, place),
+		LATERAL (SELECT * FROM anomalies a WHERE `+anomalyMatch+` AND a.cluster = k.cluster AND a.resolved_sequence IS NULL OFFSET 0) a`,
 		[]any{names, clusters}, []any{&place, &open.ID, &open.Kind, &open.CauseSequence}, func() error {
 			history := stored.histories[place-1]
 			history.Open = append(history.Open, open)
@@ -180,7 +182,7 @@ func (h *history) ContainersOn(node ledger.Name, from, to int64) ([]string, erro
 			SELECT container FROM open_spans WHERE node = $1 AND since <= $3
 			UNION
 			SELECT container FROM postings WHERE node = $1 AND node <> 0 AND span_class <> 0 AND time >= $2 AND since <= $3
-		) spans JOIN containers c ON c.id = spans.container`, slots[0].id, from, to)
+		) spans, LATERAL (SELECT name FROM containers WHERE id = spans.container OFFSET 0) c`, slots[0].id, from, to)
 }
 
 func (h *history) NodeNames(cluster string) ([]string, error) {

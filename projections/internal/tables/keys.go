@@ -20,8 +20,8 @@ func nameDictionary(table string, maxID int64, writeID func(*copyRows, int64) *c
 		table: table, columns: "id, name, cluster", maxID: maxID,
 		find: func(ctx context.Context, conn *pgx.Conn, keys []ledger.Name) (pgx.Rows, error) {
 			names, clusters := splitNames(keys)
-			return conn.Query(ctx, `SELECT t.id, k.place FROM unnest($1::text[], $2::text[]) WITH ORDINALITY k (name, cluster, place)
-				JOIN `+table+` t USING (name, cluster)`, names, clusters)
+			return conn.Query(ctx, `SELECT t.id, k.place FROM unnest($1::text[], $2::text[]) WITH ORDINALITY k (name, cluster, place),
+				LATERAL (SELECT id FROM `+table+` WHERE name = k.name AND cluster = k.cluster OFFSET 0) t`, names, clusters)
 		},
 		writeRow: func(rows *copyRows, id int64, key ledger.Name) { writeID(rows, id).text(key.Name).text(key.Cluster) },
 	}
@@ -55,8 +55,8 @@ func digestDictionary[Key longKey](table, columns string) *dictionary[Key] {
 			for i, key := range keys {
 				digests[i] = digestOf(key)
 			}
-			return conn.Query(ctx, `SELECT t.id, k.place FROM unnest($1::text[]) WITH ORDINALITY k (digest, place)
-				JOIN `+table+` t USING (digest)`, digests)
+			return conn.Query(ctx, `SELECT t.id, k.place FROM unnest($1::text[]) WITH ORDINALITY k (digest, place),
+				LATERAL (SELECT id FROM `+table+` WHERE digest = k.digest OFFSET 0) t`, digests)
 		},
 		writeRow: func(rows *copyRows, id int64, key Key) { key.writeColumns(rows.integer(id).text(digestOf(key))) },
 	}

@@ -84,12 +84,13 @@ func (p *Preparer) ExpectEmpty() {
 	p.containers.seen = p.history.seen
 }
 
-// Attach points a connection at one generation. Every statement here looks rows up by key, and its plan is
-// made once, perhaps while the tables are empty, so the planner is kept from reading whole tables.
+// Attach points a connection at one generation. Every statement here looks rows up by key, in tables that may have
+// grown a thousandfold since their statistics were taken. So the planner is kept from reading whole tables, and from
+// keeping a plan that it made while they were small.
 func Attach(ctx context.Context, conn *pgx.Conn, schema string) error {
 	_, err := conn.Exec(ctx, `SET search_path = `+pgx.Identifier{schema}.Sanitize()+`; SET enable_seqscan = off;
 		SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_material = off; SET enable_memoize = off;
-		SET join_collapse_limit = 1; SET plan_cache_mode = force_generic_plan`)
+		SET join_collapse_limit = 1; SET max_parallel_workers_per_gather = 0; SET plan_cache_mode = force_custom_plan`)
 	return err
 }
 
