@@ -1,0 +1,171 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/allocledger/allocledger/internal/client"
+	"github.com/allocledger/allocledger/internal/report"
+)
+
+const runsPerQuery = 21
+
+// readings are the median times of what must not slow down as history grows.
+type readings struct {
+	labels, history, app, startUp time.Duration
+	months                        []time.Duration // of each window
+}
+
+// window is a month to report on. The rollups' buckets are in UTC, so each has more to read at its edges than the one before.
+type window struct {
+	name     string
+	from, to int64
+}
+
+func (b *bench) windows() []window {
+	const hour, oddEnd = 3_600_000, 35*3_600_000 + 1_234_567
+	march, april := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC).UnixMilli(), time.Date(2026, 4, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
+	return []window{
+		{"March in UTC", march, april},
+		{"March in New York", march + 5*hour, april + 4*hour},
+		{"any 31 days", march + oddEnd, april + oddEnd},
+	}
+}
+
+// measureGrowth projects a tenth of the log and then the rest, and reads after each.
+func (b *bench) measureGrowth(ctx context.Context) error {
+	tenth := b.events / 10
+	firstTook, _, err := b.project(ctx, tenth)
+	if err != nil {
+		return err
+	}
+	say("projection, first tenth", "%.0f events/s, %s", perSecond(tenth, firstTook), b.subject.peakMemory())
+	small, err := b.read(ctx)
+	if err != nil {
+		return err
+	}
+	if _, err := b.replay(ctx, "rebuild, first tenth", tenth, true); err != nil {
+		return err
+	}
+	restTook, lastRate, err := b.project(ctx, b.events-tenth)
+	if err != nil {
+		return err
+	}
+	b.projectionRate = perSecond(b.events, firstTook+restTook)
+	say("projection, last tenth", "%.0f events/s, %.2f times as slow as the first", lastRate, perSecond(tenth, firstTook)/lastRate)
+	say("projection", "%.0f events/s over %.1f days of events, %s", b.projectionRate,
+		(time.Duration(b.digest.lastTime-b.digest.firstTime)*time.Millisecond).Hours()/24, b.subject.peakMemory())
+	if err := b.subject.db.QueryRow(ctx, `SELECT pg_database_size(current_database()) / $1::float8`, b.events).Scan(&b.bytesPerEvent); err != nil {
+		return err
+	}
+	if b.large, err = b.read(ctx); err != nil {
+		return err
+	}
+	compare := func(measure string, small, large time.Duration) {
+		say(measure, "%.1f ms at a tenth, %.1f ms in full: %.2f times", milliseconds(small), milliseconds(large), large.Seconds()/small.Seconds())
+	}
+	compare("labels --at", small.labels, b.large.labels)
+	for i, month := range b.windows() {
+		compare("usage by user, "+month.name, small.months[i], b.large.months[i])
+	}
+	compare("one container's history", small.history, b.large.history)
+	compare("one application's report", small.app, b.large.app)
+	compare("start-up", small.startUp, b.large.startUp)
+	return b.file.finish()
+}
+
+// project puts the next events in Kafka while the server is stopped, and then times it. It also returns the rate of the last tenth.
+func (b *bench) project(ctx context.Context, count int) (took time.Duration, lastRate float64, err error) {
+	b.subject.stop()
+	err = produce(ctx, b.subject.log, func(yield func(fact) bool) {
+		for f := range rest(b.next, count) {
+			b.file.add(f)
+			if b.digest.add(f); !yield(f) {
+				return
+			}
+		}
+	})
+	if err != nil {
+		return 0, 0, err
+	}
+	return b.catchUp(ctx)
+}
+
+func (b *bench) catchUp(ctx context.Context) (took time.Duration, lastRate float64, err error) {
+	_, end, err := b.subject.log.Bounds(ctx)
+	if err != nil {
+		return 0, 0, err
+	}
+	began := time.Now()
+	if err := b.subject.restart(ctx); err != nil {
+		return 0, 0, err
+	}
+	nearEnd, err := b.subject.await(ctx, end-int64(b.events/10))
+	if err != nil {
+		return 0, 0, err
+	}
+	lastBegan := time.Now()
+	_, err = b.subject.await(ctx, end)
+	return time.Since(began), perSecond(int(end-nearEnd), time.Since(lastBegan)), err
+}
+
+// settle gives the planner statistics, and lets what was written reach the disk before anything else is timed.
+func (b *bench) settle(ctx context.Context) error {
+	if _, err := b.subject.db.Exec(ctx, "ANALYZE"); err != nil {
+		return err
+	}
+	return b.administer(ctx, "CHECKPOINT")
+}
+
+func (b *bench) read(ctx context.Context) (r readings, err error) {
+	if err := b.settle(ctx); err != nil {
+		return r, err
+	}
+	if len(b.digest.samples) == 0 {
+		return r, fmt.Errorf("%d events are too few to take samples from", b.events)
+	}
+	ledger := &b.subject.Client
+	sample := func(run int) *container { return b.digest.samples[run*(len(b.digest.samples)-1)/runsPerQuery] }
+	for took, ask := range map[*time.Duration]func(run int) error{
+		&r.labels: func(run int) error {
+			at := b.digest.firstTime + (b.digest.lastTime-b.digest.firstTime)*int64(run+1)/(runsPerQuery+2)
+			return expectRows(client.Get[report.Label](ctx, ledger, report.Labels, url.Values{"at": {instant(at)}}))
+		},
+		&r.history: func(run int) error {
+			return expectRows(client.Get[report.Record](ctx, ledger, report.History, url.Values{"container": {sample(run).name}}))
+		},
+		&r.app: func(run int) error {
+			return expectRows(client.Get[report.App](ctx, ledger, report.Apps, url.Values{"app": {sample(run).app.name}}))
+		},
+	} {
+		if *took, err = medianOf(runsPerQuery, ask); err != nil {
+			return r, err
+		}
+	}
+	for _, month := range b.windows() {
+		took, err := medianOf(runsPerQuery, func(int) error { return expectRows(usageByUser[json.RawMessage](ctx, ledger, month)) })
+		if r.months = append(r.months, took); err != nil {
+			return r, err
+		}
+	}
+	r.startUp, err = medianOf(5, func(int) error { return b.subject.restart(ctx) })
+	return r, err
+}
+
+func usageByUser[Row any](ctx context.Context, ledger *client.Client, month window) (*report.Result[Row], error) {
+	return client.Get[Row](ctx, ledger, report.Usages, url.Values{"from": {instant(month.from)}, "to": {instant(month.to)}, "by": {"user"}})
+}
+
+func instant(milliseconds int64) string {
+	return time.UnixMilli(milliseconds).UTC().Format(time.RFC3339Nano)
+}
+
+func expectRows[Row any](result *report.Result[Row], err error) error {
+	if err == nil && len(result.Rows) == 0 {
+		return fmt.Errorf("a report of %T has no rows", result.Rows)
+	}
+	return err
+}
