@@ -35,6 +35,9 @@ func (a *API) void(c *call) error {
 			if err == nil && voided.Rows == nil {
 				voided.Rows, err = query.WithEffects(q, page[:min(len(page), voidsListed)])
 			}
+			if err == nil && len(page) == 0 && voided.Events == 0 {
+				err = query.CheckVoidTarget(q)
+			}
 			if err != nil || len(page) == 0 {
 				return none, err
 			}

@@ -30,7 +30,9 @@ so importing a file twice, overlapping files, or an interrupted import again cha
 		Example: `  allocledger import resourcemanager.log* --cluster prod
   sacct -a -X -D -P --noconvert -S 2026-01-01 -o ALL | allocledger import - --tz Europe/Berlin
   allocledger import nodes.csv --cluster lab --map node=host,memory=ram:Gi --origin 2026-01-01`,
-		Args: cobra.MinimumNArgs(1),
+		Args: func(cmd *cobra.Command, files []string) error {
+			return oneArg("a file, or - for standard input")(cmd, files[:min(len(files), 1)])
+		},
 	}
 	flags := new(importFlags)
 	flags.register(cmd)

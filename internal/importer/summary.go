@@ -89,11 +89,11 @@ func (s *Summary) describeFiles() string {
 	if len(s.Files) == 1 {
 		return fmt.Sprintf("%s (%s)", s.Files[0].Name, s.Files[0].Format)
 	}
-	byFormat := map[string]int64{}
+	byFormat := map[string]bool{}
 	for _, file := range s.Files {
-		byFormat[file.Format]++
+		byFormat[file.Format] = true
 	}
-	return fmt.Sprintf("%d files (%s)", len(s.Files), listCounts(byFormat))
+	return fmt.Sprintf("%d files (formats: %s)", len(s.Files), strings.Join(slices.Sorted(maps.Keys(byFormat)), ", "))
 }
 
 func (s *Summary) describeAnomalies() string {

@@ -36,12 +36,29 @@ func (p *Params) parseFilter() filter {
 		}
 		f.tags[name] = value
 	}
+	f.takeNones()
 	for _, key := range f.without {
 		if !report.IsGroupKey(key) || key == "cluster" || key == "label" {
 			p.fail("without", "%q is not app, user, queue, node or tag.NAME", key)
 		}
 	}
 	return f
+}
+
+// takeNones lets a table's word for a missing value be pasted back as a filter.
+func (f *filter) takeNones() {
+	const none = "<none>"
+	for key, value := range map[string]*string{"app": &f.app, "user": &f.user, "queue": &f.queue, "node": &f.node} {
+		if *value == none {
+			*value, f.without = "", append(f.without, key)
+		}
+	}
+	for name, value := range f.tags {
+		if value == none {
+			delete(f.tags, name)
+			f.without = append(f.without, report.TagPrefix+name)
+		}
+	}
 }
 
 // byOwner reports whether the filter asks for something that only a container has, besides its id.

@@ -137,7 +137,7 @@ func (p *Params) count(name string, least int64) int64 {
 func choice[Value ~string](p *Params, name string, choices ...Value) Value {
 	return parsed(p, name, func(text string) (Value, error) {
 		if !slices.Contains(choices, Value(text)) {
-			return "", fmt.Errorf("%q is not one of %v", text, choices)
+			return "", fmt.Errorf("%q is not one of %s", text, strings.ReplaceAll(strings.Trim(fmt.Sprint(choices), "[]"), " ", ", "))
 		}
 		return Value(text), nil
 	})

@@ -67,7 +67,8 @@ func (q *Question) stateAt(at int64, keys ...string) ([]*group, error) {
 func (q *Question) sums(keys []string, boundaries []int64) ([]*group, error) {
 	s := q.statement()
 	columns, joins := s.groupColumns(keys)
-	source, matching := "", conditions{}
+	var source string
+	var matching conditions
 	if q.filter.byAccountAlone() && joins == "" {
 		source, matching = s.rollupParts(keys, boundaries), s.matchingAccount()
 		matching.addIf(q.filter.onlyContainers(), func() string { return "t.book < " + number(capacityBook) })

@@ -2,6 +2,7 @@ package query
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math/big"
 	"slices"
@@ -80,7 +81,11 @@ func Usage(q *Question) (*report.Result[report.Usage], error) {
 	}
 	groups := slices.SortedFunc(maps.Values(table.groups), func(a, b *usageGroup) int { return slices.Compare(a.values, b.values) })
 	if top > 0 {
-		groups = keepTop(groups, top, resources.CanonicalName(q.Text("rank-by")))
+		resource := resources.CanonicalName(q.Text("rank-by"))
+		if err := q.checkRankResource(resource); err != nil {
+			return nil, err
+		}
+		groups = keepTop(groups, top, resource)
 	}
 	return result(frame, table.rows(q, groups)), nil
 }
@@ -146,19 +151,33 @@ func (t *usageTable) load(q *Question, side func(*usageCell) *books) error {
 	return nil
 }
 
+// checkRankResource catches a misspelt name, by which every group would tie.
+func (q *Question) checkRankResource(resource string) error {
+	if slices.Contains([]string{"", resources.CPU, resources.Memory, resources.GPU}, resource) {
+		return nil
+	}
+	s := q.statement()
+	sizes, err := column[int64](s, `SELECT id FROM sizes WHERE others ? `+s.text(resource)+` LIMIT 1`)
+	if err == nil && len(sizes) == 0 {
+		return report.Invalid(fmt.Sprintf("rank-by: no node or container has ever had %q; try cpu, memory or gpu", resource))
+	}
+	return err
+}
+
 // keepTop orders groups by what they were allocated over the whole window, and sums all but the first few.
 func keepTop(groups []*usageGroup, top int64, resource string) []*usageGroup {
 	totals := map[*usageGroup]quantity{}
-	anyCPU := false
+	var all quantity
 	for _, g := range groups {
 		var total quantity
 		for _, cell := range g.steps {
 			total.add(cell.current[allocatedBook], 1)
 		}
-		totals[g], anyCPU = total, anyCPU || total[resources.CPU] != nil
+		totals[g] = total
+		all.add(total, 1)
 	}
 	if resource == "" {
-		if resource = resources.Memory; anyCPU {
+		if resource = resources.Memory; all[resources.CPU] != nil {
 			resource = resources.CPU
 		}
 	}

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"net/http"
 	"slices"
 
 	"github.com/allocledger/allocledger/internal/report"
@@ -28,6 +29,24 @@ func VoidPage(q *Question, before int64, limit int) ([]report.Record, error) {
 	}
 	return s.records(where.String() + ` AND j.outcome = 'applied' AND j.type <> 'event.voided' AND ` + q.voidedBy("j.sequence") + ` IS NULL
 		AND j.sequence < ` + number(before) + ` ORDER BY j.sequence DESC LIMIT ` + number(limit))
+}
+
+// CheckVoidTarget refuses an import or an id that the log has never had. Voiding twice is no fault, but a script that
+// mistypes an id must not go on to import the same usage again.
+func CheckVoidTarget(q *Question) error {
+	if !q.has("import") && !q.has("id") {
+		return nil
+	}
+	s := q.statement()
+	_, where, err := s.matchingRecord(false)
+	if err != nil {
+		return err
+	}
+	found, err := s.records(where.String() + ` LIMIT 1`)
+	if err == nil && len(found) == 0 {
+		return report.NewProblem(http.StatusNotFound, "no record matches, voided or not; `allocledger imports` and `allocledger history` show what there is")
+	}
+	return err
 }
 
 // WithEffects adds their postings and anomalies to records.

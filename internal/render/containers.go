@@ -13,7 +13,7 @@ import (
 
 // Containers shows what each container holds at an instant, or its part of a window's usage.
 var Containers = View[report.Container]{
-	title: "Containers", empty: "No container matches at this time. --at, or --from and --to, look at another." + spanHint,
+	title: "Containers", empty: "No container matches. --at, or --from and --to, look at another time." + spanHint,
 	cluster: containerCluster, table: containersTable, fields: containerFields,
 }
 

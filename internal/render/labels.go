@@ -21,15 +21,6 @@ type labelLine struct {
 	first    bool
 }
 
-func (l labelLine) capacity() *big.Rat { return l.resource.capacity(l.row.Allocated, l.row.Capacity) }
-
-func (l labelLine) available() *big.Rat {
-	if l.capacity() == nil {
-		return nil
-	}
-	return l.resource.amount(l.row.Available)
-}
-
 func labelsTable(p *page, result *report.Result[report.Label]) {
 	var lines []labelLine
 	for _, label := range withClusterSums(result.Rows, result.Clusters, labelCluster) {
@@ -48,6 +39,8 @@ func labelsTable(p *page, result *report.Result[report.Label]) {
 	book := func(header string, amounts func(report.Label) report.Amounts) column {
 		return numbers(header, lines, func(line labelLine) *big.Rat { return line.resource.amount(amounts(line.row)) })
 	}
+	// Where no node was ever recorded, everything would be an excess, which says nothing.
+	anyCapacity := slices.ContainsFunc(result.Rows, func(l report.Label) bool { return len(l.Capacity) > 0 })
 	p.table(alike([]column{
 		words("CLUSTER", lines, once(func(l summed[report.Label]) string { return l.row.Cluster })).when(p.cluster == ""),
 		words("LABEL", lines, once(orTotal(func(l report.Label) string { return labelName(l.Label) }, "total"))),
@@ -55,12 +48,12 @@ func labelsTable(p *page, result *report.Result[report.Label]) {
 		figures("NODES", lines, once(func(l summed[report.Label]) string { return count(l.row.ActiveNodes) })),
 		figures("LOAD", lines, once(func(l summed[report.Label]) string { return load(l.row.Books, percent) })),
 		words("RESOURCE", lines, func(line labelLine) string { return line.resource.unit() }),
-		numbers("CAPACITY", lines, labelLine.capacity).or(unknown),
+		book("CAPACITY", func(l report.Label) report.Amounts { return l.Capacity }),
 		book("ALLOCATED", func(l report.Label) report.Amounts { return l.Allocated }),
 		book("RESERVED", func(l report.Label) report.Amounts { return l.Reserved }).ifAny(),
 		book("PENDING", func(l report.Label) report.Amounts { return l.Pending }).ifAny(),
-		numbers("AVAILABLE", lines, labelLine.available).or(unknown),
-		book("OVERCOMMITTED", func(l report.Label) report.Amounts { return excess(l.Books) }).ifAny(),
+		book("AVAILABLE", func(l report.Label) report.Amounts { return l.Available }),
+		book("OVERCOMMITTED", func(l report.Label) report.Amounts { return l.Overcommitted }).ifAny().when(anyCapacity),
 		figures("UTILISATION", lines, func(l labelLine) string { return l.resource.utilisation(l.row.Allocated, l.row.Capacity, 10) }),
 	}), func(i int) bool { return lines[i].total && lines[i].first })
 }

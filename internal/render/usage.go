@@ -130,17 +130,9 @@ func usageColumns(p *page, lines []usageLine, r resource) []column {
 			return "-"
 		})).when(len(p.groupKeys()) > 0),
 		figures("UTILISATION", lines, func(l usageLine) string {
-			if l.total && slices.ContainsFunc(lines, r.lacksCapacity) {
-				return unknown
-			}
 			return r.utilisation(l.row.Allocated, l.row.CapacitySeconds, 6)
 		}).when(p.hasCapacity()),
 	}
-}
-
-// lacksCapacity reports whether a row was allocated a resource that it has no known capacity of.
-func (r resource) lacksCapacity(l usageLine) bool {
-	return r.amount(l.row.Allocated).Sign() > 0 && r.amount(l.row.CapacitySeconds).Sign() == 0
 }
 
 // otherBooks states the totals of the books that a table of allocated usage has no columns for.

@@ -15,7 +15,7 @@ const (
 )
 
 // Problem is the body of every error answer (RFC 9457).
-type Problem struct {
+type Problem struct { //nolint:errname // The RFC's name, which the OpenAPI document shows.
 	Status int    `json:"status"`
 	Title  string `json:"title"`
 	Detail string `json:"detail"`

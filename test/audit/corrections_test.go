@@ -61,7 +61,10 @@ func TestVoidTakesOnlyWhatItsFiltersName(t *testing.T) {
 		values, _ := url.ParseQuery("cluster=c&reason=wrong&" + query)
 		return s.ledger.Void(t.Context(), values)
 	}
-	for query, want := range map[string]string{"": "would select every event", "app=": "is empty", "id=2": "together with source"} {
+	for query, want := range map[string]string{
+		"": "would select every event", "app=": "is empty", "id=2": "together with source",
+		"import=mistyped&yes=true": "no record matches", "source=s&id=99&yes=true": "no record matches",
+	} {
 		_, err := void(query)
 		expectError(t, err, want)
 	}
@@ -77,6 +80,9 @@ func TestVoidTakesOnlyWhatItsFiltersName(t *testing.T) {
 	}
 	if passing := rows[report.Anomaly](s, report.Anomalies, "container=b1&kind=unknown_container&all=true"); len(passing) > 0 {
 		t.Errorf("the allocation was voided before the release: %+v", passing)
+	}
+	if again, err := void("source=s&id=3&yes=true"); err != nil || again.Events != 0 {
+		t.Errorf("voiding what is void gave %+v, %v", again, err)
 	}
 	trail := rows[report.Record](s, report.History, "container=b1")
 	if len(trail) != 4 || trail[0].VoidedBy != 10 || trail[3].Voids != 3 || trail[3].Sender != "unverified:u1" || !bytes.Contains(trail[3].Data, []byte("wrong")) {
@@ -107,6 +113,18 @@ func TestARunawayIsClosedUntilItsTrueReleaseArrives(t *testing.T) {
 	s.send(event("2", "container.released", 25, `{"container":"c1"}`))
 	if open := rows[report.Anomaly](s, report.Anomalies, "all=true"); seconds() != "1500" || len(open) > 0 {
 		t.Errorf("after the true release there are %s core-seconds, and the anomalies %+v", seconds(), open)
+	}
+}
+
+func TestARowWithNoOwnerCanBeDrilledIntoAndARankNeedsItsResource(t *testing.T) {
+	s := runningSite(t)
+	story(s)
+	s.send(event("9", "container.allocated", 1, `{"container":"ownerless","resources":{"cpu":1}}`))
+	if found := rows[report.Container](s, report.Containers, "month=2026-03&user=<none>&tag=team=<none>"); len(found) != 1 || found[0].Container != "ownerless" {
+		t.Errorf("the containers with no user are %+v", found)
+	}
+	if out, status := s.run("usage", "--by", "user", "--top", "1", "--rank-by", "memroy"); status != 2 || !strings.Contains(out, "has ever had") {
+		t.Errorf("a misspelt resource exited with %d:\n%s", status, out)
 	}
 }
 

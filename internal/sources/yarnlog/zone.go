@@ -47,14 +47,14 @@ func workOutZone(files []*survey, evidence []offsets, note func(string)) (*time.
 	changing, steady := changingZoneThatFits(files, evidence), conflict == nil
 	switch {
 	case changing != nil && (!steady || explainsStepBack(changing, files)):
-		note(fmt.Sprintf("the log's clock changes as it does in %s, so its times are read in that zone; --tz overrides this", changing))
+		note(fmt.Sprintf("the log's clock changes as it does in %s, so its times are read in that zone; --tz names the zone", changing))
 		return changing, nil
 	case conflict != nil:
 		return nil, fmt.Errorf("the log's offset from UTC changes (%w); %s", conflict, askForZone)
 	case changing != nil:
 		note(fmt.Sprintf("the log does not show whether its clock changed for daylight saving as it did in %s; if it did, %s", changing, askForZone))
 	}
-	note(fmt.Sprintf("times are read as %s, which %s reveals; --tz overrides this", fixed, evidence[0].at))
+	note(fmt.Sprintf("times are read as %s, which %s reveals; --tz names the zone", fixed, evidence[0].at))
 	return fixed, nil
 }
 

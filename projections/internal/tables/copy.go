@@ -52,18 +52,20 @@ func (c *copyRows) boolean(value bool) *copyRows {
 }
 
 func (c *copyRows) text(value string) *copyRows {
-	c.data = append(c.append32(int64(len(value))).data, value...)
+	c.append32(int64(len(value)))
+	c.data = append(c.data, value...)
 	return c
 }
 
 func (c *copyRows) bytea(value []byte) *copyRows {
-	c.data = append(c.append32(int64(len(value))).data, value...)
+	c.append32(int64(len(value)))
+	c.data = append(c.data, value...)
 	return c
 }
 
-func (c *copyRows) jsonb(value string) *copyRows {
+func (c *copyRows) jsonb(value string) {
 	const formatVersion = "\x01"
-	return c.text(formatVersion + value)
+	c.text(formatVersion + value)
 }
 
 func (c *copyRows) bigintOrNull(value int64) *copyRows {

@@ -23,9 +23,9 @@ func (k *keptHistory) note(record *Record, effect *ledger.Effect) {
 	case effect.Voided.Event != nil || record.Event.Type == events.ContainerReleased || len(k.records)+len(record.Bytes) > maxKeptBytes:
 		*k = keptHistory{}
 	default:
-		records := append(make([]byte, 0, len(k.records)+len(record.Bytes)+binary.MaxVarintLen64), k.records...)
-		records = binary.AppendVarint(binary.AppendVarint(records, record.Sequence), int64(len(record.Bytes)))
-		k.records = append(records, record.Bytes...)
+		k.records = append(make([]byte, 0, len(k.records)+len(record.Bytes)+binary.MaxVarintLen64), k.records...)
+		k.records = binary.AppendVarint(binary.AppendVarint(k.records, record.Sequence), int64(len(record.Bytes)))
+		k.records = append(k.records, record.Bytes...)
 	}
 }
 
