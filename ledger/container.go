@@ -118,7 +118,7 @@ func (o *Owner) take(data *events.Data, fields ownerFields) {
 	if fields&tagsField != 0 {
 		o.Tags = ""
 		if len(data.Tags) > 0 {
-			text, _ := json.Marshal(data.Tags) //nolint:errchkjson // Strings always marshal.
+			text, _ := json.Marshal(data.Tags) // Strings always marshal.
 			o.Tags = string(text)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // driver runs golang-migrate inside one transaction. Its own Postgres drivers commit a dirty flag
 // before each migration, which a kill would leave behind to block the next start.
 type driver struct {
-	ctx context.Context //nolint:containedctx // The interface passes none.
+	ctx context.Context // The interface passes none.
 	tx  pgx.Tx
 }
 

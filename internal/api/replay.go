@@ -54,7 +54,7 @@ func (a *API) replay(c *call, run func(*projections.Replayer) (*report.Replay, e
 	write := func(line report.ReplayLine) {
 		begun = true
 		c.out.Header().Set("Content-Type", jsonLines)
-		_ = json.NewEncoder(c.out).Encode(line) //nolint:errchkjson // The request's context tells of a client that has gone.
+		_ = json.NewEncoder(c.out).Encode(line) // The request's context tells of a client that has gone.
 		_ = http.NewResponseController(c.out).Flush()
 	}
 	result, err := run(&projections.Replayer{

@@ -112,7 +112,7 @@ func complete(cmd *cobra.Command, flag string, values ...string) {
 
 func isTerminal(stream io.Writer) bool {
 	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) //nolint:gosec // A descriptor is a small number.
+	return ok && term.IsTerminal(int(file.Fd())) // A descriptor is a small number.
 }
 
 // noArgs explains the usual cause of a stray argument.

@@ -123,7 +123,7 @@ func (s *statement) matchingAccount() (where conditions) {
 	where.addIf(f.user != "", func() string { return "a.user_name = " + s.text(f.user) })
 	where.addIf(f.queue != "", func() string { return "starts_with(a.queue || '.', " + s.text(f.queue+".") + ")" })
 	where.addIf(len(f.tags) > 0, func() string {
-		tags, _ := json.Marshal(f.tags) //nolint:errchkjson // Strings always marshal.
+		tags, _ := json.Marshal(f.tags) // Strings always marshal.
 		return "a.tags @> " + s.argument(string(tags), "jsonb")
 	})
 	for _, key := range f.without {

@@ -197,7 +197,7 @@ func (set *groupSet) add(row [][]byte, keys int) error {
 	for i := range integers {
 		integers[i], _ = strconv.Atoi(values[keys+i])
 	}
-	segment, sign, book := integers[0], int64(integers[1]), ledger.Book(integers[2]) //nolint:gosec // The column is a smallint.
+	segment, sign, book := integers[0], int64(integers[1]), ledger.Book(integers[2]) // The column is a smallint.
 	sums := g.segments[segment]
 	if sums == nil {
 		if set.segments++; set.segments > 2*maxRows {

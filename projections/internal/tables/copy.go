@@ -22,19 +22,16 @@ type copyRows struct {
 // row begins a row. A value for each column must follow.
 func (c *copyRows) row() *copyRows { return c.append16(int64(len(c.columns))) }
 
-//nolint:gosec // Two's complement is the wire format.
 func (c *copyRows) append16(value int64) *copyRows {
 	c.data = binary.BigEndian.AppendUint16(c.data, uint16(value))
 	return c
 }
 
-//nolint:gosec // Two's complement is the wire format.
 func (c *copyRows) append32(value int64) *copyRows {
 	c.data = binary.BigEndian.AppendUint32(c.data, uint32(value))
 	return c
 }
 
-//nolint:gosec // Two's complement is the wire format.
 func (c *copyRows) bigint(value int64) *copyRows {
 	c.data = binary.BigEndian.AppendUint64(c.append32(8).data, uint64(value))
 	return c

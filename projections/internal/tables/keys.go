@@ -100,7 +100,7 @@ func sizeKeyOf(size resources.Resources) sizeKey {
 		}
 	}
 	if others != nil {
-		text, _ := json.Marshal(others) //nolint:errchkjson // Integers always marshal.
+		text, _ := json.Marshal(others) // Integers always marshal.
 		key.others = string(text)
 	}
 	return key

@@ -11,7 +11,7 @@ type wide [3]uint64
 
 // addProduct adds sign × a × b, where a and b are not negative.
 func (w *wide) addProduct(sign int16, a, b int64) {
-	high, low := bits.Mul64(uint64(a), uint64(b)) //nolint:gosec // Neither is negative.
+	high, low := bits.Mul64(uint64(a), uint64(b)) // Neither is negative.
 	term := wide{low, high, 0}
 	if sign < 0 {
 		term = term.negated()
