@@ -8,15 +8,10 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/allocledger/allocledger/resources"
 )
-
-var readers = sync.Pool{New: func() any { return new(reader) }}
 
 // Decode reads and validates one event. An error names the field and the cause.
 // The one rule that it cannot judge is that of CheckRecordedAt.
@@ -29,9 +24,8 @@ func Decode(record []byte) (*Event, error) {
 	case !bytes.HasPrefix(bytes.TrimLeft(record, " \t\r\n"), []byte("{")):
 		return nil, errors.New("the event is not a JSON object")
 	}
-	r, _ := readers.Get().(*reader)
-	defer readers.Put(r)
-	r.Reset(bytes.NewBuffer(record))
+	r := newReader(record)
+	defer r.close()
 
 	d := decoding{reader: r, event: new(Event)}
 	if err := r.members(d.attribute); err != nil {
@@ -67,7 +61,7 @@ func (d *decoding) attribute(name string) (err error) {
 		}
 		d.hasVersion = true
 	case "id":
-		e.ID, err = d.name()
+		e.ID, err = d.ownName()
 	case "source":
 		e.Source, err = d.name()
 	case "subject":
@@ -128,7 +122,7 @@ func (d *decoding) field(name string) (err error) {
 	case fieldNode:
 		data.Node, err = d.name()
 	case fieldContainer:
-		data.Container, err = d.name()
+		data.Container, err = d.ownName()
 	case fieldName:
 		data.Name, err = d.text(maxNameBytes)
 	case fieldReason:
@@ -162,15 +156,6 @@ func (d *decoding) field(name string) (err error) {
 	return err
 }
 
-func (d *decoding) resources() (*resources.Resources, error) {
-	value, err := d.ReadValue()
-	if err != nil {
-		return nil, err
-	}
-	amounts := new(resources.Resources)
-	return amounts, amounts.UnmarshalJSON(value)
-}
-
 func (d *decoding) calculator() (string, error) {
 	name, err := d.name()
 	if err == nil && name != CalculatorDominant && name != CalculatorMemory {
@@ -182,8 +167,8 @@ func (d *decoding) calculator() (string, error) {
 // ClusterOf returns the subject of a record that Decode may refuse, or "" if it has no valid one.
 // The record must be a well-formed JSON object, but anything else may be wrong with it.
 func ClusterOf(record []byte) string {
-	var r reader
-	r.Reset(bytes.NewBuffer(record), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	r := newReader(record, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	defer r.close()
 	var subjects []jsontext.Value
 	err := r.members(func(name string) error {
 		value, err := r.ReadValue()

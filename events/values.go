@@ -2,16 +2,19 @@ package events
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/allocledger/allocledger/internal/decimal"
+	"github.com/allocledger/allocledger/resources"
 )
 
 var (
@@ -21,7 +24,24 @@ var (
 )
 
 // reader reads typed JSON values. Its errors leave it to the caller to name the field.
-type reader struct{ jsontext.Decoder }
+type reader struct {
+	jsontext.Decoder
+	input bytes.Buffer
+	texts repeats[string]
+	sizes repeats[resources.Resources]
+}
+
+var readers = sync.Pool{New: func() any { return new(reader) }}
+
+// newReader returns a reader that must be closed.
+func newReader(text []byte, options ...jsontext.Options) *reader {
+	r, _ := readers.Get().(*reader)
+	r.input = *bytes.NewBuffer(text)
+	r.Reset(&r.input, options...)
+	return r
+}
+
+func (r *reader) close() { readers.Put(r) }
 
 func (r *reader) token(want string, kinds ...jsontext.Kind) (jsontext.Token, error) {
 	token, err := r.ReadToken()
@@ -33,29 +53,63 @@ func (r *reader) token(want string, kinds ...jsontext.Kind) (jsontext.Token, err
 			return token, nil
 		}
 	}
-	if token.Kind() == 'n' {
-		return token, errNull
-	}
-	return token, errors.New("must be " + want)
+	return token, wrongKind(token.Kind(), want)
 }
 
-func (r *reader) text(maxBytes int) (string, error) {
-	token, err := r.token("a string", '"')
+func wrongKind(kind jsontext.Kind, want string) error {
+	if kind == 'n' {
+		return errNull
+	}
+	return errors.New("must be " + want)
+}
+
+// unquoted reads a string, which is good until the next read.
+func (r *reader) unquoted() ([]byte, error) {
+	value, err := r.ReadValue()
+	switch {
+	case err != nil:
+		return nil, err
+	case value[0] != '"':
+		return nil, wrongKind(value.Kind(), "a string")
+	case bytes.IndexByte(value, '\\') < 0:
+		return value[1 : len(value)-1], nil
+	}
+	text, _ := jsontext.AppendUnquote(nil, value) // The decoder has judged it.
+	return text, nil
+}
+
+// shared reads a string that other events are likely to have too.
+func (r *reader) shared() (string, error) {
+	text, err := r.unquoted()
 	if err != nil {
 		return "", err
 	}
-	text := token.String()
-	return text, checkText(text, maxBytes)
+	return r.texts.of(text, func(text string) (string, error) { return text, nil })
 }
 
-// knownKeys lets the keys of an event be read without allocating.
-var knownKeys = func() map[string]string {
-	keys := map[string]string{}
-	for _, key := range append([]string{"specversion", "subject", "type", "time", "import", "inferred", "data"}, fieldNames...) {
-		keys[key] = key
+func (r *reader) text(maxBytes int) (string, error) {
+	text, err := r.shared()
+	return text, cmp.Or(err, checkText(text, maxBytes))
+}
+
+// ownName reads a name that few other events have.
+func (r *reader) ownName() (string, error) {
+	text, err := r.unquoted()
+	name := string(text)
+	return name, cmp.Or(err, checkName(name))
+}
+
+func (r *reader) name() (string, error) {
+	name, err := r.shared()
+	return name, cmp.Or(err, checkName(name))
+}
+
+func checkName(name string) error {
+	if name == "" {
+		return errEmpty
 	}
-	return keys
-}()
+	return checkText(name, maxNameBytes)
+}
 
 func checkText(text string, maxBytes int) error {
 	if len(text) > maxBytes {
@@ -67,12 +121,16 @@ func checkText(text string, maxBytes int) error {
 	return nil
 }
 
-func (r *reader) name() (string, error) {
-	name, err := r.text(maxNameBytes)
-	if err == nil && name == "" {
-		return "", errEmpty
+func (r *reader) resources() (*resources.Resources, error) {
+	value, err := r.ReadValue()
+	if err != nil {
+		return nil, err
 	}
-	return name, err
+	size, err := r.sizes.of(value, func(text string) (size resources.Resources, err error) {
+		err = size.UnmarshalJSON([]byte(text))
+		return size, err
+	})
+	return &size, err
 }
 
 func (r *reader) optionalText() (*string, error) {
@@ -104,8 +162,9 @@ func isStrict(text string) bool {
 }
 
 func (r *reader) instant() (time.Time, error) {
-	text, err := r.text(maxNameBytes)
-	if err != nil {
+	raw, err := r.unquoted()
+	text := string(raw)
+	if err = cmp.Or(err, checkText(text, maxNameBytes)); err != nil {
 		return time.Time{}, err
 	}
 	upper := strings.ToUpper(text)
@@ -143,19 +202,17 @@ func (r *reader) members(read func(name string) error) error {
 	if _, err := r.token("an object", '{'); err != nil {
 		return err
 	}
-	for {
-		token, err := r.ReadToken()
-		if err != nil || token.Kind() == '}' {
+	for r.PeekKind() == '"' {
+		name, err := r.shared()
+		if err != nil {
 			return err
-		}
-		name, known := knownKeys[token.String()]
-		if !known {
-			name = token.String()
 		}
 		if err := read(name); err != nil {
 			return inField(name, err)
 		}
 	}
+	_, err := r.ReadToken() // Anything but the closing brace is an error.
+	return err
 }
 
 func (r *reader) tags() (map[string]string, error) {
