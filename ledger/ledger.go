@@ -7,6 +7,8 @@
 package ledger
 
 import (
+	"slices"
+
 	"github.com/allocledger/allocledger/events"
 )
 
@@ -48,6 +50,15 @@ type Effect struct {
 	Horizons []Horizon
 }
 
+// reset keeps the memory that nearly every record needs, unless an earlier one made it large.
+func (e *Effect) reset() {
+	const usualPostings = 4
+	postings, horizons := e.Postings, e.Horizons
+	if *e = (Effect{}); cap(postings) <= usualPostings && cap(horizons) <= usualPostings {
+		e.Postings, e.Horizons = postings[:0], horizons[:0]
+	}
+}
+
 // Horizon is the time of the latest posting that a node, or a container on it, has ever had.
 type Horizon struct {
 	Node string
@@ -65,6 +76,7 @@ type Ledger struct {
 
 	batchEnd int64 // the last sequence of the batch being applied
 	batches  []batchUse
+	effects  []Effect
 }
 
 // New returns a ledger that goes on from what the store holds.
@@ -79,7 +91,7 @@ func New(store Store) *Ledger {
 }
 
 // Apply returns the effect of each record. Records must come in the order of their sequences, each once.
-// Only the Store causes errors, and after one the Ledger must be thrown away.
+// The effects are good until the next call. Only the Store causes errors, and after one the Ledger must be thrown away.
 func (l *Ledger) Apply(records []Record) ([]Effect, error) {
 	if len(records) == 0 {
 		return nil, nil
@@ -90,9 +102,11 @@ func (l *Ledger) Apply(records []Record) ([]Effect, error) {
 	if err != nil {
 		return nil, err
 	}
-	effects := make([]Effect, len(records))
+	l.effects = slices.Grow(l.effects[:0], len(records))[:len(records)]
+	effects := l.effects
 	step := step{Ledger: l, prefetched: identities}
 	for i, record := range records {
+		effects[i].reset()
 		step.Record, step.Effect, step.touched = record, &effects[i], step.touched[:0]
 		if err := step.run(); err != nil {
 			return nil, err
