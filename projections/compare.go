@@ -2,20 +2,17 @@ package projections
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/allocledger/allocledger/internal/report"
 )
@@ -26,7 +23,7 @@ type comparedTable struct{ name, key string }
 var comparedTables = []comparedTable{
 	{"journal", "sequence"},
 	{"checkpoint", "only_row"},
-	{"postings", "sequence, container, node, time, since, book, span_class, sign, account, size, app, entered, own_label"},
+	{"postings", "sequence, container, node, time, since, book, span_class, sign, account, size, app, entered, own_label, by_node"},
 	{"open_spans", "node, container"},
 	{"label_rollups", "level, bucket, account, book, resource"},
 	{"account_rollups", "level, bucket, account, book, resource"},
@@ -49,15 +46,25 @@ func tableNames() string {
 	return strings.Join(names, ", ")
 }
 
-// compareTables returns the first difference in each table. It reads both sides in order, so its memory is flat.
-func compareTables(ctx context.Context, live pgx.Tx, pool *pgxpool.Pool, replayed generation) ([]report.Difference, error) {
+// rigour says how tables are compared.
+type rigour int
+
+const (
+	everyRow rigour = iota
+	// checksumsFirst reads the rows only of tables whose checksums differ. That is several times as quick,
+	// but the checksums are not proof against an edit made to fit them.
+	checksumsFirst
+)
+
+// compareTables returns the first difference in each table.
+func compareTables(ctx context.Context, live pgx.Tx, pool *pgxpool.Pool, replayed generation, how rigour) ([]report.Difference, error) {
 	differences := []report.Difference{}
 	err := pgx.BeginFunc(ctx, pool, func(fresh pgx.Tx) error {
 		if _, err := fresh.Exec(ctx, `SET LOCAL search_path = `+replayed.schema()+`; SET LOCAL work_mem = '128MB'`); err != nil {
 			return err
 		}
 		for _, table := range comparedTables {
-			detail, err := table.firstDifference(ctx, live, fresh)
+			detail, err := table.compare(ctx, live, fresh, how)
 			if err != nil {
 				return fmt.Errorf("comparing %s: %w", table.name, err)
 			}
@@ -70,6 +77,36 @@ func compareTables(ctx context.Context, live pgx.Tx, pool *pgxpool.Pool, replaye
 	return differences, err
 }
 
+func (t comparedTable) compare(ctx context.Context, live, fresh pgx.Tx, how rigour) (detail string, err error) {
+	if how == checksumsFirst {
+		if same, err := t.sameChecksums(ctx, live, fresh); same || err != nil {
+			return "", err
+		}
+	}
+	return t.firstDifference(ctx, live, fresh)
+}
+
+func (t comparedTable) sameChecksums(ctx context.Context, live, fresh pgx.Tx) (bool, error) {
+	onBoth := func(sql string) (answer string, same bool, err error) {
+		var answers [2]string
+		var sides errgroup.Group
+		for i, tx := range []pgx.Tx{live, fresh} {
+			sides.Go(func() error { return tx.QueryRow(ctx, sql).Scan(&answers[i]) })
+		}
+		err = sides.Wait()
+		return answers[0], err == nil && answers[0] == answers[1], err
+	}
+	// Each generation has enums of its own, which hash differently unless they are made text.
+	columns, same, err := onBoth(`SELECT string_agg(format('%I::%s', attname,
+			CASE WHEN typtype = 'e' THEN 'text' ELSE format_type(atttypid, NULL) END), ', ' ORDER BY attnum)
+		FROM pg_attribute JOIN pg_type y ON y.oid = atttypid WHERE attrelid = '` + t.name + `'::regclass AND attnum > 0`)
+	if same {
+		_, same, err = onBoth(`SELECT count(*) || ' ' || coalesce(sum(hash_record_extended(ROW(` + columns + `), 0)), 0) FROM ` + t.name)
+	}
+	return same, err
+}
+
+// firstDifference reads both sides in order, so its memory is flat.
 func (t comparedTable) firstDifference(ctx context.Context, live, fresh pgx.Tx) (detail string, err error) {
 	read := func(tx pgx.Tx) *pgconn.ResultReader {
 		return tx.Conn().PgConn().ExecParams(ctx, `SELECT * FROM `+t.name+` ORDER BY `+t.key, nil, nil, nil, []int16{pgx.BinaryFormatCode})
@@ -90,86 +127,6 @@ func (t comparedTable) firstDifference(ctx context.Context, live, fresh pgx.Tx) 
 }
 
 func sameValue(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
-
-// row holds each column's name and its value as text. It is nil past the end of a table.
-type row [][2]string
-
-func rowOf(result *pgconn.ResultReader, present bool) (values row) {
-	if !present {
-		return nil
-	}
-	types := pgtype.NewMap()
-	for i, field := range result.FieldDescriptions() {
-		values = append(values, [2]string{field.Name, valueText(types, field.DataTypeOID, result.Values()[i])})
-	}
-	return values
-}
-
-func valueText(types *pgtype.Map, oid uint32, raw []byte) string {
-	var text string
-	switch {
-	case raw == nil:
-		return "null"
-	case oid == pgtype.BoolOID:
-		return strconv.FormatBool(raw[0] != 0)
-	case oid == pgtype.ByteaOID && !bytes.HasPrefix(raw, []byte(`{"`)):
-		return hex.EncodeToString(raw)
-	case oid != pgtype.ByteaOID && types.Scan(oid, pgx.BinaryFormatCode, raw, &text) == nil:
-		return text
-	}
-	return string(raw)
-}
-
-func (r row) get(column string) string {
-	for _, cell := range r {
-		if cell[0] == column {
-			return cell[1]
-		}
-	}
-	return ""
-}
-
-func (t comparedTable) describe(held, wanted row) string {
-	switch order := t.compareKeys(held, wanted); {
-	case order > 0:
-		return fmt.Sprintf("the row with %s is missing", t.keyOf(wanted))
-	case order < 0:
-		return fmt.Sprintf("the row with %s does not follow from the log", t.keyOf(held))
-	}
-	var changes []string
-	for _, cell := range wanted {
-		if own := held.get(cell[0]); own != cell[1] {
-			changes = append(changes, fmt.Sprintf("%s is %.600s, but the log gives %.600s", cell[0], own, cell[1]))
-		}
-	}
-	return fmt.Sprintf("in the row with %s: %s", t.keyOf(wanted), cmp.Or(strings.Join(changes, "; "), "the columns differ"))
-}
-
-func (t comparedTable) compareKeys(a, b row) int {
-	if a == nil || b == nil {
-		return cmp.Compare(len(b), len(a))
-	}
-	for column := range strings.SplitSeq(t.key, ", ") {
-		x, y := a.get(column), b.get(column)
-		order := strings.Compare(x, y)
-		xNumber, xErr := strconv.ParseInt(x, 10, 64)
-		if yNumber, yErr := strconv.ParseInt(y, 10, 64); xErr == nil && yErr == nil {
-			order = cmp.Compare(xNumber, yNumber)
-		}
-		if order != 0 {
-			return order
-		}
-	}
-	return 0
-}
-
-func (t comparedTable) keyOf(r row) string {
-	var parts []string
-	for column := range strings.SplitSeq(t.key, ", ") {
-		parts = append(parts, column+" "+cmp.Or(r.get(column), `""`))
-	}
-	return strings.Join(parts, ", ")
-}
 
 // checkExpected compares hashes that were noted earlier with the replay's.
 func (r *replay) checkExpected(ctx context.Context, expected map[int64]string) error {

@@ -41,7 +41,7 @@ func (r *Replayer) Verify(ctx context.Context, expected map[int64]string) (*repo
 		if _, err := run.dropReportIndexes(ctx); err != nil {
 			return err
 		}
-		if _, err := run.compareWithLive(ctx); err != nil {
+		if _, err := run.compareWithLive(ctx, everyRow); err != nil {
 			return err
 		}
 		return run.checkExpected(ctx, expected)
@@ -56,7 +56,7 @@ func (r *Replayer) Rebuild(ctx context.Context) (*report.Replay, error) {
 		if err != nil {
 			return err
 		}
-		sameLog, err := run.compareWithLive(ctx)
+		sameLog, err := run.compareWithLive(ctx, checksumsFirst)
 		if err != nil {
 			return err
 		}
@@ -65,7 +65,7 @@ func (r *Replayer) Rebuild(ctx context.Context) (*report.Replay, error) {
 				"`allocledger verify` names the first difference", run.result.Sequence, r.Log.Name(), run.result.HeadHash)
 		}
 		run.report("switching")
-		if _, err := run.writer.Exec(ctx, indexes+`; ANALYZE `+tableNames()); err != nil {
+		if err := run.finishTables(ctx, indexes); err != nil {
 			return fmt.Errorf("indexing the new tables: %w", err)
 		}
 		return run.switchOver(ctx)
@@ -106,7 +106,7 @@ func (r *replay) withPipeline(ctx context.Context, work func(*replay) error) err
 	}
 	defer disconnect(ctx, writer)
 	// The switch is a durable commit, and so makes all before it durable.
-	if _, err := writer.Exec(ctx, `SET synchronous_commit = off; SET maintenance_work_mem = '256MB'`); err != nil {
+	if _, err := writer.Exec(ctx, `SET synchronous_commit = off`); err != nil {
 		return err
 	}
 	if r.pipeline, err = r.Store.newPipeline(ctx, writer, r.generation, r.Log, cmp.Or(r.BatchRecords, replayBatchRecords)); err != nil {
@@ -121,18 +121,6 @@ func (r *replay) withPipeline(ctx context.Context, work func(*replay) error) err
 
 func (r *replay) report(stage string) {
 	r.Progress(report.Progress{Stage: stage, Done: r.checkpoint.Sequence, Total: max(r.total, r.checkpoint.Sequence)})
-}
-
-// dropReportIndexes drops the indexes that only reports use, and returns the SQL that makes them again.
-// One sort at the end costs far less than keeping them up row by row.
-func (r *replay) dropReportIndexes(ctx context.Context) (create string, err error) {
-	const indexes = "journal_by_time, postings_by_sequence, postings_by_time, postings_by_container, postings_by_app"
-	err = r.writer.QueryRow(ctx, `SELECT string_agg(pg_get_indexdef(name::regclass), ';') FROM string_to_table($1, ', ') name`, indexes).
-		Scan(&create)
-	if err == nil {
-		_, err = r.writer.Exec(ctx, `DROP INDEX `+indexes)
-	}
-	return create, err
 }
 
 // follow brings the replay to where the live tables were at a checkpoint.
@@ -160,7 +148,7 @@ func (r *replay) catchUp(ctx context.Context) error {
 }
 
 // compareWithLive fills the result. It reports whether the live tables were made from this log, whatever was done to them since.
-func (r *replay) compareWithLive(ctx context.Context) (sameLog bool, err error) {
+func (r *replay) compareWithLive(ctx context.Context, how rigour) (sameLog bool, err error) {
 	if err := r.catchUp(ctx); err != nil {
 		return false, err
 	}
@@ -175,7 +163,7 @@ func (r *replay) compareWithLive(ctx context.Context) (sameLog bool, err error) 
 		if err != nil {
 			return err
 		}
-		r.result.Differences, err = compareTables(ctx, live.Tx, r.Store.pool, r.generation)
+		r.result.Differences, err = compareTables(ctx, live.Tx, r.Store.pool, r.generation, how)
 		return err
 	})
 	return sameLog, err

@@ -55,8 +55,8 @@ func (s *statement) matchingAnomaly() string {
 		return named.String()
 	}
 	posting := s.matchingPosting().String() + " AND p.sequence + 0 <= " + number(s.asOf)
-	match := `EXISTS (SELECT FROM containers c JOIN postings p ON p.container = c.id AND p.container <> 0
-		WHERE c.name = an.container AND c.cluster = an.cluster AND ` + posting + `)`
+	match := `EXISTS (SELECT FROM containers c WHERE c.name = an.container AND c.cluster = an.cluster
+		AND (SELECT true FROM postings p WHERE ` + isPostingFor("c.id") + ` AND ` + posting + ` LIMIT 1))`
 	switch {
 	case f.byOwner():
 	case f.label == nil:

@@ -135,12 +135,12 @@ func (s *statement) matchingAccount() (where conditions) {
 // matchingPosting is the filter's conditions on p, a posting or an open span.
 func (s *statement) matchingPosting() (where conditions) {
 	f := &s.filter
+	where.addIf(f.container != "", func() string { return isPostingFor("ANY (" + numbers(f.containerIDs) + ")") })
 	// The indexes leave out id 0, and are used only by a query that says so.
 	oneOf := func(column string, ids []int64) func() string {
 		return func() string { return column + " = ANY (" + numbers(ids) + ") AND " + column + " <> 0" }
 	}
 	where.addIf(f.node != "", oneOf("p.node", f.nodeIDs))
-	where.addIf(f.container != "", oneOf("p.container", f.containerIDs))
 	where.addIf(f.app != "", oneOf("p.app", f.appIDs))
 	where.addIf(f.onlyContainers(), func() string { return "p.book < " + number(capacityBook) })
 	where.addIf(f.name != "", func() string { return s.hasName("p.container") })
@@ -151,6 +151,11 @@ func (s *statement) matchingPosting() (where conditions) {
 		where = append(where, "p.account IN (SELECT a.id FROM accounts a WHERE "+account.String()+")")
 	}
 	return where
+}
+
+// isPostingFor matches the postings p of a container, which have no index of their own.
+func isPostingFor(container string) string {
+	return `p.container = ` + container + ` AND p.sequence = ANY (ARRAY(SELECT r.sequence FROM container_records r WHERE r.container = ` + container + `))`
 }
 
 // nameOf is the name that a container's latest standing event gives it, or null.

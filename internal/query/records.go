@@ -47,7 +47,7 @@ func (s *statement) matchingHolder(causes bool) string {
 	container.addIf(f.container != "", func() string { return "j.container = ANY (" + numbers(f.containerIDs) + ")" })
 	container.addIf(f.name != "", func() string { return s.hasName("j.container") })
 	container.addIf(f.byOwner() || f.node != "" || f.label != nil, func() string {
-		return `(SELECT true FROM postings p WHERE p.container = j.container AND p.container <> 0 AND ` + posting + ` LIMIT 1)`
+		return `(SELECT true FROM postings p WHERE ` + isPostingFor("j.container") + ` AND ` + posting + ` LIMIT 1)`
 	})
 	posted := `(SELECT true FROM postings p WHERE p.sequence = j.sequence AND ` + posting + ` LIMIT 1)`
 	other := "false"
@@ -70,7 +70,7 @@ func (s *statement) candidateRecords() string {
 	switch f := &s.filter; {
 	case f.container != "":
 		containers = numbers(f.containerIDs)
-		others = `SELECT sequence FROM postings WHERE container = ANY (` + containers + `) AND container <> 0`
+		others = `SELECT sequence FROM postings WHERE container = ANY (` + containers + `) AND by_node`
 	case f.app != "":
 		ofApp := ` FROM postings WHERE app = ANY (` + numbers(f.appIDs) + `) AND app <> 0`
 		containers, others = `ARRAY(SELECT DISTINCT container`+ofApp+`)`, `SELECT sequence`+ofApp

@@ -1,5 +1,5 @@
 DROP FUNCTION span_classes;
-DROP VIEW size_parts;
+DROP VIEW size_parts, container_records;
 DROP TABLE anomalies, app_rollups, label_rollups, account_rollups, open_spans, postings, settings, journal, origins,
     sizes, accounts, nodes, apps, containers, checkpoint;
 DROP TYPE outcome, event_type;

@@ -127,6 +127,7 @@ CREATE TABLE postings (
     size       integer  NOT NULL,
     book       smallint NOT NULL, -- 1 pending, 2 reserved, 3 allocated, 4 preempted, 5 capacity, 6 inactive
     own_label  boolean  NOT NULL,
+    by_node    boolean  NOT NULL, -- it is for a container, but its record is about the container's node
     sign       smallint NOT NULL,
     -- 0 for an opening. For a closing, the least n from 1 such that the span is shorter than 4^(7+n) ms. The spans that
     -- cover an instant are found by reading each class only as far past the instant as its spans can be long.
@@ -134,10 +135,17 @@ CREATE TABLE postings (
 );
 CREATE INDEX postings_by_sequence ON postings (sequence);
 CREATE INDEX postings_by_time ON postings (span_class, time);
-CREATE INDEX postings_by_container ON postings (container) WHERE container <> 0;
+CREATE INDEX postings_by_node_events ON postings (container) WHERE by_node;
 CREATE INDEX postings_by_app ON postings (app) WHERE app <> 0;
 -- With open_spans, this finds every span that a node has ever had, for half the entries of a full index.
 CREATE INDEX endings_by_node ON postings (node, time) WHERE node <> 0 AND (span_class <> 0 OR sign < 0);
+
+-- The records that are about a container or made a posting for it. Its postings are found through these, which
+-- spares them an index.
+CREATE VIEW container_records AS
+SELECT container, sequence FROM journal WHERE container IS NOT NULL
+UNION ALL
+SELECT container, sequence FROM postings WHERE by_node;
 
 -- The spans that have no end: at most one for each node and container.
 CREATE TABLE open_spans (
@@ -155,14 +163,14 @@ CREATE TABLE open_spans (
 
 -- A rollup sums the postings of one bucket of time: their amounts, and (_ms) their amounts times their times.
 -- The state at T is the first sum up to T, and usage up to T is T times that, less the second.
--- The row whose resource is '' has the holders, cpu and memory; any other resource has a row of its own and uses other.
+-- other is the amount of the row's resource. So that most buckets need one row, that of gpu also has the holders, cpu and memory.
 CREATE TABLE account_rollups (
     bucket     bigint   NOT NULL, -- its start
     account    integer  NOT NULL,
     level      smallint NOT NULL, -- 1 hour, 2 day, 3 month, 4 year, all in UTC; 5 all time
     book       smallint NOT NULL,
     resource   text COLLATE "C" NOT NULL,
-    holders    numeric  NOT NULL,
+    holders    bigint   NOT NULL,
     cpu        numeric  NOT NULL,
     memory     numeric  NOT NULL,
     other      numeric  NOT NULL,
@@ -206,9 +214,9 @@ CREATE INDEX open_anomalies ON anomalies (container, node) WHERE resolved_sequen
 CREATE VIEW size_parts AS
 SELECT s.id AS size, part.*
 FROM sizes s, LATERAL (
-    SELECT ''::text COLLATE "C" AS resource, 1::bigint AS holders, s.cpu, s.memory, 0::bigint AS other
+    SELECT 'gpu'::text COLLATE "C" AS resource, 1::bigint AS holders, s.cpu, s.memory, coalesce(s.others -> 'gpu', '0')::bigint AS other
     UNION ALL
-    SELECT key, 0, 0, 0, value::bigint FROM jsonb_each_text(s.others)
+    SELECT key, 0, 0, 0, value::bigint FROM jsonb_each_text(s.others - 'gpu')
 ) part;
 
 CREATE FUNCTION span_classes() RETURNS smallint[] LANGUAGE sql IMMUTABLE PARALLEL SAFE

@@ -186,16 +186,18 @@ SELECT c.cluster, c.name AS container,
         FROM (
             SELECT resource, sum(sign * amount * (milliseconds(now()) - time)) AS used_ms
             FROM postings p JOIN size_amounts USING (size)
-            WHERE p.container = c.id AND p.container <> 0 AND book = 3 AND time < milliseconds(now())
+            WHERE p.container = c.id AND p.sequence = ANY (own.records) AND book = 3 AND time < milliseconds(now())
             GROUP BY resource
         ) used
         WHERE used_ms <> 0
     ) AS allocated_seconds
 FROM containers c, LATERAL (
+    SELECT ARRAY(SELECT sequence FROM container_records WHERE container = c.id) AS records OFFSET 0
+) own, LATERAL (
     SELECT node, app, account, size, book, min(since) FILTER (WHERE book = 3) OVER () AS allocated_at,
         CASE WHEN sum(sign) = 0 THEN since + sum(sign * (since - time))::bigint END AS until
     FROM postings p
-    WHERE p.container = c.id AND p.container <> 0 AND book <= 3 AND time <= milliseconds(now())
+    WHERE p.container = c.id AND p.sequence = ANY (own.records) AND book <= 3 AND time <= milliseconds(now())
     GROUP BY since, node, app, account, size, book
     HAVING sum(sign) FILTER (WHERE span_class = 0) > 0
     ORDER BY since DESC, until DESC, book DESC

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -50,21 +49,23 @@ type Batch struct {
 	Clamps   map[string]int // by resource
 	Took     time.Duration  // to prepare and write it; set by whoever does
 
-	copies    []*copyRows
-	changes   recordChanges
-	openSpans spanChanges
-	horizons  map[int64]int64 // by node
-	sums      sums
+	copies      []*copyRows
+	changes     recordChanges
+	spanChanges []spanChange
+	opened      *copyRows
+	horizons    map[int64]int64 // by node
+	sums        sums
 }
 
 // NewBatch returns an empty batch. It takes over the buffers of one that has been written, if that is not nil.
 func NewBatch(from Checkpoint, written *Batch) *Batch {
 	b := &Batch{
 		From: from, To: from, Outcomes: map[ledger.Outcome]int{}, Raised: map[ledger.Kind]int{}, Clamps: map[string]int{},
-		changes: recordChanges{origins: map[int64]*originChange{}}, openSpans: spanChanges{}, horizons: map[int64]int64{}, sums: newSums(),
+		changes: recordChanges{origins: map[int64]*originChange{}}, opened: newCopyRows("open_spans", spanColumns),
+		horizons: map[int64]int64{}, sums: newSums(),
 	}
 	if written != nil {
-		b.copies = written.copies
+		b.copies, b.spanChanges, b.opened.data = written.copies, written.spanChanges[:0], written.opened.data[:0]
 		for _, rows := range b.copies {
 			rows.data = rows.data[:0]
 		}
@@ -95,7 +96,7 @@ func (b *Batch) rows(table, columns string) *copyRows {
 			return rows
 		}
 	}
-	rows := &copyRows{table: table, columns: strings.Split(columns, ", ")}
+	rows := newCopyRows(table, columns)
 	b.copies = append(b.copies, rows)
 	return rows
 }
@@ -113,26 +114,23 @@ func (b *Batch) count(effect *ledger.Effect) {
 	}
 }
 
-// updates returns the statements that follow the copies.
-func (b *Batch) updates() *pgx.Batch {
-	statements := new(pgx.Batch)
-	b.changes.queueUpdates(statements)
-	b.sums.queueUpserts(statements)
-	if nodes := slices.Sorted(maps.Keys(b.horizons)); len(nodes) > 0 {
-		times := make([]int64, len(nodes))
-		for i, node := range nodes {
-			times[i] = b.horizons[node]
-		}
-		statements.Queue(`UPDATE nodes n SET horizon = h.time FROM unnest($1::integer[], $2::bigint[]) h (id, time) WHERE n.id = h.id`, nodes, times)
-	}
-	return statements
+// settle returns the statements that follow the copies, and fills in the spans that are opened after those.
+func (b *Batch) settle() *updates {
+	u := new(updates)
+	b.changes.queueUpdates(u)
+	b.sums.queueUpserts(u)
+	settleOpenSpans(b.spanChanges, u, b.opened)
+	queue(u, `UPDATE nodes n SET horizon = h.time FROM unnest($1::bigint[], $2::bigint[]) h (id, time) WHERE n.id = h.id`,
+		slices.Sorted(maps.Keys(b.horizons)),
+		bigints(func(node int64) int64 { return node }), bigints(func(node int64) int64 { return b.horizons[node] }))
+	return u
 }
 
 // Write commits the rows and the offset together, or returns ErrSuperseded if the checkpoint is not From.
 func (b *Batch) Write(ctx context.Context, conn *pgx.Conn) error {
 	// The updates are put together while Postgres is busy with the copies.
-	updates := make(chan *pgx.Batch, 1)
-	go func() { updates <- b.updates() }()
+	settled := make(chan *updates, 1)
+	go func() { settled <- b.settle() }()
 	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
 		moved, err := tx.Exec(ctx, `UPDATE checkpoint
 			SET sequence = $2, recorded_at = $3, head_hash = $4, next_offset = $5, last_offset = $6, last_digest = $7
@@ -145,16 +143,13 @@ func (b *Batch) Write(ctx context.Context, conn *pgx.Conn) error {
 			return ErrSuperseded
 		}
 		for _, rows := range b.copies {
-			if err := rows.write(ctx, tx); err != nil {
+			if err := rows.write(ctx, conn.PgConn()); err != nil {
 				return err
 			}
 		}
-		if err := b.openSpans.write(ctx, tx, b.rows("open_spans", spanColumns)); err != nil {
+		if err := (<-settled).write(ctx, conn.PgConn()); err != nil {
 			return err
 		}
-		if err := tx.SendBatch(ctx, <-updates).Close(); err != nil {
-			return fmt.Errorf("updating totals: %w", err)
-		}
-		return nil
+		return b.opened.write(ctx, conn.PgConn())
 	})
 }

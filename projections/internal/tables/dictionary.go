@@ -28,7 +28,7 @@ type dictionary[Key comparable] struct {
 	maxID          int64
 	// find returns the id of each key that the table has, with the key's place in the list.
 	find     func(ctx context.Context, conn *pgx.Conn, keys []Key) (pgx.Rows, error)
-	writeRow func(rows *copyRows, id int64, key Key)
+	writeRow func(row *encoder, id int64, key Key)
 
 	seen seenFilter
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math/big"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -60,17 +59,20 @@ func (h *history) Identities(identities []ledger.Identity) ([][]ledger.Use, erro
 	if len(hashes) == 0 {
 		return nil, nil
 	}
-	slices.Sort(hashes)
 	found := map[ledger.Identity][]ledger.Use{}
+	// The subquery hides the hashes from the planner, which would weigh them one by one.
 	var use ledger.Use
-	err := h.eachEntry(`SELECT sequence, record, outcome::text, `+isVoided+` FROM unnest($1::bigint[]) k (hash),
-		LATERAL (SELECT * FROM journal WHERE identity = k.hash OFFSET 0) j
+	err := h.eachEntry(`SELECT sequence, record, outcome::text, `+isVoided+`
+		FROM (SELECT * FROM journal WHERE identity = ANY (ARRAY(SELECT unnest($1::bigint[]))) OFFSET 0) j
 		WHERE outcome IN ('applied', 'nothing_to_void', 'conflict') ORDER BY sequence`,
-		[]any{slices.Compact(hashes)}, []any{&use.Outcome, &use.Voided}, func(entry ledger.Entry) {
+		[]any{hashes}, []any{&use.Outcome, &use.Voided}, func(entry ledger.Entry) {
 			use.Entry = entry
 			identity := ledger.IdentityOf(entry.Event)
 			found[identity] = append(found[identity], use)
 		})
+	if len(found) == 0 {
+		return nil, err
+	}
 	uses := make([][]ledger.Use, len(identities))
 	for i, identity := range identities {
 		uses[i] = found[identity]

@@ -1,9 +1,10 @@
 package tables
 
 import (
+	"maps"
+	"math"
+	"slices"
 	"strconv"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/journal"
@@ -37,8 +38,8 @@ func (p *Preparer) useRecord(record *Record, effect *ledger.Effect) recordSlots 
 }
 
 type originChange struct {
-	records, firstSequence, lastSequence int64
-	firstTime, lastTime                  *int64
+	id, records, firstSequence, lastSequence int64
+	firstTime, lastTime                      int64 // the first is after the last if no event was applied
 }
 
 const (
@@ -51,8 +52,12 @@ const (
 // recordChanges is what records change in rows that may already be there.
 type recordChanges struct {
 	origins     map[int64]*originChange
-	resolvedIDs []string
-	resolvedBy  []int64
+	resolutions []resolution
+}
+
+type resolution struct {
+	anomaly  string
+	sequence int64
 }
 
 func (b *Batch) addRecord(rows *copyRows, record *Record, effect *ledger.Effect, ids recordSlots) {
@@ -69,7 +74,7 @@ func (b *Batch) addRecord(rows *copyRows, record *Record, effect *ledger.Effect,
 		b.addSetting(record, effect)
 	}
 	for _, id := range effect.Resolved {
-		b.changes.resolvedIDs, b.changes.resolvedBy = append(b.changes.resolvedIDs, id), append(b.changes.resolvedBy, record.Sequence)
+		b.changes.resolutions = append(b.changes.resolutions, resolution{id, record.Sequence})
 	}
 	for i := range effect.Raised {
 		b.addAnomaly(record, &effect.Raised[i])
@@ -79,7 +84,7 @@ func (b *Batch) addRecord(rows *copyRows, record *Record, effect *ledger.Effect,
 func (t *recordChanges) countOrigin(record *Record, effect *ledger.Effect, origin int64) {
 	change := t.origins[origin]
 	if change == nil {
-		change = &originChange{firstSequence: record.Sequence}
+		change = &originChange{id: origin, firstSequence: record.Sequence, firstTime: math.MaxInt64, lastTime: -1}
 		t.origins[origin] = change
 	}
 	change.records++
@@ -88,10 +93,7 @@ func (t *recordChanges) countOrigin(record *Record, effect *ledger.Effect, origi
 		return
 	}
 	at := record.Event.Time.UnixMilli()
-	if change.firstTime == nil {
-		change.firstTime, change.lastTime = new(at), new(at)
-	}
-	*change.firstTime, *change.lastTime = min(*change.firstTime, at), max(*change.lastTime, at)
+	change.firstTime, change.lastTime = min(change.firstTime, at), max(change.lastTime, at)
 }
 
 func (b *Batch) addSetting(record *Record, effect *ledger.Effect) {
@@ -126,14 +128,17 @@ func (b *Batch) addAnomaly(record *Record, a *ledger.Anomaly) {
 	}
 }
 
-func (t *recordChanges) queueUpdates(statements *pgx.Batch) {
-	if len(t.resolvedIDs) > 0 {
-		statements.Queue(`UPDATE anomalies a SET resolved_sequence = r.sequence
-			FROM unnest($1::text[], $2::bigint[]) r (id, sequence) WHERE a.id = r.id`, t.resolvedIDs, t.resolvedBy)
-	}
-	for id, change := range t.origins {
-		statements.Queue(`UPDATE origins SET records = records + $2, first_sequence = coalesce(first_sequence, $3),
-			last_sequence = $4, first_time = least(first_time, $5), last_time = greatest(last_time, $6) WHERE id = $1`,
-			id, change.records, change.firstSequence, change.lastSequence, change.firstTime, change.lastTime)
-	}
+func (t *recordChanges) queueUpdates(u *updates) {
+	queue(u, `UPDATE anomalies a SET resolved_sequence = r.sequence FROM unnest($1::text[], $2::bigint[]) r (id, sequence) WHERE a.id = r.id`,
+		t.resolutions, texts(func(r resolution) string { return r.anomaly }), bigints(func(r resolution) int64 { return r.sequence }))
+	queue(u, `UPDATE origins o SET records = o.records + c.records,
+			first_sequence = coalesce(o.first_sequence, c.first_sequence), last_sequence = c.last_sequence,
+			first_time = least(o.first_time, CASE WHEN c.first_time <= c.last_time THEN c.first_time END),
+			last_time = greatest(o.last_time, CASE WHEN c.first_time <= c.last_time THEN c.last_time END)
+		FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::bigint[])
+			c (id, records, first_sequence, last_sequence, first_time, last_time)
+		WHERE o.id = c.id`, slices.Collect(maps.Values(t.origins)),
+		bigints(func(c *originChange) int64 { return c.id }), bigints(func(c *originChange) int64 { return c.records }),
+		bigints(func(c *originChange) int64 { return c.firstSequence }), bigints(func(c *originChange) int64 { return c.lastSequence }),
+		bigints(func(c *originChange) int64 { return c.firstTime }), bigints(func(c *originChange) int64 { return c.lastTime }))
 }

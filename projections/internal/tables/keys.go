@@ -4,18 +4,19 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/resources"
 )
 
-func nameDictionary(table string, maxID int64, writeID func(*copyRows, int64) *copyRows) *dictionary[ledger.Name] {
+func nameDictionary(table string, maxID int64, writeID func(*encoder, int64) *encoder) *dictionary[ledger.Name] {
 	return &dictionary[ledger.Name]{
 		table: table, columns: "id, name, cluster", maxID: maxID,
 		find: func(ctx context.Context, conn *pgx.Conn, keys []ledger.Name) (pgx.Rows, error) {
@@ -23,7 +24,7 @@ func nameDictionary(table string, maxID int64, writeID func(*copyRows, int64) *c
 			return conn.Query(ctx, `SELECT t.id, k.place FROM unnest($1::text[], $2::text[]) WITH ORDINALITY k (name, cluster, place),
 				LATERAL (SELECT id FROM `+table+` WHERE name = k.name AND cluster = k.cluster OFFSET 0) t`, names, clusters)
 		},
-		writeRow: func(rows *copyRows, id int64, key ledger.Name) { writeID(rows, id).text(key.Name).text(key.Cluster) },
+		writeRow: func(row *encoder, id int64, key ledger.Name) { writeID(row, id).text(key.Name).text(key.Cluster) },
 	}
 }
 
@@ -39,7 +40,7 @@ func splitNames(keys []ledger.Name) (names, clusters []string) {
 type longKey interface {
 	comparable
 	parts() []string
-	writeColumns(rows *copyRows)
+	writeColumns(row *encoder)
 }
 
 func digestOf[Key longKey](key Key) string {
@@ -58,7 +59,7 @@ func digestDictionary[Key longKey](table, columns string) *dictionary[Key] {
 			return conn.Query(ctx, `SELECT t.id, k.place FROM unnest($1::text[]) WITH ORDINALITY k (digest, place),
 				LATERAL (SELECT id FROM `+table+` WHERE digest = k.digest OFFSET 0) t`, digests)
 		},
-		writeRow: func(rows *copyRows, id int64, key Key) { key.writeColumns(rows.integer(id).text(digestOf(key))) },
+		writeRow: func(row *encoder, id int64, key Key) { key.writeColumns(row.integer(id).text(digestOf(key))) },
 	}
 }
 
@@ -66,16 +67,16 @@ type accountKey struct{ cluster, label, queue, user, tags string }
 
 func (k accountKey) parts() []string { return []string{k.cluster, k.label, k.queue, k.user, k.tags} }
 
-func (k accountKey) writeColumns(rows *copyRows) {
-	rows.text(k.cluster).text(k.label).text(k.queue).text(k.user).jsonb(objectOrEmpty(k.tags))
+func (k accountKey) writeColumns(row *encoder) {
+	row.text(k.cluster).text(k.label).text(k.queue).text(k.user).jsonb(objectOrEmpty(k.tags))
 }
 
 type originKey struct{ cluster, source, importID, sender string }
 
 func (k originKey) parts() []string { return []string{k.cluster, k.source, k.importID, k.sender} }
 
-func (k originKey) writeColumns(rows *copyRows) {
-	rows.text(k.cluster).text(k.source).text(k.importID).text(k.sender)
+func (k originKey) writeColumns(row *encoder) {
+	row.text(k.cluster).text(k.source).text(k.importID).text(k.sender)
 }
 
 type sizeKey struct {
@@ -83,33 +84,30 @@ type sizeKey struct {
 	others      string // a JSON object of held units, or ""
 }
 
-func sizeKeyOf(size resources.Resources) sizeKey {
-	var key sizeKey
-	var others map[string]int64
+func sizeKeyOf(size resources.Resources) (key sizeKey) {
+	others := make([]byte, 0, 64)
 	for name, amount := range size.All() {
 		units, _ := amount.Int64() // The ledger caps every size.
-		switch {
-		case name == resources.CPU:
+		switch name {
+		case resources.CPU:
 			key.cpu = units
-		case name == resources.Memory:
+		case resources.Memory:
 			key.memory = units
-		case others == nil:
-			others = map[string]int64{name: units}
 		default:
-			others[name] = units
+			others, _ = jsontext.AppendQuote(append(others, ','), name) // The name came from valid JSON.
+			others = strconv.AppendInt(append(others, ':'), units, 10)
 		}
 	}
-	if others != nil {
-		text, _ := json.Marshal(others) // Integers always marshal.
-		key.others = string(text)
+	if len(others) > 0 {
+		key.others = "{" + string(others[1:]) + "}"
 	}
 	return key
 }
 
 func (k sizeKey) parts() []string { return []string{fmt.Sprint(k.cpu), fmt.Sprint(k.memory), k.others} }
 
-func (k sizeKey) writeColumns(rows *copyRows) {
-	rows.bigint(k.cpu).bigint(k.memory).jsonb(objectOrEmpty(k.others))
+func (k sizeKey) writeColumns(row *encoder) {
+	row.bigint(k.cpu).bigint(k.memory).jsonb(objectOrEmpty(k.others))
 }
 
 func objectOrEmpty(object string) string {

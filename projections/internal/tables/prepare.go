@@ -60,9 +60,9 @@ type anyDictionary interface {
 func NewPreparer(ctx context.Context, conn *pgx.Conn) (*Preparer, error) {
 	p := &Preparer{
 		conn:       conn,
-		containers: nameDictionary("containers", math.MaxInt64, (*copyRows).bigint),
-		apps:       nameDictionary("apps", math.MaxInt32, (*copyRows).integer),
-		nodes:      nameDictionary("nodes", math.MaxInt32, (*copyRows).integer),
+		containers: nameDictionary("containers", math.MaxInt64, (*encoder).bigint),
+		apps:       nameDictionary("apps", math.MaxInt32, (*encoder).integer),
+		nodes:      nameDictionary("nodes", math.MaxInt32, (*encoder).integer),
 		accounts:   digestDictionary[accountKey]("accounts", "cluster, label, queue, user_name, tags"),
 		sizes:      digestDictionary[sizeKey]("sizes", "cpu, memory, others"),
 		origins:    digestDictionary[originKey]("origins", "cluster, source, import, sender"),
@@ -139,12 +139,12 @@ func (p *Preparer) encode(ctx context.Context, batch *Batch, records []Record, e
 		}
 	}
 
-	journalRows, postingRows := batch.rows("journal", journalColumns), batch.rows("postings", spanColumns+", sequence, time, sign, span_class")
+	journalRows, postingRows := batch.rows("journal", journalColumns), batch.rows("postings", postingColumns)
 	for i := range records {
 		effect := &effects[i]
 		batch.addRecord(journalRows, &records[i], effect, recordIDs[i])
 		for j := range effect.Postings {
-			batch.addPosting(postingRows, records[i].Sequence, &effect.Postings[j], postingIDs[j])
+			batch.addPosting(postingRows, &records[i], recordIDs[i].container, &effect.Postings[j], postingIDs[j])
 		}
 		postingIDs = postingIDs[len(effect.Postings):]
 		batch.count(effect)

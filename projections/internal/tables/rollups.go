@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/allocledger/allocledger/internal/rollup"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/resources"
@@ -20,8 +18,8 @@ type cellKey struct {
 	resource        string
 }
 
-// cell holds holders, cpu, memory and other, and then each of them times time.
-type cell [2 * lanes]wide
+// mainResource names the row that also has the holders, cpu and memory.
+const mainResource = resources.GPU
 
 const (
 	holdersLane = iota
@@ -31,122 +29,145 @@ const (
 	lanes
 )
 
-func (c *cell) post(lane int, posting *ledger.Posting, units int64) {
-	c[lane].addProduct(posting.Sign, units, 1)
-	c[lanes+lane].addProduct(posting.Sign, units, posting.Time)
+// cell is what some postings add to one row of a rollup.
+type cell struct {
+	cellKey
+	labelAccount      int64
+	amounts, weighted [lanes]wide
 }
 
-// cells is what some postings add to one rollup table.
+func (c *cell) post(lane int, posting *ledger.Posting, units int64) {
+	c.amounts[lane].addProduct(posting.Sign, units, 1)
+	c.weighted[lane].addProduct(posting.Sign, units, posting.Time)
+}
+
 type cells map[cellKey]*cell
 
-// sums is what some postings add to the rollups.
-type sums struct{ accounts, labels, apps cells }
-
-func newSums() sums { return sums{cells{}, cells{}, cells{}} }
-
-func (s sums) cells() int { return len(s.accounts) + len(s.labels) + len(s.apps) }
-
-func (s sums) queueUpserts(statements *pgx.Batch) {
-	const key = "level, bucket, account, book, resource"
-	s.accounts.withLevels(rollup.Year).queueUpsert(statements, "account_rollups", key, key)
-	s.labels.withLevels(rollup.AllTime).queueUpsert(statements, "label_rollups", key, key)
-	s.apps.queueUpsert(statements, "app_rollups", "app, account, book, resource", "bucket, account, book, resource")
-}
-
-func (cs cells) at(key cellKey) *cell {
+func (cs cells) at(key cellKey, labelAccount int64) *cell {
 	c := cs[key]
 	if c == nil {
-		c = new(cell)
+		c = &cell{cellKey: key, labelAccount: labelAccount}
 		cs[key] = c
 	}
 	return c
 }
 
-func (cs cells) post(key cellKey, posting *ledger.Posting) {
-	common := cs.at(key)
-	common.post(holdersLane, posting, 1)
+func (cs cells) post(key cellKey, labelAccount int64, posting *ledger.Posting) {
+	key.resource = mainResource
+	main := cs.at(key, labelAccount)
+	main.post(holdersLane, posting, 1)
 	for name, amount := range posting.Size.All() {
 		units, _ := amount.Int64() // The ledger caps every size.
 		switch name {
 		case resources.CPU:
-			common.post(cpuLane, posting, units)
+			main.post(cpuLane, posting, units)
 		case resources.Memory:
-			common.post(memoryLane, posting, units)
+			main.post(memoryLane, posting, units)
+		case mainResource:
+			main.post(otherLane, posting, units)
 		default:
 			key.resource = name
-			cs.at(key).post(otherLane, posting, units)
+			cs.at(key, labelAccount).post(otherLane, posting, units)
 		}
 	}
 }
 
-// withLevels returns hourly cells together with their sums at each level up to top.
-func (cs cells) withLevels(top rollup.Level) cells {
-	all := maps.Clone(cs)
-	for finer, level := cs, rollup.Day; level <= top; level++ {
-		coarser := cells{}
-		for key, sums := range finer {
-			if key.level = level; level == rollup.AllTime {
-				key.bucket = 0
-			} else {
-				key.bucket, _ = level.Bucket(key.bucket)
-			}
-			total := coarser.at(key)
-			for lane := range total {
-				total[lane].add(sums[lane])
-			}
+// merged sums the cells that have the same key after a change to it.
+func (cs cells) merged(change func(*cell) cellKey) cells {
+	totals := cells{}
+	for _, part := range cs {
+		total := totals.at(change(part), part.labelAccount)
+		for lane := range lanes {
+			total.amounts[lane].add(part.amounts[lane])
+			total.weighted[lane].add(part.weighted[lane])
 		}
-		maps.Copy(all, coarser)
-		finer = coarser
+	}
+	return totals
+}
+
+// sorted gives the order of the indexes, in which neighbouring rows are on the same pages.
+func (cs cells) sorted() []*cell {
+	list := slices.AppendSeq(make([]*cell, 0, len(cs)), maps.Values(cs))
+	slices.SortFunc(list, func(a, b *cell) int {
+		return cmp.Or(cmp.Compare(a.bucket, b.bucket), cmp.Compare(a.account, b.account), cmp.Compare(a.book, b.book))
+	})
+	return list
+}
+
+// withLevels returns hourly cells, and then their sums at each level up to top.
+func (cs cells) withLevels(top rollup.Level) []*cell {
+	all := cs.sorted()
+	for level := rollup.Day; level <= top; level++ {
+		cs = cs.merged(func(c *cell) cellKey {
+			key := c.cellKey
+			if key.level, key.bucket = level, 0; level != rollup.AllTime {
+				key.bucket, _ = level.Bucket(c.bucket)
+			}
+			return key
+		})
+		all = append(all, cs.sorted()...)
 	}
 	return all
 }
 
-// queueUpsert adds the cells to a table. Its key is the named columns of the cells' own.
-func (cs cells) queueUpsert(statements *pgx.Batch, table, tableKey, cellKeyColumns string) {
-	if len(cs) == 0 {
-		return
-	}
-	// In the index's order, neighbouring rows are on the same pages.
-	keys := slices.SortedFunc(maps.Keys(cs), func(a, b cellKey) int {
-		return cmp.Or(cmp.Compare(a.level, b.level), cmp.Compare(a.bucket, b.bucket), cmp.Compare(a.account, b.account))
-	})
-	// Statements of a modest size keep the buffers for their arguments small.
-	const rowsPerStatement = 5000
-	for some := range slices.Chunk(keys, rowsPerStatement) {
-		statements.Queue(upsertSQL(table, tableKey, cellKeyColumns), cs.columns(some)...)
+// sums is what some postings add to the rollups: by account and hour, and by application.
+type sums struct{ hours, apps cells }
+
+func newSums() sums { return sums{cells{}, cells{}} }
+
+func (s sums) cells() int { return len(s.hours) + len(s.apps) }
+
+func (s sums) post(span *spanRow, labelAccount int64, posting *ledger.Posting) {
+	hour, _ := rollup.Hour.Bucket(posting.Time)
+	s.hours.post(cellKey{bucket: hour, account: span.account, level: rollup.Hour, book: span.book}, labelAccount, posting)
+	if span.app != 0 {
+		s.apps.post(cellKey{bucket: span.app, account: span.account, book: span.book}, labelAccount, posting)
 	}
 }
 
-// columns returns an array for each part of the keys and for each sum.
-func (cs cells) columns(keys []cellKey) []any {
-	levels, books, names := make([]int16, len(keys)), make([]int16, len(keys)), make([]string, len(keys))
-	buckets, accounts := make([]int64, len(keys)), make([]int64, len(keys))
-	var sums [len(cell{})][]byte
-	for i, key := range keys {
-		levels[i], buckets[i], accounts[i], books[i], names[i] = int16(key.level), key.bucket, key.account, int16(key.book), key.resource
-		for lane, sum := range cs[key] {
-			sums[lane] = sum.appendDecimal(append(sums[lane], ','))
-		}
+func (s sums) queueUpserts(u *updates) {
+	byLabel := s.hours.merged(func(c *cell) cellKey {
+		key := c.cellKey
+		key.account = c.labelAccount
+		return key
+	})
+	const inTime = "level, bucket"
+	queueUpsert(u, "account_rollups", inTime, inTime, s.hours.withLevels(rollup.Year))
+	queueUpsert(u, "label_rollups", inTime, inTime, byLabel.withLevels(rollup.AllTime))
+	queueUpsert(u, "app_rollups", "app", "bucket", s.apps.sorted())
+}
+
+var cellColumns = func() []column[*cell] {
+	columns := []column[*cell]{
+		smallints(func(c *cell) int16 { return int16(c.level) }), bigints(func(c *cell) int64 { return c.bucket }),
+		bigints(func(c *cell) int64 { return c.account }), smallints(func(c *cell) int16 { return int16(c.book) }),
+		texts(func(c *cell) string { return c.resource }), bigints(func(c *cell) int64 { return int64(c.amounts[holdersLane][0]) }),
 	}
-	columns := []any{levels, buckets, accounts, books, names}
-	for _, list := range sums {
-		list[0] = '{'
-		columns = append(columns, string(append(list, '}')))
+	for lane := cpuLane; lane < lanes; lane++ {
+		columns = append(columns, numerics(func(c *cell) wide { return c.amounts[lane] }))
+	}
+	for lane := range lanes {
+		columns = append(columns, numerics(func(c *cell) wide { return c.weighted[lane] }))
 	}
 	return columns
-}
+}()
 
-func upsertSQL(table, tableKey, cellKeyColumns string) string {
-	const sumColumns = "holders, cpu, memory, other, holders_ms, cpu_ms, memory_ms, other_ms"
-	return `
-		INSERT INTO ` + table + ` AS t (` + tableKey + `, ` + sumColumns + `)
-		SELECT ` + cellKeyColumns + `, ` + sumColumns + `
-		FROM unnest($1::smallint[], $2::bigint[], $3::integer[], $4::smallint[], $5::text[], $6::numeric[], $7::numeric[],
-			$8::numeric[], $9::numeric[], $10::numeric[], $11::numeric[], $12::numeric[], $13::numeric[]
-		) c (level, bucket, account, book, resource, ` + sumColumns + `)
-		ON CONFLICT (` + tableKey + `) DO UPDATE SET
-			holders = t.holders + excluded.holders, holders_ms = t.holders_ms + excluded.holders_ms,
-			cpu = t.cpu + excluded.cpu, cpu_ms = t.cpu_ms + excluded.cpu_ms,
-			memory = t.memory + excluded.memory, memory_ms = t.memory_ms + excluded.memory_ms,
-			other = t.other + excluded.other, other_ms = t.other_ms + excluded.other_ms`
+// queueUpsert adds cells to a table, whose key begins with some of its columns, taken from some of the cells' own.
+func queueUpsert(u *updates, table, tableColumns, ownColumns string, list []*cell) {
+	const key, sumColumns = "account, book, resource", "holders, cpu, memory, other, holders_ms, cpu_ms, memory_ms, other_ms"
+	// Postgres holds a statement's arrays in memory, or spills them to disk.
+	const rowsPerStatement = 5000
+	for some := range slices.Chunk(list, rowsPerStatement) {
+		queue(u, `INSERT INTO `+table+` AS t (`+tableColumns+`, `+key+`, `+sumColumns+`)
+			SELECT `+ownColumns+`, `+key+`, `+sumColumns+` FROM (
+				SELECT unnest($1::smallint[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::smallint[]), unnest($5::text[]),
+					unnest($6::bigint[]), unnest($7::numeric[]), unnest($8::numeric[]), unnest($9::numeric[]),
+					unnest($10::numeric[]), unnest($11::numeric[]), unnest($12::numeric[]), unnest($13::numeric[])
+			) c (level, bucket, `+key+`, `+sumColumns+`)
+			ON CONFLICT (`+tableColumns+`, `+key+`) DO UPDATE SET
+				holders = t.holders + excluded.holders, holders_ms = t.holders_ms + excluded.holders_ms,
+				cpu = t.cpu + excluded.cpu, cpu_ms = t.cpu_ms + excluded.cpu_ms,
+				memory = t.memory + excluded.memory, memory_ms = t.memory_ms + excluded.memory_ms,
+				other = t.other + excluded.other, other_ms = t.other_ms + excluded.other_ms`, some, cellColumns...)
+	}
 }

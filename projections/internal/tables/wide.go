@@ -1,9 +1,6 @@
 package tables
 
-import (
-	"math/bits"
-	"strconv"
-)
+import "math/bits"
 
 // wide is a signed 192-bit sum, least significant word first. An amount times a time has at most 109 bits,
 // so no batch can overflow it, and unlike big.Int it needs no allocation.
@@ -11,7 +8,7 @@ type wide [3]uint64
 
 // addProduct adds sign × a × b, where a and b are not negative.
 func (w *wide) addProduct(sign int16, a, b int64) {
-	high, low := bits.Mul64(uint64(a), uint64(b)) // Neither is negative.
+	high, low := bits.Mul64(uint64(a), uint64(b))
 	term := wide{low, high, 0}
 	if sign < 0 {
 		term = term.negated()
@@ -32,19 +29,27 @@ func (w wide) negated() wide {
 	return negated
 }
 
-func (w wide) appendDecimal(text []byte) []byte {
-	switch {
-	case w[2]>>63 != 0:
-		return w.negated().appendDecimal(append(text, '-'))
-	case w[1] == 0 && w[2] == 0:
-		return strconv.AppendUint(text, w[0], 10)
+func (w wide) isNegative() bool { return w[2]>>63 != 0 }
+
+// wideDigits is enough digits in base 10,000, which is that of Postgres, in whole groups of four.
+const wideDigits = 16
+
+// digits returns those of a sum that is not negative, from the most significant. Zero has none.
+func (w wide) digits(buffer *[wideDigits]uint16) []uint16 {
+	const base, group = 1e4, 1e16
+	first := len(buffer)
+	for w != (wide{}) {
+		var rest uint64
+		for i := len(w) - 1; i >= 0; i-- {
+			w[i], rest = bits.Div64(rest, w[i], group)
+		}
+		for range 4 {
+			first--
+			buffer[first], rest = uint16(rest%base), rest/base
+		}
 	}
-	const chunk = 1e18
-	var remainder uint64
-	for i := len(w) - 1; i >= 0; i-- {
-		w[i], remainder = bits.Div64(remainder, w[i], chunk)
+	for first < len(buffer) && buffer[first] == 0 {
+		first++
 	}
-	// Adding the chunk pads the remainder with zeros, behind a 1 that is then cut off.
-	var padded [19]byte
-	return append(w.appendDecimal(text), strconv.AppendUint(padded[:0], remainder+chunk, 10)[1:]...)
+	return buffer[first:]
 }

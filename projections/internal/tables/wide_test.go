@@ -5,10 +5,12 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/jackc/pgx/v5/pgtype"
 )
 
 func TestWideSumsLikeBigInt(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random, types := rand.New(rand.NewPCG(1, 2)), pgtype.NewMap()
 	for range 200 {
 		var sum wide
 		want := new(big.Int)
@@ -17,8 +19,11 @@ func TestWideSumsLikeBigInt(t *testing.T) {
 			sign := []int16{1, 1, -1}[random.IntN(3)]
 			sum.addProduct(sign, a, b)
 			want.Add(want, new(big.Int).Mul(big.NewInt(int64(sign)*a), big.NewInt(b)))
-			if got := string(sum.appendDecimal(nil)); got != want.String() {
-				t.Fatalf("got %s, want %s", got, want)
+			var e encoder
+			e.numeric(sum)
+			var got string
+			if err := types.Scan(pgtype.NumericOID, pgtype.BinaryFormatCode, e.data[4:], &got); err != nil || got != want.String() {
+				t.Fatalf("got %s (%v), want %s", got, err, want)
 			}
 		}
 	}

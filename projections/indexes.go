@@ -1,0 +1,36 @@
+package projections
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// dropReportIndexes drops the indexes that only reports use, and returns the statements that make them again.
+// One sort at the end costs far less than keeping them up row by row.
+func (r *replay) dropReportIndexes(ctx context.Context) (create []string, err error) {
+	const indexes = "journal_by_time, postings_by_time, postings_by_app, postings_by_sequence, postings_by_node_events"
+	err = r.writer.QueryRow(ctx, `SELECT array_agg(pg_get_indexdef(name::regclass)) FROM string_to_table($1, ', ') name`, indexes).Scan(&create)
+	if err == nil {
+		_, err = r.writer.Exec(ctx, `DROP INDEX `+indexes)
+	}
+	return create, err
+}
+
+// finishTables makes the tables fit for reports.
+func (r *replay) finishTables(ctx context.Context, createIndexes []string) error {
+	const atOnce = 2
+	var building errgroup.Group
+	building.SetLimit(atOnce)
+	for _, statement := range createIndexes {
+		building.Go(func() error {
+			_, err := r.Store.pool.Exec(ctx, `SET LOCAL maintenance_work_mem = '256MB'; `+statement)
+			return err
+		})
+	}
+	if err := building.Wait(); err != nil {
+		return err
+	}
+	_, err := r.writer.Exec(ctx, `ANALYZE `+tableNames())
+	return err
+}

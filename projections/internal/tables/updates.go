@@ -1,0 +1,69 @@
+package tables
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+)
+
+// updates holds statements that change rows which may already be there. They are sent together.
+type updates struct {
+	statements pgconn.Batch
+	arrays     []encoder
+}
+
+// column is one array that a statement takes: the type of its elements, and how an item gives one.
+type column[Item any] struct {
+	elementType uint32
+	write       func(*encoder, Item)
+}
+
+func smallints[Item any](of func(Item) int16) column[Item] {
+	return column[Item]{pgtype.Int2OID, func(e *encoder, item Item) { e.smallint(of(item)) }}
+}
+
+func bigints[Item any](of func(Item) int64) column[Item] {
+	return column[Item]{pgtype.Int8OID, func(e *encoder, item Item) { e.bigint(of(item)) }}
+}
+
+func texts[Item any](of func(Item) string) column[Item] {
+	return column[Item]{pgtype.TextOID, func(e *encoder, item Item) { e.text(of(item)) }}
+}
+
+func numerics[Item any](of func(Item) wide) column[Item] {
+	return column[Item]{pgtype.NumericOID, func(e *encoder, item Item) { e.numeric(of(item)) }}
+}
+
+// queue adds a statement whose arguments are the columns of some items, unless there are no items.
+func queue[Item any](u *updates, sql string, items []Item, columns ...column[Item]) {
+	if len(items) == 0 {
+		return
+	}
+	for len(u.arrays) < len(columns) {
+		u.arrays = append(u.arrays, encoder{})
+	}
+	const dimensions, noFlags, firstIndex = 1, 0, 1
+	for i, c := range columns {
+		u.arrays[i].data = u.arrays[i].data[:0]
+		u.arrays[i].append32(dimensions).append32(noFlags).append32(int64(c.elementType)).append32(int64(len(items))).append32(firstIndex)
+	}
+	for _, item := range items {
+		for i, c := range columns {
+			c.write(&u.arrays[i], item)
+		}
+	}
+	arguments := make([][]byte, len(columns))
+	for i := range arguments {
+		arguments[i] = u.arrays[i].data
+	}
+	u.statements.ExecParams(sql, arguments, nil, []int16{pgtype.BinaryFormatCode}, nil)
+}
+
+func (u *updates) write(ctx context.Context, conn *pgconn.PgConn) error {
+	if err := conn.ExecBatch(ctx, &u.statements).Close(); err != nil {
+		return fmt.Errorf("updating totals: %w", err)
+	}
+	return nil
+}
