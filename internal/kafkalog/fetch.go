@@ -34,18 +34,33 @@ type Page struct {
 // maxWait for the first. A page may be empty and still move Next on. An offset below the log's start
 // or past its end is ErrOutOfRange.
 func (t *Topic) Fetch(ctx context.Context, offset int64, maxWait time.Duration) (Page, error) {
-	return t.fetch(ctx, offset, maxWait, fetchBytes)
+	return t.fetch(ctx, &rawFetch{t.name, offset, maxWait, fetchBytes, kafka.ReadCommitted})
 }
 
 // Peek is Fetch for a look at one record: it does not wait, and reads only the batch that holds the offset.
 func (t *Topic) Peek(ctx context.Context, offset int64) (Page, error) {
-	return t.fetch(ctx, offset, 0, 1)
+	return t.fetch(ctx, &rawFetch{t.name, offset, 0, 1, kafka.ReadCommitted})
 }
 
-func (t *Topic) fetch(ctx context.Context, offset int64, maxWait time.Duration, maxBytes int32) (Page, error) {
+// FirstTime returns the timestamp of the first record from an offset on, even one that an open transaction holds back.
+// It returns false if there is none.
+func (t *Topic) FirstTime(ctx context.Context, offset int64) (int64, bool, error) {
+	for {
+		page, err := t.fetch(ctx, &rawFetch{t.name, offset, 0, 1, kafka.ReadUncommitted})
+		switch {
+		case len(page.Records) > 0:
+			return page.Records[0].Time, true, nil
+		case err != nil || page.Next == offset:
+			return 0, false, err
+		}
+		offset = page.Next // Past transaction markers.
+	}
+}
+
+func (t *Topic) fetch(ctx context.Context, request *rawFetch) (Page, error) {
 	var partition *kmsg.FetchResponseTopicPartition
 	err := t.onLeader(ctx, func(ctx context.Context) error {
-		response, err := roundTrip[*rawFetchResponse](ctx, t.client, max(maxWait, 0), &rawFetch{t.name, offset, maxWait, maxBytes})
+		response, err := roundTrip[*rawFetchResponse](ctx, t.client, max(request.maxWait, 0), request)
 		if err != nil {
 			return err
 		}
@@ -54,10 +69,10 @@ func (t *Topic) fetch(ctx context.Context, offset int64, maxWait time.Duration, 
 	})
 	var page Page
 	if err == nil {
-		page, err = decodePage(partition, offset)
+		page, err = decodePage(partition, request.offset)
 	}
 	if err != nil {
-		return Page{}, t.failed(fmt.Sprintf("read offset %d of", offset), err)
+		return Page{}, t.failed(fmt.Sprintf("read offset %d of", request.offset), err)
 	}
 	return page, nil
 }
@@ -65,10 +80,11 @@ func (t *Topic) fetch(ctx context.Context, offset int64, maxWait time.Duration, 
 // rawFetch travels over kafka-go's connections but keeps the batches as bytes. kafka-go's own
 // decoder drops where a batch ends and the broker's timestamps, and sets no bound on memory.
 type rawFetch struct {
-	topic    string
-	offset   int64
-	maxWait  time.Duration
-	maxBytes int32
+	topic     string
+	offset    int64
+	maxWait   time.Duration
+	maxBytes  int32
+	isolation kafka.IsolationLevel
 }
 
 var (
@@ -88,7 +104,7 @@ func (f *rawFetch) Broker(cluster protocol.Cluster) (protocol.Broker, error) {
 func (f *rawFetch) RawExchange(conn io.ReadWriter) (protocol.Message, error) {
 	const correlationID = math.MaxInt32
 	request := &fetch.Request{
-		ReplicaID: -1, SessionEpoch: -1, IsolationLevel: int8(kafka.ReadCommitted),
+		ReplicaID: -1, SessionEpoch: -1, IsolationLevel: int8(f.isolation),
 		MaxWaitTime: int32(min(max(f.maxWait.Milliseconds(), 0), math.MaxInt32)), MinBytes: 1, MaxBytes: f.maxBytes,
 		Topics: []fetch.RequestTopic{{Topic: f.topic, Partitions: []fetch.RequestPartition{{
 			FetchOffset: f.offset, CurrentLeaderEpoch: -1, LogStartOffset: -1, PartitionMaxBytes: f.maxBytes,

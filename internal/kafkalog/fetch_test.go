@@ -120,6 +120,26 @@ func TestOnlyCommittedRecordsAreRead(t *testing.T) {
 	}
 }
 
+func TestFirstTimeSeesIntoAnOpenTransactionAndPastItsMarker(t *testing.T) {
+	t.Parallel()
+	f := withTopic(t)
+	firstTime := func(offset int64) string {
+		at, found, err := f.FirstTime(t.Context(), offset)
+		check(t, err)
+		return fmt.Sprint(at, found)
+	}
+	producer := f.producer(kgo.TransactionalID(f.Name()))
+	f.begin(producer)
+	check(t, producer.ProduceSync(t.Context(), &kgo.Record{Timestamp: time.UnixMilli(1000)}).FirstErr())
+	same(t, firstTime(0), "1000 true")
+	check(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
+	f.awaitEnd(2)
+	same(t, firstTime(1), "0 false")
+	_, err := f.Append(t.Context(), []kafkalog.Record{{Time: 2000}, {Time: 3000}})
+	check(t, err)
+	same(t, []string{firstTime(1), firstTime(3)}, []string{"2000 true", "3000 true"})
+}
+
 func TestTransactionsOfKcat(t *testing.T) {
 	t.Parallel()
 	f := withTopic(t)
@@ -145,10 +165,8 @@ func TestTransactionsOfKcat(t *testing.T) {
 }
 
 func (f *fixture) hasUncommittedRecords(ctx context.Context) error {
-	request := kmsg.NewPtrListOffsetsRequest()
-	request.Topics = []kmsg.ListOffsetsRequestTopic{{Topic: f.Name(), Partitions: []kmsg.ListOffsetsRequestTopicPartition{{CurrentLeaderEpoch: -1, Timestamp: -1}}}}
-	response, err := request.RequestWith(ctx, f.other)
-	if err == nil && response.Topics[0].Partitions[0].Offset <= 0 {
+	end, err := f.End(ctx)
+	if err == nil && end == 0 {
 		err = errors.New("the log is empty")
 	}
 	return err

@@ -24,6 +24,8 @@ func (f *fixture) everyCall(ctx context.Context) map[string]error {
 	errs := map[string]error{"Ensure": f.Ensure(ctx, false), "CopyOffset": f.CopyOffset(ctx, 0)}
 	_, errs["Append"] = f.Append(ctx, []kafkalog.Record{{Value: []byte("probe")}})
 	_, errs["Fetch"] = f.Fetch(ctx, 0, 0)
+	_, _, errs["FirstTime"] = f.FirstTime(ctx, 0)
+	_, errs["End"] = f.End(ctx)
 	_, _, errs["Bounds"] = f.Bounds(ctx)
 	_, _, errs["Last"] = f.Last(ctx)
 	_, errs["StrayRecords"] = f.StrayRecords(ctx)
