@@ -40,7 +40,7 @@ func (l *leader) committed(commit projections.Commit) {
 }
 
 func (l *leader) run(ctx context.Context) {
-	anomalies := publisher{store: l.store, topic: l.kafka.Anomalies(), published: &l.published}
+	anomalies := publisher{store: l.store, log: l.kafka.Events(), topic: l.kafka.Anomalies(), published: &l.published}
 	defer l.published.Store(nil)
 	ticks := time.NewTicker(leaderInterval)
 	defer ticks.Stop()

@@ -115,16 +115,12 @@ func (p *probes) askKafka(out scrape, books *position) error {
 
 // waited is the age of the first record that the books lack. On an idle ledger it is zero, however old the last one is.
 func (p *probes) waited(ctx context.Context, books *position, end int64) (time.Duration, error) {
-	for offset := books.nextOffset; offset < end; {
-		page, err := p.log.Fetch(ctx, offset, scrapeLimit)
-		if err != nil {
-			return 0, err
-		}
-		if len(page.Records) > 0 {
-			recordedAt := max(page.Records[0].Time, books.recordedAt.UnixMilli())
-			return max(0, time.Since(time.UnixMilli(recordedAt))), nil
-		}
-		offset = page.Next // Past transaction markers.
+	if end == books.nextOffset {
+		return 0, nil
 	}
-	return 0, nil
+	stamp, found, err := p.log.FirstTime(ctx, books.nextOffset)
+	if !found {
+		return 0, err
+	}
+	return max(0, time.Since(time.UnixMilli(max(stamp, books.recordedAt.UnixMilli())))), nil
 }

@@ -20,9 +20,9 @@ const (
 // publisher copies the anomalies' changes to their topic, in order and at least once. It keeps its place in the
 // topic's own last record, so neither a rebuild nor a new database makes it publish old changes again.
 type publisher struct {
-	store  *projections.Store
-	topic  *kafkalog.Topic
-	cursor *query.ChangeCursor // nil until it is read from the topic
+	store      *projections.Store
+	log, topic *kafkalog.Topic
+	cursor     *query.ChangeCursor // nil until it is read from the topic
 	// published outlasts a failure, so that the metrics can say how much is waiting.
 	published *atomic.Pointer[query.ChangeCursor]
 }
@@ -76,16 +76,22 @@ func (p *publisher) nextPage(ctx context.Context) ([]report.Anomaly, error) {
 	})
 }
 
+// resume starts over where the topic's last record gives no place in this log, which repeats changes but loses none.
 func (p *publisher) resume(ctx context.Context) error {
 	if err := p.topic.Ensure(ctx, true); err != nil {
 		return err
 	}
 	last, _, err := p.topic.Last(ctx)
+	if err != nil {
+		return err
+	}
+	end, err := p.log.End(ctx)
 	p.cursor = new(query.ChangeCursor)
 	for _, header := range last.Headers {
-		// After a record of someone else's, starting over repeats changes but loses none.
-		if header.Key == cursorHeader && json.Unmarshal(header.Value, p.cursor) != nil {
-			p.cursor = new(query.ChangeCursor)
+		// Every sequence takes an offset, so a place past the end is one of a longer log that had this name before.
+		var place query.ChangeCursor
+		if header.Key == cursorHeader && json.Unmarshal(header.Value, &place) == nil && place.Sequence <= end {
+			p.cursor = &place
 		}
 	}
 	return err
