@@ -34,10 +34,17 @@ func (c *contents) index(name string) int {
 	return slices.IndexFunc(c.Tokens, func(e entry) bool { return e.Name == name })
 }
 
-// parse refuses unknown fields, since a misspelt "clusters" would open every cluster.
+var refuseNullList = json.UnmarshalFromFunc(func(text *jsontext.Decoder, _ *[]string) error {
+	if text.PeekKind() == 'n' {
+		return errors.New("the list of clusters is null; leave it out to allow all")
+	}
+	return errors.ErrUnsupported // So the list is read as usual.
+})
+
+// parse refuses unknown fields and a null list, since "clusters" misspelt or left unfilled would open every cluster.
 func parse(path string, text []byte) (*contents, error) {
 	file := new(contents)
-	if err := json.Unmarshal(text, file, json.RejectUnknownMembers(true)); err != nil {
+	if err := json.Unmarshal(text, file, json.RejectUnknownMembers(true), json.WithUnmarshalers(refuseNullList)); err != nil {
 		return nil, fmt.Errorf("%s is not a file of tokens, as `allocledger token add` writes them: %w", path, err)
 	}
 	names, hashes := map[string]bool{}, map[string]bool{}

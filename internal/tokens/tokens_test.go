@@ -70,6 +70,7 @@ func TestFaultyFileIsRefusedAndLeftAlone(t *testing.T) {
 	for _, c := range [][3]string{
 		{`"clusters"`, `"cluster"`, "cluster"}, {`["prod"]`, `[]`, "empty"}, {`"prod"`, `""`, "empty"}, {`"read"`, `"root"`, "role"},
 		{`"u1"`, `"anonymous"`, "kept"}, {`"u1"`, `"unverified:u1"`, "name"}, {`00"`, `"`, "sha256"}, {`}`, `},` + sound, "same name"},
+		{`["prod"]`, `null`, "is null"},
 	} {
 		path, text := filepath.Join(t.TempDir(), "tokens.json"), `{"tokens":[`+strings.Replace(sound, c[0], c[1], 1)+`]}`
 		check(t, os.WriteFile(path, []byte(text), 0o600))
