@@ -37,6 +37,11 @@ func prepareDatabaseFolder(spec childSpec, logger *slog.Logger) error {
 	if err != nil {
 		return fmt.Errorf("%s is not a PostgreSQL database (%w); move it away, and the reports are rebuilt from the log", dir, err)
 	}
+	// Without the password it may be someone else's database, which must not even be moved.
+	if _, err := readPassword(spec); err != nil {
+		return fmt.Errorf("%s is not a ledger's database, or its password is lost (%w); "+
+			"choose another data folder, or move it away and the reports are rebuilt from the log", dir, err)
+	}
 	if major != spec.Postgres.Major {
 		aside := fmt.Sprintf("%s-%d-%s", dir, major, time.Now().UTC().Format("20060102T150405.000Z"))
 		if err := os.Rename(dir, aside); err != nil {
@@ -45,9 +50,6 @@ func prepareDatabaseFolder(spec childSpec, logger *slog.Logger) error {
 		logger.Warn("PostgreSQL's major version changed: the old database is set aside, and the reports are rebuilt from the log",
 			"from", major, "to", spec.Postgres.Major, "old_database", aside)
 		return ensurePassword(spec)
-	}
-	if _, err := readPassword(spec); err != nil {
-		return fmt.Errorf("the database's password is lost (%w); move %s away, and the reports are rebuilt from the log", err, dir)
 	}
 	// A copy of the folder often has wider modes, which PostgreSQL and psql refuse.
 	return errors.Join(os.Chmod(spec.path(".pgpass"), 0o600), os.Chmod(dir, 0o700), spec.Postgres.Account.own(dir))

@@ -99,6 +99,10 @@ func TestAnotherMajorVersionsDatabaseIsSetAside(t *testing.T) {
 	failsWith(t, err, "is not a PostgreSQL database")
 
 	check(t, os.WriteFile(filepath.Join(old, "PG_VERSION"), []byte("11\n"), 0o600))
+	_, err = Start(t.Context(), options)
+	failsWith(t, err, old+" is not a ledger's database")
+
+	check(t, ensurePassword(childSpec{Role: postgresRole, Dir: options.Dir}))
 	stack := start(t, options)
 	same(t, sql(t, stack, "SELECT count(*) FROM pg_stat_user_tables"), "0")
 	check(t, stack.Close())
