@@ -123,9 +123,6 @@ func (c *call) readParams(allowed []report.Param) error {
 }
 
 func (c *call) answer(status int, body any) error {
-	if whole, ok := body.(report.Status); ok {
-		body = c.caller.visibleStatus(whole)
-	}
 	return writeJSON(c.out, status, "application/json", body)
 }
 

@@ -54,7 +54,7 @@ func (r route) operation(schemas huma.Registry) *huma.Operation {
 	}
 	operation := &huma.Operation{
 		Method: r.method, Path: r.path, Summary: r.summary,
-		OperationID: strings.NewReplacer("/v1/", "", "/", "-", ".", "-").Replace(strings.ToLower(r.method) + strings.Replace(r.path, "/v1", "", 1)),
+		OperationID: strings.NewReplacer("/", "-", ".", "-").Replace(strings.ToLower(r.method) + strings.Replace(r.path, "/v1", "", 1)),
 		Responses: map[string]*huma.Response{
 			"200": {Description: "Done", Content: map[string]*huma.MediaType{cmp.Or(r.contentType, "application/json"): answer}},
 			"default": {Description: "Refused or failed", Content: map[string]*huma.MediaType{

@@ -58,7 +58,7 @@ func (a *API) status(c *call) error {
 	} else if health.Leading {
 		status.Projector = "active"
 	}
-	return c.answer(http.StatusOK, status)
+	return c.answer(http.StatusOK, c.caller.visibleStatus(status))
 }
 
 func (a *API) reachPostgres(ctx context.Context, limit time.Duration) error {

@@ -46,7 +46,7 @@ func Restore(ctx context.Context, path string, kafka kafkalog.Config, postgresUR
 }
 
 func readFile(path string, visit func(kafkalog.Record, journal.Head) error) (Summary, error) {
-	file, err := os.Open(path) // The user names it.
+	file, err := os.Open(path)
 	if err != nil {
 		return Summary{}, err
 	}
