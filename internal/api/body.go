@@ -5,46 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/report"
 )
 
-// submission is the events of one request, each with the bytes that it came as.
-type submission struct {
-	records [][]byte
-	events  []*events.Event
-	at      time.Time // when the last of them had arrived
-}
-
-func (a *API) readEvents(c *call) (*submission, error) {
+// readRecords returns each event of the body as the bytes that it came as.
+func (a *API) readRecords(c *call) ([][]byte, error) {
 	body, err := a.readBody(c)
 	if err != nil {
 		return nil, err
 	}
-	records, err := splitEvents(body)
-	if err != nil {
-		return nil, err
-	}
-	now, decoded := time.Now(), make([]*events.Event, len(records))
-	for i, record := range records {
-		if decoded[i], err = events.Decode(record); err == nil {
-			err = decoded[i].CheckRecordedAt(now)
-		}
-		if err != nil && len(records) == 1 {
-			return nil, report.Invalid(err.Error())
-		} else if err != nil {
-			return nil, report.Invalid(fmt.Sprintf("event %d of %d: %v; none was recorded", i+1, len(records), err))
-		}
-		if err := c.caller.checkCluster(decoded[i].Cluster); err != nil {
-			return nil, err
-		}
-		decoded[i].Extensions = nil // The record has them, and as a map they can take many times its size.
-	}
-	return &submission{records, decoded, now}, nil
+	return splitEvents(body)
 }
 
 // splitEvents takes one event, an array of them, or one on each line. It leaves judging each to events.Decode.

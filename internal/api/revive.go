@@ -14,7 +14,7 @@ import (
 // checkVoid keeps a writer from voiding by sending the event itself. It may only take back an inferred release,
 // as a collector does when a container that it thought had ended is listed again.
 func (a *API) checkVoid(c *call, event *events.Event) error {
-	if event.Type != events.EventVoided || c.caller.Role.Includes(tokens.Admin) {
+	if c.caller.Role.Includes(tokens.Admin) {
 		return nil
 	}
 	target := query.NewParams(url.Values{

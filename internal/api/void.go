@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"net/http"
-	"time"
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/query"
@@ -58,7 +57,6 @@ func (a *API) void(c *call) error {
 
 // voidAll counts the targets, and records their voids if that was asked for. It returns the offset after them.
 func (a *API) voidAll(c *call, targets []report.Record, voided *report.Voided) (nextOffset int64, err error) {
-	now := time.Now()
 	voids := make([][]byte, len(targets))
 	for i, target := range targets {
 		voided.Events++
@@ -77,7 +75,7 @@ func (a *API) voidAll(c *call, targets []report.Record, voided *report.Voided) (
 	if !voided.Done {
 		return 0, nil
 	}
-	offsets, err := a.record(c, voids, now)
+	offsets, err := a.record(c, voids)
 	if err != nil {
 		return 0, err
 	}

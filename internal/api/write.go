@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/journal"
 	"github.com/allocledger/allocledger/internal/kafkalog"
 	"github.com/allocledger/allocledger/internal/query"
@@ -20,32 +21,36 @@ func (a *API) postEvents(c *call) error {
 	if err := c.Err(); err != nil {
 		return err
 	}
-	submitted, err := a.readEvents(c)
+	records, err := a.readRecords(c)
 	if err != nil {
 		return err
 	}
-	standings := make([]report.Standing, len(submitted.events))
+	var sifted *sifting
 	if skipKnown {
-		if standings, err = ask(a, c, func(q *query.Question) ([]report.Standing, error) { return query.Standings(q, submitted.events) }); err != nil {
+		sifted, err = ask(a, c, func(q *query.Question) (*sifting, error) { return c.sift(records, q) })
+	} else {
+		sifted, err = c.sift(records, nil)
+	}
+	if err != nil {
+		return err
+	}
+	for _, void := range sifted.voids {
+		if err := a.checkVoid(c, void); err != nil {
 			return err
 		}
 	}
-	var unknown [][]byte
-	for i, record := range submitted.records {
-		if standings[i].Stands {
-			continue
+	known, unknown := sifted.known, records[:0]
+	for i, record := range records {
+		if !known[i] {
+			unknown = append(unknown, record)
 		}
-		if err := a.checkVoid(c, submitted.events[i]); err != nil {
-			return err
-		}
-		unknown = append(unknown, record)
 	}
-	offsets, err := a.record(c, unknown, submitted.at)
+	offsets, err := a.record(c, unknown)
 	if err != nil {
 		return err
 	}
 
-	sent := report.Sent{Accepted: len(offsets), Known: len(standings) - len(offsets), Rows: make([]report.Receipt, len(standings))}
+	sent := report.Sent{Accepted: len(offsets), Known: len(known) - len(offsets), Rows: make([]report.Receipt, len(known))}
 	status := http.StatusOK
 	var receipts map[int64]report.Receipt
 	if wait {
@@ -56,7 +61,7 @@ func (a *API) postEvents(c *call) error {
 		sent.Applied = err == nil
 	}
 	for i := range sent.Rows {
-		if sent.Rows[i].Known = standings[i].Stands; !standings[i].Stands {
+		if sent.Rows[i].Known = known[i]; !known[i] {
 			sent.Rows[i] = receipts[offsets[0]]
 			sent.Rows[i].Offset, offsets = &offsets[0], offsets[1:]
 		}
@@ -65,10 +70,13 @@ func (a *API) postEvents(c *call) error {
 }
 
 // record returns once Kafka has acknowledged the events.
-func (a *API) record(c *call, encoded [][]byte, now time.Time) ([]int64, error) {
+func (a *API) record(c *call, encoded [][]byte) ([]int64, error) {
+	// The time is taken last, or a request that had waited would change what --known-at says of the time between.
+	shared := journal.NewRecord(nil, c.caller.Name, time.Now().UnixMilli())
 	records := make([]kafkalog.Record, len(encoded))
 	for i, event := range encoded {
-		records[i] = journal.NewRecord(event, c.caller.Name, now.UnixMilli())
+		records[i] = shared
+		records[i].Value = event
 	}
 	ctx, cancel := context.WithTimeout(c.Context(), appendLimit)
 	defer cancel()
@@ -89,13 +97,17 @@ func (a *API) awaitReceipts(c *call, offsets []int64) (map[int64]report.Receipt,
 }
 
 func (a *API) checkEvents(c *call) error {
-	submitted, err := a.readEvents(c)
+	records, err := a.readRecords(c)
 	if err != nil {
 		return err
 	}
-	result, err := ask(a, c, func(q *query.Question) (report.Result[report.Standing], error) {
-		standings, err := query.Standings(q, submitted.events)
-		return report.Result[report.Standing]{Frame: q.Frame(), Rows: standings}, err
+	result, err := ask(a, c, func(q *query.Question) (*report.Result[report.Standing], error) {
+		result := &report.Result[report.Standing]{Frame: q.Frame(), Rows: make([]report.Standing, 0, len(records))}
+		return result, c.decodeEach(records, func(chunk []*events.Event) error {
+			standings, err := query.Standings(q, chunk)
+			result.Rows = append(result.Rows, standings...)
+			return err
+		})
 	})
 	if err != nil {
 		return err

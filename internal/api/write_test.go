@@ -3,12 +3,15 @@ package api_test
 import (
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/allocledger/allocledger/internal/report"
 )
@@ -134,5 +137,64 @@ func TestVoidTakesEachFilterAlone(t *testing.T) {
 		if got := decoded[report.Voided](s.do("POST /v1/void?cluster=prod&reason=test&" + filter)).Events; got != want {
 			t.Errorf("%s selects %d events, want %d", filter, got, want)
 		}
+	}
+}
+
+// A request's events are decoded and looked up a thousand at a time.
+func TestLongRequestKeepsEachEventsPlace(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	var all, everyThird []string
+	for i := range 2500 {
+		if all = append(all, node("prod", fmt.Sprint("n", i))); i%3 == 0 {
+			everyThird = append(everyThird, all[i])
+		}
+	}
+	next := int64(s.record(everyThird...).Accepted) + 1
+	const send = "POST /v1/events?wait=true&skip-known=true"
+	s.do(send, append(all, "{}")...).is(http.StatusBadRequest, "event 2501 of 2501")
+	checked := decoded[report.Result[report.Standing]](s.do("POST /v1/events/check", all...))
+	sent := decoded[report.Sent](s.do(send, all...))
+	for i := range all {
+		known, want := i%3 == 0, int64(0)
+		if !known {
+			want, next = next, next+1
+		}
+		if checked.Rows[i].Stands != known || sent.Rows[i].Known != known || sent.Rows[i].Sequence != want {
+			t.Fatalf("event %d: %+v and %+v, want the sequence %d", i, checked.Rows[i], sent.Rows[i], want)
+		}
+	}
+	s.do("POST /v1/events/check", "[]").is(http.StatusOK, `"rows":[]`)
+}
+
+func TestSkipKnownRecordsWhatTheRequestVoidsAndSendsAfresh(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	run := func(id string) string {
+		return event("prod", "a", "node.added", 1, `{"node":"n1","resources":{"cpu":8}},"import":"`+id+`"`)
+	}
+	s.record(run("first"))
+	void := event("prod", "v", "event.voided", 2, `{"source":"rm1","id":"a","reason":"test"}`)
+	for _, want := range []string{`"accepted":2,"known":1`, `"accepted":0,"known":3`} {
+		s.do("POST /v1/events?wait=true&skip-known=true", run("first"), void, run("second")).is(http.StatusOK, want)
+		s.do("GET /v1/labels").is(http.StatusOK, `"capacity":{"cpu":8}`)
+	}
+}
+
+func TestRecordedAtIsAfterAnyWait(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	o := obstruct(s, "journal")
+	var sending errgroup.Group
+	sending.Go(func() error {
+		_, err := s.try(t.Context(), "POST /v1/events?wait=true&skip-known=true", strings.NewReader(node("prod", "held")))
+		return err
+	})
+	o.awaitStuck(1)
+	stillHeld := time.Now().Truncate(time.Millisecond)
+	check(t, o.holder.Close(t.Context()))
+	check(t, sending.Wait())
+	if at := decoded[report.Result[report.Record]](s.do("GET /v1/history?id=held")).Rows[0].RecordedAt; at.Before(stillHeld) {
+		t.Errorf("the event is recorded at %s, though it still waited at %s", at, stillHeld)
 	}
 }

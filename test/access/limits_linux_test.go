@@ -132,6 +132,18 @@ func TestCrowdOfLargeBodiesWaitsItsTurn(t *testing.T) {
 	senders.Wait()
 }
 
+// Decoded all at once, the events of the bodies that are let in together would not fit.
+func TestCrowdOfLongBatchesIsDecodedInParts(t *testing.T) {
+	t.Parallel()
+	s := serveCapped(t, 512)
+	batch := allocations(report.MaxRequestEvents)
+	var senders sync.WaitGroup
+	for range 12 {
+		senders.Go(func() { s.expect(http.StatusOK, `"stands":false`, "/v1/events/check", sized(batch)) })
+	}
+	senders.Wait()
+}
+
 func TestOversizedAnswerIsRefused(t *testing.T) {
 	t.Parallel()
 	s := serveCapped(t, 1536)
