@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/allocledger/allocledger/internal/testenv"
 )
 
 var (
@@ -39,12 +41,7 @@ func TestConformance(t *testing.T) {
 func buildDriver(t *testing.T) string {
 	t.Helper()
 	for _, tool := range []string{"java", "javac", "mvn"} {
-		if _, err := exec.LookPath(tool); err != nil {
-			if os.Getenv("ALLOCLEDGER_TEST_STRICT") == "1" {
-				t.Fatal(err)
-			}
-			t.Skipf("the suite needs a JDK and Maven: %v", err)
-		}
+		testenv.Need(t, tool)
 	}
 	dir := t.TempDir()
 	classpath := filepath.Join(dir, "*") + string(os.PathListSeparator) + dir
