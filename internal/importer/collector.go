@@ -75,18 +75,18 @@ func (c *collector) Invalid(at sources.Position, cause error) error {
 }
 
 func (c *collector) Event(at sources.Position, event *events.Event) error {
-	return c.Ranked(at, event, rows.RankOther)
-}
-
-func (c *collector) Ranked(at sources.Position, event *events.Event, rank rows.Rank) error {
 	own := *event
-	own.Import, own.Cluster = c.importID, cmp.Or(event.Cluster, "default")
+	own.Import = c.importID
 	record, err := events.Encode(&own)
 	if err = cmp.Or(err, own.CheckRecordedAt(c.now)); err != nil {
 		return c.Invalid(at, err)
 	}
-	c.observe(&own)
-	return c.sorted.add(own.Time.UnixMilli(), uint8(rank), record)
+	return c.Ranked(&own, record, rows.RankOther)
+}
+
+func (c *collector) Ranked(event *events.Event, record []byte, rank rows.Rank) error {
+	c.observe(event)
+	return c.sorted.add(event.Time.UnixMilli(), uint8(rank), record)
 }
 
 func (c *collector) Record(at sources.Position, event *events.Event, record []byte) error {

@@ -49,6 +49,7 @@ type job struct {
 
 func newJob(importID string, options Options) *job {
 	j := &job{Options: options, progress: progress{terminal: options.Terminal}}
+	j.Import = importID
 	j.Options.Note = func(message string) {
 		j.progress.clear()
 		options.Note(message)

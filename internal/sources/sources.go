@@ -3,8 +3,6 @@ package sources
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
 	"io"
 	"time"
@@ -46,17 +44,3 @@ type Position struct {
 }
 
 func (p Position) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
-
-// Identify sets the event's id from its type, time and data, so that whoever sees the same fact gives it the same id.
-// It returns the event's fault if it is not valid.
-func Identify(event *events.Event) error {
-	content, err := events.Encode(&events.Event{
-		ID: "-", Source: "-", Cluster: "-", Type: event.Type, Time: event.Time, Inferred: event.Inferred, Data: event.Data,
-	})
-	if err != nil {
-		return err
-	}
-	digest := sha256.Sum256(content)
-	event.ID = base64.RawURLEncoding.EncodeToString(digest[:15])
-	return nil
-}

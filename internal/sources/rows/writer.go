@@ -15,6 +15,7 @@ import (
 // Options holds the flags that these formats share. Each may be left out.
 type Options struct {
 	Cluster, Source string
+	Import          string // the run that the events belong to
 	Dates           dates.Options
 	DecimalMark     string    // Point or Comma
 	Columns         []string  // of a file that has no header
@@ -32,10 +33,12 @@ const (
 	RankOther
 )
 
-// Sink is a sources.Sink, whose Event has RankOther.
+// Sink takes what a reader of rows finds. An error from it stops the reader.
 type Sink interface {
-	sources.Sink
-	Ranked(at sources.Position, event *events.Event, rank Rank) error
+	// Ranked takes a valid event and its bytes.
+	Ranked(event *events.Event, record []byte, rank Rank) error
+	Invalid(at sources.Position, cause error) error
+	Note(message string)
 	// Claim says what a row holds to be true of a subject. Input that makes two claims of one subject is refused, with the advice.
 	Claim(at sources.Position, subject, claim, advice string) error
 }
@@ -48,7 +51,8 @@ type Row struct {
 
 type ranked struct {
 	*events.Event
-	rank Rank
+	rank   Rank
+	record []byte // once it is complete
 }
 
 // Container adds the life of a container whose start is known.
@@ -58,19 +62,19 @@ func (r *Row) Container(c *sources.Container) {
 		if event.Type == events.ContainerReleased && event.Time.After(c.Started.Time) {
 			rank = RankContainerEnd
 		}
-		r.events = append(r.events, ranked{event, rank})
+		r.events = append(r.events, ranked{Event: event, rank: rank})
 	}
 }
 
 // Node adds the life of a node whose start is known.
 func (r *Row) Node(n *sources.Node) {
-	r.events = append(r.events, ranked{n.Joining(n.Added), RankNodeStart})
+	r.events = append(r.events, ranked{Event: n.Joining(n.Added), rank: RankNodeStart})
 	if n.Inactive {
 		idle := n.Added.Event(events.NodeUpdated, events.Data{Node: n.Name, Active: new(false)})
-		r.events = append(r.events, ranked{idle, RankNodeStart})
+		r.events = append(r.events, ranked{Event: idle, rank: RankNodeStart})
 	}
 	if n.Removed.Known() {
-		removal := ranked{n.Removed.Event(events.NodeRemoved, events.Data{Node: n.Name}), RankNodeStart}
+		removal := ranked{Event: n.Removed.Event(events.NodeRemoved, events.Data{Node: n.Name}), rank: RankNodeStart}
 		if removal.Time.After(n.Added.Time) {
 			removal.rank = RankNodeEnd
 		}
@@ -119,17 +123,19 @@ func (w *Writer) Write(line int, row *Row, cause error) error {
 			w.cluster, w.options.Cluster))
 	}
 	for _, event := range row.events {
-		if err := w.Ranked(w.At(line), event.Event, event.rank); err != nil {
+		if err := w.Ranked(event.Event, event.record, event.rank); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *Writer) complete(row *Row) error {
-	for _, event := range row.events {
-		event.Cluster, event.Source = w.ClusterOf(row), w.options.Source
-		if err := cmp.Or(event.CheckRecordedAt(w.now), sources.Identify(event.Event)); err != nil {
+func (w *Writer) complete(row *Row) (err error) {
+	for i := range row.events {
+		event := &row.events[i]
+		event.Cluster, event.Source, event.Import = w.ClusterOf(row), w.options.Source, w.options.Import
+		event.record, err = sources.Encode(event.Event)
+		if err = cmp.Or(event.CheckRecordedAt(w.now), err); err != nil {
 			return err
 		}
 	}

@@ -36,13 +36,8 @@ type ranked struct {
 	rank rows.Rank
 }
 
-// Event implements rows.Sink.
-func (s *Sink) Event(at sources.Position, event *events.Event) error {
-	return s.Ranked(at, event, rows.RankOther)
-}
-
 // Ranked implements rows.Sink.
-func (s *Sink) Ranked(_ sources.Position, event *events.Event, rank rows.Rank) error {
+func (s *Sink) Ranked(event *events.Event, _ []byte, rank rows.Rank) error {
 	s.events = append(s.events, ranked{event, rank})
 	return nil
 }
