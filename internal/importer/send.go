@@ -2,10 +2,10 @@ package importer
 
 import (
 	"context"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/client"
 	"github.com/allocledger/allocledger/internal/report"
 )
@@ -30,6 +30,7 @@ func inBatches(ctx context.Context, c *collector, skip *bitset, take func(contex
 	group.Go(func() error {
 		defer close(batches)
 		var batch [][]byte
+		var block []byte // holds many records, to spare an allocation for each
 		size, index := 0, -1
 		flush := func() error {
 			select {
@@ -44,7 +45,11 @@ func inBatches(ctx context.Context, c *collector, skip *bitset, take func(contex
 			if index++; skip.has(index) {
 				return nil
 			}
-			batch, size = append(batch, slices.Clone(record)), size+len(record)
+			if len(record) > cap(block)-len(block) {
+				block = make([]byte, 0, 4*events.MaxRecordBytes)
+			}
+			block = append(block, record...)
+			batch, size = append(batch, block[len(block)-len(record):]), size+len(record)
 			if len(batch) < batchEvents && size < batchBytes {
 				return nil
 			}

@@ -39,6 +39,9 @@ var cases = []struct {
 }{
 	{"bytes are kept", "\n " + removal + "} \n", Options{Import: "I"}, "f:2 " + removal + `,"import":"I"}`},
 	{"an import of its own", removal + `,"import":"A"}`, Options{Import: "I"}, `"import":"I/A"}`},
+	{"an import under an escaped key", removal + `,"impor\u0074":"A"}`, Options{Import: "I"}, `"impor\u0074":"I/A"}`},
+	{"an empty object", "{}", Options{Import: "I"}, "specversion: is required"},
+	{"a lost closing brace", removal, Options{Import: "I"}, "f:1 invalid: the JSON ends too soon"},
 	{"an import that is no string", removal + `,"import":5}`, Options{Import: "I"}, "import: must be a string"},
 	{"a void follows its source", open + `"type":"event.voided","data":{"source":"s","id":"0","reason":"r"}}`, Options{Cluster: "CC", Source: "SS"},
 		`"source":"SS","subject":"CC","time":"2026-03-01T01:00:00+01:00","type":"event.voided","data":{"source":"SS","id":"0"`},
@@ -50,6 +53,7 @@ var cases = []struct {
 	{"an array", "[\n" + removal + "},\n5,\n" + removal + "\n}\n]", Options{}, "f:3 invalid: the event is not a JSON object\nf:4 {"},
 	{"indented objects", "{\n" + removal[1:] + "\n}\n{\n" + removal[1:] + "\n}", Options{}, `f:4 {"specversion":"1.0","id"`},
 	{"a repeated key in an array", "[" + removal + `,"id":"2"}]`, Options{}, `the key "id" is repeated`},
+	{"a repeated key that a flag replaces", removal + `,"subject":"d"}`, Options{Cluster: "C"}, `the key "subject" is repeated`},
 	{"a cut array", "[\n" + removal + "}\n", Options{}, "the JSON ends too soon"},
 	{"bad syntax in an array", "[\n" + removal + "},\n{\n\n\"id\": NaN}]", Options{}, "f:5: not valid JSON"},
 }
@@ -84,6 +88,19 @@ func FuzzRead(f *testing.F) {
 			if len(plain.lines) == len(plain.events) && len(plain.events) == len(changed.events) && !events.SameContent(event, plain.events[i]) {
 				t.Errorf("got %v, want %v", event, plain.events[i])
 			}
+		}
+	})
+}
+
+func FuzzStampingAgreesWithEditing(f *testing.F) {
+	for _, c := range cases {
+		f.Add([]byte(strings.TrimSpace(c.content)))
+	}
+	f.Fuzz(func(t *testing.T, record []byte) {
+		r := rewriter{Options: Options{Import: "I"}}
+		_, want, wantErr := r.edit(record)
+		if _, got, err := r.rewrite(record); fmt.Sprint(err) != fmt.Sprint(wantErr) || string(got) != string(want) {
+			t.Errorf("got %s and %v, want %s and %v", got, err, want, wantErr)
 		}
 	})
 }

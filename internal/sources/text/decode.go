@@ -4,6 +4,7 @@ package text
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -180,9 +181,18 @@ func (c *cleaner) Transform(dst, src []byte, atEOF bool) (written, read int, err
 	return written, read, nil
 }
 
+// plainPrefix counts the bytes before the first that ends a line or is not ASCII.
 func plainPrefix(text []byte) int {
-	for i, b := range text {
-		if b >= utf8.RuneSelf || b == '\r' || b == '\n' {
+	const ones = 0x0101010101010101
+	i := 0
+	// Eight at a time, while no byte has its top bit set, or gets it by being below a space.
+	for ; i+8 <= len(text); i += 8 {
+		if word := binary.LittleEndian.Uint64(text[i:]); (word|(word-' '*ones))&(0x80*ones) != 0 {
+			break
+		}
+	}
+	for ; i < len(text); i++ {
+		if b := text[i]; b >= utf8.RuneSelf || b == '\r' || b == '\n' {
 			return i
 		}
 	}

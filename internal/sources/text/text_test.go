@@ -82,3 +82,17 @@ func FuzzReader(f *testing.F) {
 		}
 	})
 }
+
+func TestPlainPrefixStopsAtEachByteInEachPlace(t *testing.T) {
+	for b := range 256 {
+		for place := range 20 {
+			text, want := []byte(strings.Repeat("a", 20)), 20
+			if text[place] = byte(b); b >= 0x80 || b == '\r' || b == '\n' {
+				want = place
+			}
+			if got := plainPrefix(text); got != want {
+				t.Errorf("%q gave %d, want %d", text, got, want)
+			}
+		}
+	}
+}
