@@ -29,6 +29,7 @@ type collector struct {
 	verbatim spool // the events of events files, in their own order
 	claims   spool
 	voided   map[identity]bool // what the voids in the input name
+	origins  map[origin]bool
 
 	invalid     int64
 	first, last time.Time
@@ -37,11 +38,14 @@ type collector struct {
 // identity is what identifies an event.
 type identity struct{ cluster, source, id string }
 
+// origin is who reports on which cluster.
+type origin struct{ cluster, source string }
+
 func newCollector(importID string, options *Options) *collector {
 	return &collector{
 		importID: importID, now: time.Now(), skipInvalid: options.SkipInvalid, note: options.Note,
 		sorted: spool{limit: runBytes}, verbatim: spool{limit: runBytes}, claims: spool{limit: runBytes / 4},
-		voided: map[identity]bool{},
+		voided: map[identity]bool{}, origins: map[origin]bool{},
 	}
 }
 
@@ -98,6 +102,7 @@ func (c *collector) Record(at sources.Position, event *events.Event, record []by
 }
 
 func (c *collector) observe(event *events.Event) {
+	c.origins[origin{event.Cluster, event.Source}] = true
 	if event.Type == events.EventVoided {
 		c.voided[identity{event.Cluster, event.Data.Source, event.Data.ID}] = true
 		return

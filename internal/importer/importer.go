@@ -82,28 +82,34 @@ func Run(ctx context.Context, ledger *client.Client, paths []string, options Opt
 	}
 	// What an interrupted import sent must be in the reports to count as known.
 	j.progress.await("waiting for the reports")
-	switch status, err := ledger.Status(ctx, true); {
-	case err != nil:
+	status, err := ledger.Status(ctx, true)
+	if err != nil {
 		return nil, err
-	case j.DryRun:
-		_, unknown, err := findKnown(ctx, ledger, j.collector, &j.progress)
-		j.summary.Sequence = status.Sequence
-		j.summary.setNew(unknown)
-		return &j.summary, err
 	}
-	return &j.summary, j.record(ctx, ledger)
+	overlaps := mayBeKnown(status, j.collector)
+	if j.DryRun {
+		return &j.summary, j.rehearse(ctx, status.Sequence)
+	}
+	return &j.summary, j.record(ctx, overlaps)
 }
 
-func (j *job) record(ctx context.Context, ledger *client.Client) error {
+func (j *job) rehearse(ctx context.Context, sequence int64) error {
+	_, unknown, err := findKnown(ctx, j.ledger, j.collector, &j.progress)
+	j.summary.Sequence = sequence
+	j.summary.setNew(unknown)
+	return err
+}
+
+func (j *job) record(ctx context.Context, skipKnown bool) error {
 	j.summary.Import = j.importID
-	accepted, err := send(ctx, ledger, j.collector, &j.progress)
+	accepted, err := send(ctx, j.ledger, j.collector, skipKnown, &j.progress)
 	if err != nil {
 		j.note(fmt.Sprintf("import %s stopped after %d new events were acknowledged; run it again to send the rest", j.importID, accepted))
 		return err
 	}
 	j.summary.setNew(accepted)
 	j.progress.await("waiting for the reports")
-	if err := j.summary.fetch(ctx, ledger); err != nil {
+	if err := j.summary.fetch(ctx, j.ledger); err != nil {
 		j.note(fmt.Sprintf("import %s is recorded in full, but may not be in the reports yet", j.importID))
 		return err
 	}

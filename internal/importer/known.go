@@ -10,6 +10,13 @@ import (
 	"github.com/allocledger/allocledger/internal/report"
 )
 
+// mayBeKnown is false if the ledger has never heard from the input's sources about its clusters, as in a first import.
+func mayBeKnown(status *report.Status, c *collector) bool {
+	return slices.ContainsFunc(status.Clusters, func(cluster report.ClusterStatus) bool {
+		return slices.ContainsFunc(cluster.Sources, func(s report.SourceStatus) bool { return c.origins[origin{cluster.Cluster, s.Source}] })
+	})
+}
+
 // findKnown asks which records the ledger already has, and counts the others. It writes nothing.
 func findKnown(ctx context.Context, ledger *client.Client, c *collector, bar *progress) (known *bitset, unknown int64, err error) {
 	bar.begin("checking", c.count(), false)
@@ -17,12 +24,9 @@ func findKnown(ctx context.Context, ledger *client.Client, c *collector, bar *pr
 	stories := map[identity]story{}
 	index := 0
 	err = inBatches(ctx, c, new(bitset), func(ctx context.Context, batch [][]byte) error {
-		standings, err := ledger.Check(ctx, batch)
+		standings, err := check(ctx, ledger, batch)
 		if err != nil {
 			return err
-		}
-		if len(standings) != len(batch) {
-			return fmt.Errorf("the server answered for %d events of %d", len(standings), len(batch))
 		}
 		for i, standing := range standings {
 			if !follow(stories, c.voided, index, batch[i], standing) && standing.Stands {
@@ -41,6 +45,14 @@ func findKnown(ctx context.Context, ledger *client.Client, c *collector, bar *pr
 		}
 	}
 	return known, int64(index) - known.count, err
+}
+
+func check(ctx context.Context, ledger *client.Client, records [][]byte) ([]report.Standing, error) {
+	standings, err := ledger.Check(ctx, records)
+	if err == nil && len(standings) != len(records) {
+		err = fmt.Errorf("the server answered for %d events of %d", len(standings), len(records))
+	}
+	return standings, err
 }
 
 // story is, in order, the input's events under one source and id and the voids that name them.

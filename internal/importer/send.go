@@ -64,10 +64,11 @@ func inBatches(ctx context.Context, c *collector, skip *bitset, take func(contex
 }
 
 // send returns how many events the ledger took. One request is under way at a time, which keeps the order.
-func send(ctx context.Context, ledger *client.Client, c *collector, bar *progress) (accepted int64, err error) {
-	// While the input's own voids are under way, the server's idea of what stands is out of date.
-	options, known := report.SendOptions{SkipKnown: len(c.voided) == 0}, new(bitset)
-	if !options.SkipKnown {
+func send(ctx context.Context, ledger *client.Client, c *collector, skipKnown bool, bar *progress) (accepted int64, err error) {
+	options, known := report.SendOptions{SkipKnown: skipKnown}, new(bitset)
+	if len(c.voided) > 0 {
+		// While the input's own voids are under way, the server's idea of what stands is out of date.
+		options.SkipKnown = false
 		if known, _, err = findKnown(ctx, ledger, c, bar); err != nil {
 			return 0, err
 		}
