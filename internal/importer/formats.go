@@ -32,7 +32,7 @@ var (
 		return yarnlog.Logs{Held: j.held()}.Read(ctx, files, j.sourceOptions(), j.collector)
 	}}
 	sacctFormat = &format{name: "sacct", read: oneByOne(func(file sources.File, j *job) error {
-		return sacct.Read(file, j.Options.Options, j.collector)
+		return sacct.Read(file, j.Options.Options, sampler{j.collector, &j.slurmJobs})
 	})}
 	swfFormat = &format{name: "swf", read: oneByOne(func(file sources.File, j *job) error {
 		return swf.Read(file, j.Options.Options, j.collector)

@@ -19,6 +19,7 @@ import (
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/sources/kubernetes"
 	"github.com/allocledger/allocledger/internal/sources/rows"
+	"github.com/allocledger/allocledger/internal/sources/sacct"
 	"github.com/allocledger/allocledger/internal/sources/table"
 )
 
@@ -45,6 +46,8 @@ type job struct {
 	ledger   *client.Client // nil if there is none to ask
 	progress progress
 	summary  Summary
+
+	slurmJobs sacct.Sample
 }
 
 func newJob(importID string, options Options) *job {
@@ -87,6 +90,11 @@ func Run(ctx context.Context, ledger *client.Client, paths []string, options Opt
 		return nil, err
 	}
 	overlaps := mayBeKnown(status, j.collector)
+	if overlaps {
+		if err := j.checkZone(ctx); err != nil {
+			return nil, err
+		}
+	}
 	if j.DryRun {
 		return &j.summary, j.rehearse(ctx, status.Sequence)
 	}

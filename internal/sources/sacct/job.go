@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	idTimeLayout = "20060102T150405Z"
 	maxNameBytes = 512
 	unknown      = time.Duration(-1)
 
@@ -46,6 +45,10 @@ type job struct {
 	endIsUnlisted                 bool // the output has no End column
 }
 
+func containerID(job string, from time.Time) string {
+	return job + "@" + from.UTC().Format("20060102T150405Z")
+}
+
 // write gives the job one container on each of its nodes. The first stands for the whole job while it waits.
 func (j *job) write(w *rows.Writer, line int) error {
 	row := &rows.Row{Cluster: j.cluster}
@@ -67,7 +70,7 @@ func (j *job) fill(row *rows.Row, remark func(string)) error {
 	if j.allocated.IsZero() && !end.Time.Equal(j.start) {
 		return errors.New("the job ran, but neither AllocTRES nor NCPUS says with what")
 	}
-	id := j.id + "@" + j.start.UTC().Format(idTimeLayout)
+	id := containerID(j.id, j.start)
 	if j.end.Equal(j.start) && slices.Contains(restartStates, j.state) {
 		id += "/brief" // The job's next record may start in the same second.
 	}
@@ -96,7 +99,7 @@ func (j *job) fillUnstarted(row *rows.Row, remark func(string)) error {
 	case j.end.IsZero() || j.submit.IsZero():
 		remark("left out jobs that have not started; a later dump brings their wait too")
 	case j.end.After(j.submit):
-		wait := j.waiting(j.id + "@" + j.submit.UTC().Format(idTimeLayout) + "/wait")
+		wait := j.waiting(containerID(j.id, j.submit) + "/wait")
 		wait.Ended = sources.Exactly(j.end)
 		row.Container(wait)
 	}
