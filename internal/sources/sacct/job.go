@@ -42,6 +42,7 @@ type job struct {
 	submit, start, end            time.Time
 	elapsed, suspended            time.Duration // or unknown
 	allocated, requested          allotment
+	reqMem                        string
 	endIsUnlisted                 bool // the output has no End column
 }
 
@@ -75,7 +76,9 @@ func (j *job) fill(row *rows.Row, remark func(string)) error {
 		id += "/brief" // The job's next record may start in the same second.
 	}
 	if !j.submit.IsZero() && j.submit.Before(j.start) {
-		row.Container(j.waiting(id))
+		if err := j.wait(row, id, sources.Moment{}); err != nil {
+			return err
+		}
 	}
 	for i, host := range hosts {
 		part := j.container(id, j.allocated)
@@ -99,9 +102,7 @@ func (j *job) fillUnstarted(row *rows.Row, remark func(string)) error {
 	case j.end.IsZero() || j.submit.IsZero():
 		remark("left out jobs that have not started; a later dump brings their wait too")
 	case j.end.After(j.submit):
-		wait := j.waiting(containerID(j.id, j.submit) + "/wait")
-		wait.Ended = sources.Exactly(j.end)
-		row.Container(wait)
+		return j.wait(row, containerID(j.id, j.submit)+"/wait", sources.Exactly(j.end))
 	}
 	return nil
 }
@@ -155,14 +156,15 @@ func (j *job) checkLength(remark func(string)) error {
 	return nil
 }
 
-func (j *job) waiting(id string) *sources.Container {
-	request := j.requested
-	if request.IsZero() {
-		request = j.allocated
+func (j *job) wait(row *rows.Row, id string, end sources.Moment) error {
+	request, err := j.request()
+	if err != nil {
+		return err
 	}
-	wait := j.container(id, request)
-	wait.Stage, wait.Started = sources.Pending, sources.Exactly(j.submit)
-	return wait
+	c := j.container(id, request)
+	c.Stage, c.Started, c.Ended = sources.Pending, sources.Exactly(j.submit), end
+	row.Container(c)
+	return nil
 }
 
 func (j *job) container(id string, size allotment) *sources.Container {

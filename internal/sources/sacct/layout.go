@@ -33,6 +33,7 @@ const (
 	reqTRES
 	cpus
 	reqCPUs
+	reqMem
 	fieldCount
 )
 
@@ -41,7 +42,7 @@ var fieldColumns = [fieldCount][]string{
 	jobID: {"jobid", "jobidraw"}, jobName: {"jobname"}, cluster: {"cluster"}, user: {"user", "uid"}, account: {"account"},
 	partition: {"partition"}, qos: {"qos"}, state: {"state"}, submit: {"submit", "eligible"}, start: {"start"}, end: {"end"},
 	elapsed: {"elapsed", "elapsedraw"}, suspended: {"suspended"}, nodeList: {"nodelist"}, nodeCount: {"allocnodes", "nnodes"},
-	allocTRES: {"alloctres"}, reqTRES: {"reqtres"}, cpus: {"ncpus", "alloccpus"}, reqCPUs: {"reqcpus"},
+	allocTRES: {"alloctres"}, reqTRES: {"reqtres"}, cpus: {"ncpus", "alloccpus"}, reqCPUs: {"reqcpus"}, reqMem: {"reqmem"},
 }
 
 // freeText lists the columns that users fill. sacct does not escape the separators and line breaks in them.

@@ -144,7 +144,7 @@ func (r *jobReader) parse(cells []string) (*job, error) {
 	}
 	j := &job{
 		id: id, name: cell(jobName), cluster: cell(cluster), user: cell(user), account: cell(account),
-		partition: cell(partition), qos: cell(qos), nodeList: cell(nodeList), endIsUnlisted: !r.has(end),
+		partition: cell(partition), qos: cell(qos), nodeList: cell(nodeList), reqMem: cell(reqMem), endIsUnlisted: !r.has(end),
 	}
 	j.state, _, _ = strings.Cut(strings.ToUpper(cell(state)), " ")
 	if j.state != "" && !slices.Contains(endStates, j.state) && !slices.Contains(liveStates, j.state) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/allocledger/allocledger/resources"
@@ -16,6 +17,7 @@ var notAllocations = []string{"node", "energy", "vmem", "pages", "fs/disk", "fs/
 type allotment struct {
 	resources.Resources
 	gpuType string // several are joined by commas
+	nodes   int    // 0 if not listed
 }
 
 // parseTRES reads a list such as "billing=8,cpu=8,gres/gpu:a100=2,gres/gpu=2,mem=62.50G,node=1".
@@ -37,11 +39,15 @@ func parseTRES(list string) (allotment, error) {
 type tally struct {
 	whole, byType resources.Resources
 	gpuTypes      map[string]bool
+	nodes         int
 }
 
 func (t *tally) add(name, count string) error {
 	name, kind, typed := strings.Cut(name, ":")
 	name = strings.ToLower(name)
+	if name == "node" {
+		t.nodes, _ = strconv.Atoi(count) // One that was rounded to 1K is not known.
+	}
 	if name == "" || count == "NONE" || slices.Contains(notAllocations, name) {
 		return nil
 	}
@@ -85,7 +91,7 @@ func (t *tally) finish() allotment {
 			total = total.With(name, amount)
 		}
 	}
-	return allotment{total, strings.Join(slices.Sorted(maps.Keys(t.gpuTypes)), ",")}
+	return allotment{total, strings.Join(slices.Sorted(maps.Keys(t.gpuTypes)), ","), t.nodes}
 }
 
 // share returns one of so many parts, which differ by at most one held unit and add up to the total.
