@@ -90,12 +90,21 @@ func contradiction(zone *time.Location, evidence []offsets) error {
 	for _, stretch := range evidence {
 		for _, wall := range []wallTime{stretch.first, stretch.last} {
 			if actual := offsetAt(wall.Add(-stretch.offset), zone); actual != stretch.offset {
-				return fmt.Errorf("%s: at %s the log's clock is at %s, but %s is at %s",
-					stretch.at, wall, offsetName(stretch.offset), zone, offsetName(actual))
+				return fmt.Errorf("%s: at %s the log's clock is on %s, not on %s",
+					stretch.at, wall, offsetName(stretch.offset), zoneName(zone, actual))
 			}
 		}
 	}
 	return nil
+}
+
+// zoneName adds the zone's offset, unless its name is that already.
+func zoneName(zone *time.Location, offset time.Duration) string {
+	name := zone.String()
+	if name == offsetName(offset) || "UTC"+name == offsetName(offset) {
+		return offsetName(offset)
+	}
+	return fmt.Sprintf("%s (%s)", name, offsetName(offset))
 }
 
 func offsetAt(instant time.Time, zone *time.Location) time.Duration {

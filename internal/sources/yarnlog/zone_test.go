@@ -70,8 +70,9 @@ func TestZoneErrors(t *testing.T) {
 		log, want string
 	}{
 		{nil, clockLog(t, "03-01 10:00"), "no line reveals it; give the ResourceManager's zone with --tz"},
-		{time.UTC, clockLog(t, "03-01 10:00!"), "rm0.log:2: at 2026-03-01 11:00:00 the log's clock is at UTC+01:00, but UTC is at UTC; correct --tz"},
-		{time.FixedZone("+01:00", 3600), clockLog(t, "03-01 10:00!", "07-01 10:00!"), "clock is at UTC+02:00"},
+		{time.UTC, clockLog(t, "03-01 10:00!"), "rm0.log:2: at 2026-03-01 11:00:00 the log's clock is on UTC+01:00, not on UTC; correct --tz"},
+		{time.FixedZone("+01:00", 3600), clockLog(t, "03-01 10:00!", "07-01 10:00!"), "is on UTC+02:00, not on UTC+01:00; correct"},
+		{zoneNamed(t, "Asia/Tokyo"), clockLog(t, "03-01 10:00!"), "is on UTC+01:00, not on Asia/Tokyo (UTC+09:00); correct"},
 		{zoneNamed(t, "Europe/Berlin"), logOf("2026-03-29 02:30:00 Add labels: [a]"), "never showed 2026-03-29 02:30:00"},
 	} {
 		if r, err := tryRead(t, test.zone, test.log); err == nil || !strings.Contains(err.Error(), test.want) || len(r.events) > 0 {
