@@ -9,8 +9,10 @@ import (
 	"github.com/go-json-experiment/json"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/allocledger/allocledger/internal/sources"
+	"github.com/allocledger/allocledger/internal/sources/text"
 )
 
 // object is a node, a pod, or neither.
@@ -24,22 +26,34 @@ type object struct {
 // The quantity parser would take minutes over an exponent such as e-999999999.
 var hugeExponent = regexp.MustCompile(`[eE][-+]?\d{3}`)
 
-var saneQuantities = json.WithUnmarshalers(json.UnmarshalFunc(func(text []byte, quantity *resource.Quantity) error {
-	if len(text) > 64 || hugeExponent.Match(text) {
-		return fmt.Errorf("%.64s is out of range", text)
-	}
-	return quantity.UnmarshalJSON(text)
-}))
+var checked = json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFunc(readQuantity), json.UnmarshalFunc(readTime)))
 
-func (c Conversion) decode(text []byte) (object, error) {
-	kind, err := kindOf(text)
+func readQuantity(value []byte, quantity *resource.Quantity) error {
+	if len(value) > 64 || hugeExponent.Match(value) {
+		return fmt.Errorf("%.64s is out of range", value)
+	}
+	if quantity.UnmarshalJSON(value) != nil {
+		return fmt.Errorf("%s is not an amount such as 500m or 4Gi", value)
+	}
+	return nil
+}
+
+func readTime(value []byte, instant *metav1.Time) error {
+	if instant.UnmarshalJSON(value) != nil {
+		return fmt.Errorf("%.64s is not an RFC 3339 time with an offset, such as 2026-03-01T10:00:00Z", value)
+	}
+	return nil
+}
+
+func (c Conversion) decode(encoded []byte) (object, error) {
+	kind, err := kindOf(encoded)
 	switch {
 	case err != nil:
 		return object{}, err
 	case kind == "Node":
-		return c.decodeNode(text)
+		return c.decodeNode(encoded)
 	case kind == "Pod":
-		return c.decodePod(text)
+		return c.decodePod(encoded)
 	case kind == "List" || kind == "PodList" || kind == "NodeList":
 		return object{}, errors.New("the list's items are not laid out as kubectl writes them; save it again with -o json")
 	}
@@ -47,7 +61,7 @@ func (c Conversion) decode(text []byte) (object, error) {
 }
 
 // kindOf also knows the items of the API's own lists, which have no kind.
-func kindOf(text []byte) (string, error) {
+func kindOf(encoded []byte) (string, error) {
 	var head struct {
 		Kind string `json:"kind"`
 		Spec struct {
@@ -57,7 +71,7 @@ func kindOf(text []byte) (string, error) {
 			Allocatable *struct{} `json:"allocatable"`
 		} `json:"status"`
 	}
-	err := json.Unmarshal(text, &head)
+	err := text.Unmarshal("object", encoded, &head)
 	switch {
 	case head.Kind != "":
 		return head.Kind, nil
@@ -71,9 +85,9 @@ func kindOf(text []byte) (string, error) {
 	return "", errors.New("it has no kind, so it is not a Kubernetes object")
 }
 
-func (c Conversion) decodeNode(text []byte) (object, error) {
+func (c Conversion) decodeNode(encoded []byte) (object, error) {
 	var node corev1.Node
-	if err := json.Unmarshal(text, &node, saneQuantities); err != nil {
+	if err := text.Unmarshal("node", encoded, &node, checked); err != nil {
 		return object{}, err
 	}
 	converted, err := c.node(&node)
@@ -87,9 +101,9 @@ func (c Conversion) decodeNode(text []byte) (object, error) {
 	return object{node: &converted, lastSeen: last}, err
 }
 
-func (c Conversion) decodePod(text []byte) (object, error) {
+func (c Conversion) decodePod(encoded []byte) (object, error) {
 	var pod corev1.Pod
-	if err := json.Unmarshal(text, &pod, saneQuantities); err != nil {
+	if err := text.Unmarshal("pod", encoded, &pod, checked); err != nil {
 		return object{}, err
 	}
 	converted, err := c.pod(&pod)

@@ -55,7 +55,7 @@ func (d Dumps) Read(ctx context.Context, files []sources.File, options sources.O
 	for i, file := range files {
 		dumps[i] = dump{File: file, namespaces: map[string]bool{}}
 		if err := r.readEnds(ctx, &dumps[i]); err != nil {
-			return fmt.Errorf("%s: %w", file.Name, err)
+			return err
 		}
 	}
 	slices.SortStableFunc(dumps, func(a, b dump) int { return a.taken.Compare(b.taken) })
@@ -63,7 +63,7 @@ func (d Dumps) Read(ctx context.Context, files []sources.File, options sources.O
 	for i := range dumps {
 		var err error
 		if running, err = r.readStarts(ctx, &dumps[i], i < len(dumps)-1); err != nil {
-			return fmt.Errorf("%s: %w", dumps[i].Name, err)
+			return err
 		}
 	}
 	if running > 0 {
@@ -78,7 +78,7 @@ func (r *reading) each(ctx context.Context, file sources.File, visit func(source
 		return err
 	}
 	defer func() { _ = text.Close() }()
-	return eachObject(text, func(line int, encoded []byte, fault error) error {
+	return eachObject(file.Name, text, func(line int, encoded []byte, fault error) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

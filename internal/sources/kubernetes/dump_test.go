@@ -116,18 +116,22 @@ func TestFaultsAreNamed(t *testing.T) {
 	list := func(item string) string { return "{\"items\":[\n" + podJSON + ",\n" + item + "\n]}" }
 	changed := func(from, to string) string { return list(strings.Replace(podJSON, from, to, 1)) }
 	for text, want := range map[string]string{
-		changed(`"uid":"u1",`, ""):                           "dump:3: pod / lacks metadata.uid",
-		changed(`"1"`, `"lots"`):                             "/requests/cpu",
-		changed(`"1"`, `"-1"`):                               "negative",
-		changed(`"1"`, `"1e-999999999"`):                     "out of range",
-		changed("2025", "1960"):                              "dump:3: time: 1960",
-		list("{}"):                                           "dump:3: it has no kind",
-		list(podJSON)[:250]:                                  "dump: line 3: the JSON is cut short",
-		list("{,}"):                                          "dump: after line 2",
-		yamlList("", podYAML, "kind: [Pod"):                  "dump:17: yaml",
-		strings.TrimSuffix(yamlList("", podYAML), "List\n"):  "the list is cut short",
-		"apiVersion: v1\nitems: [{kind: Pod}]\nkind: List\n": "dump:1: the list's items are not laid out",
-		"kind: Service\n":                                    "only nodes and pods are read, not [Service]",
+		changed(`"uid":"u1",`, ""):                               "dump:3: pod / lacks metadata.uid",
+		changed(`"1"`, `"lots"`):                                 `dump:3: the pod's spec/containers/0/resources/requests/cpu: "lots" is not an amount`,
+		changed("T00:00:00Z", " 00:00"):                          `dump:3: the pod's metadata/creationTimestamp: "2025-03-01 00:00" is not an RFC 3339 time`,
+		strings.Replace(podYAML, "2025-03-01T00:00:00Z", "5", 1): "dump:1: the pod's metadata/creationTimestamp: 5 is not an RFC 3339 time",
+		changed(`"n1"`, "1"):                                     "dump:3: the pod's spec/nodeName: has the wrong type",
+		changed(`"uid":"u1",`, `"uid":"u1","uid":"u2",`):         "dump:3: the pod's metadata/uid: is repeated",
+		changed(`"1"`, `"-1"`):                                   "negative",
+		changed(`"1"`, `"1e-999999999"`):                         "out of range",
+		changed("2025", "1960"):                                  "dump:3: time: 1960",
+		list("{}"):                                               "dump:3: it has no kind",
+		list(podJSON)[:250]:                                      "dump:3: the JSON ends too soon",
+		list("{,}"):                                              "dump:3: not valid JSON",
+		yamlList("", podYAML, "kind: [Pod"):                      "dump:17: yaml",
+		strings.TrimSuffix(yamlList("", podYAML), "List\n"):      "dump:3: the list is cut short",
+		"apiVersion: v1\nitems: [{kind: Pod}]\nkind: List\n":     "dump:1: the list's items are not laid out",
+		"kind: Service\n":                                        "only nodes and pods are read, not [Service]",
 	} {
 		found, err := readTexts(t.Context(), Dumps{}, "", text)
 		if got := fmt.Sprint(err, found.invalid, found.notes); !strings.Contains(got, want) {

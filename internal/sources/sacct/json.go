@@ -160,11 +160,7 @@ func readJSON(file sources.File, w *rows.Writer) error {
 
 func writeJSONJob(w *rows.Writer, line int, value []byte) error {
 	var record jsonJob
-	err := json.Unmarshal(value, &record)
-	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
-		err = fmt.Errorf("the job's %s: %w", cmp.Or(strings.TrimPrefix(string(semantic.JSONPointer), "/"), "record"),
-			cmp.Or(semantic.Err, errors.New("has the wrong type")))
-	}
+	err := text.Unmarshal("job", value, &record)
 	var j *job
 	if err == nil {
 		j, err = record.job()

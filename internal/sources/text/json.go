@@ -2,10 +2,13 @@ package text
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -31,7 +34,7 @@ func (r countingReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// LineOf returns the line on which the value that was just read starts.
+// LineOf returns the line on which the value that was just read starts, or for nil that on which the last token ends.
 func (j *JSON) LineOf(value jsontext.Value) int {
 	return j.lineBefore(j.UnreadBuffer()) - bytes.Count(value, []byte("\n"))
 }
@@ -50,4 +53,17 @@ func (j *JSON) Explain(file string, err error) error {
 		return fmt.Errorf("%s:%d: the JSON ends too soon; is the file cut short?", file, line)
 	}
 	return fmt.Errorf("%s:%d: not valid JSON: %w", file, line, syntax.Err)
+}
+
+// Unmarshal is json.Unmarshal with errors that name the field at fault and no Go type. The subject is what the value is, such as "job".
+func Unmarshal(subject string, value []byte, target any, options ...json.Options) error {
+	err := json.Unmarshal(value, target, options...)
+	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
+		return fmt.Errorf("the %s's %s: %w", subject, cmp.Or(strings.TrimPrefix(string(semantic.JSONPointer), "/"), "record"),
+			cmp.Or(semantic.Err, errors.New("has the wrong type")))
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
+		return fmt.Errorf("the %s's %s: is repeated", subject, strings.TrimPrefix(string(syntax.JSONPointer), "/"))
+	}
+	return err
 }
