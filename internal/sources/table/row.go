@@ -33,10 +33,20 @@ func (r *reader) fill(line int, row *rows.Row, cells []string) (claim, error) {
 	case r.kind == Nodes:
 		return r.fillNode(row, cells, size, t)
 	}
+	if r.awaitsID(cells, t) {
+		r.writer.Remark(line, "left out containers that still wait, since their ids will name their nodes; a later file brings their wait too")
+		return claim{}, nil
+	}
 	if t.end.IsZero() && r.has(end) {
 		r.writer.Remark(line, "containers with no end count until a later file or event ends them")
 	}
 	return r.fillContainer(row, cells, size, t)
+}
+
+// awaitsID holds for a container that a later file will call otherwise, and so would never stop waiting.
+func (r *reader) awaitsID(cells []string, t times) bool {
+	waits := !t.requested.IsZero() && t.start.IsZero() && t.end.IsZero()
+	return waits && !r.has(container) && r.has(node) && r.cell(cells, node) == "" && r.cell(cells, name) != ""
 }
 
 func (r *reader) readTimes(cells []string) (t times, err error) {

@@ -35,6 +35,11 @@ var cases = []struct {
 	{name: "a map", content: "id,t,n,milli,Mem Used\nc,3600,2,460,1\n", mapping: "container=id,start=T,gpu=n*milli:m,memory=mem_used:Ki",
 		want: "01:00:00 allocated c gpu=0.92,memory=1024"},
 	{name: "names in place of ids", content: "name,user,start,cpu\nx,u,0,1\n", want: "00:00:00 allocated x@00:00:00Z cpu=1 user=u name=x"},
+	{name: "a name that waits for its node", content: "name,node,requested,start,end,cpu\nx,,0,,,1\nx,n,0,60,,1\ny,,0,,30,1\n", want: `
+		00:00:00 requested x@00:00:00Z/n cpu=1 name=x
+		00:00:00 requested y@00:00:00Z cpu=1 name=y
+		00:00:30 released y@00:00:00Z
+		00:01:00 allocated x@00:00:00Z/n on n cpu=1 name=x`, says: []string{"f:2: left out containers that still wait"}},
 	{name: "other names", content: "Host Name;CPU (millicores);RAM [GiB]\nn;2000;1\n", want: twoCores + ",memory=1073741824"},
 	{name: "a percentage", content: "node,CPU %,cores\nn,85,2\n", want: twoCores},
 	{name: "no header", content: "n,2\n", change: func(o *rows.Options) { o.Columns = []string{"node", "cpu"} }, want: twoCores},
