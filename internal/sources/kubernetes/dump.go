@@ -107,7 +107,8 @@ func (o object) check() error {
 			return err
 		}
 	}
-	return nil
+	// The latest time also dates whatever the dump shows to have changed or gone.
+	return (&events.Event{Time: o.lastSeen}).CheckRecordedAt(time.Now())
 }
 
 func (r *reading) readEnds(ctx context.Context, d *dump) error {

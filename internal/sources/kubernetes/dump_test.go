@@ -140,6 +140,14 @@ func TestFaultsAreNamed(t *testing.T) {
 	}
 }
 
+func TestAPodThatEndsInTheFutureIsLeftOutWhole(t *testing.T) {
+	status := `status: {phase: Succeeded, containerStatuses: [{state: {terminated: {finishedAt: "2199-01-01T00:00:00Z"}}}]}`
+	found, err := readTexts(t.Context(), Dumps{}, "", podYAML+status)
+	if err != nil || len(found.events) > 0 || len(found.invalid) != 1 || !strings.Contains(found.invalid[0], "more than a day after") {
+		t.Errorf("got %v and %+v", err, found)
+	}
+}
+
 // heapSink measures the live heap when the last pod arrives.
 type heapSink struct {
 	sink
