@@ -2,6 +2,7 @@ package collect
 
 import (
 	"context"
+	"maps"
 	"net/url"
 	"slices"
 	"time"
@@ -72,9 +73,7 @@ func (b *books) readReports(ctx context.Context) error {
 // each visits every row of one of the cluster's reports, page after page.
 func each[Row any](ctx context.Context, b *books, spec report.Spec, filters url.Values, visit func(Row)) error {
 	query := url.Values{"cluster": {b.cluster}}
-	for name, values := range filters {
-		query[name] = values
-	}
+	maps.Copy(query, filters)
 	for {
 		result, err := client.Get[Row](ctx, b.ledger, spec, query)
 		if err != nil {

@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,13 +34,9 @@ func (c *Collector) identify(planned []*events.Event, round *Round) []*events.Ev
 
 // leaveOut keeps one bad event from blocking all the others.
 func (c *Collector) leaveOut(event *events.Event, cause error, round *Round) {
-	subject := event.Data.Container
-	if subject == "" {
-		subject = event.Data.Node
-	}
 	round.Invalid++
 	c.metrics.invalid.Inc()
-	c.warn(fmt.Sprintf("left out %s of %q: %v", event.Type, subject, cause))
+	c.warn(fmt.Sprintf("left out %s of %q: %v", event.Type, cmp.Or(event.Data.Container, event.Data.Node), cause))
 }
 
 // send records complete events in order, and returns once they are in the reports.

@@ -117,7 +117,7 @@ func readKubernetes(ctx context.Context, files []sources.File, j *job) error {
 }
 
 // held returns nil if there is no ledger to ask.
-func (j *job) held() func(ctx context.Context, cluster, source string) (*sources.Snapshot, error) {
+func (j *job) held() sources.Held {
 	if j.ledger == nil {
 		return nil
 	}

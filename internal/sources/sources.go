@@ -10,6 +10,9 @@ import (
 	"github.com/allocledger/allocledger/events"
 )
 
+// DefaultCluster is the cluster of events for which neither a flag nor the file names one.
+const DefaultCluster = "default"
+
 // File is one input.
 type File struct {
 	Name string
@@ -34,8 +37,8 @@ type Sink interface {
 	Note(message string)
 }
 
-// Reader reads files of one format as one set, so that what begins in one file may end in another.
-type Reader func(ctx context.Context, files []File, options Options, sink Sink) error
+// Held returns the nodes and containers that the ledger holds from a source, each dated by its last change.
+type Held func(ctx context.Context, cluster, source string) (*Snapshot, error)
 
 // Position is a place in an input.
 type Position struct {

@@ -15,14 +15,8 @@ import (
 // Dumps reads the output of kubectl get nodes,pods -A.
 type Dumps struct {
 	Conversion
-	// Held, if set, returns the nodes and containers that the ledger holds from a source, each dated by its last change.
-	// With it a dump also ends and resizes what an earlier import began.
-	Held func(ctx context.Context, cluster, source string) (*sources.Snapshot, error)
-}
-
-// Read reads dumps with no pools, no tags and no knowledge of the ledger.
-func Read(ctx context.Context, files []sources.File, options sources.Options, sink sources.Sink) error {
-	return Dumps{}.Read(ctx, files, options, sink)
+	// Held may be nil. With it a dump also ends and resizes what an earlier import began.
+	Held sources.Held
 }
 
 // dump is what a first reading of a file shows.
@@ -40,9 +34,9 @@ type reading struct {
 	known   known
 }
 
-// Read is a sources.Reader. It reads each file twice, for ends and then for starts, so that it need not keep the pods.
+// Read reads files as one set. It reads each file twice, for ends and then for starts, so that it need not keep the pods.
 func (d Dumps) Read(ctx context.Context, files []sources.File, options sources.Options, sink sources.Sink) error {
-	options.Cluster, options.Source = cmp.Or(options.Cluster, "default"), cmp.Or(options.Source, Source)
+	options.Cluster, options.Source = cmp.Or(options.Cluster, sources.DefaultCluster), cmp.Or(options.Source, Source)
 	r := &reading{Conversion: d.Conversion, options: options, sink: sink, known: knownFrom(&sources.Snapshot{})}
 	if d.Held != nil {
 		held, err := d.Held(ctx, options.Cluster, options.Source)

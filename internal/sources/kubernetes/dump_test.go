@@ -180,7 +180,7 @@ func TestMemoryStaysFlat(t *testing.T) {
 			return reader, nil
 		}}
 		measured := &heapSink{left: pods}
-		if err := Read(t.Context(), []sources.File{file}, sources.Options{}, measured); err != nil || measured.left != 0 {
+		if err := (Dumps{}).Read(t.Context(), []sources.File{file}, sources.Options{}, measured); err != nil || measured.left != 0 {
 			t.Fatal(err, measured.left)
 		}
 		return int64(measured.heap)

@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -70,11 +71,13 @@ func Clean(cells []string) []string {
 	return cells
 }
 
+func isFilled(cell string) bool { return text.Clean(cell) != "" }
+
 // Filled counts the cells that are not blank.
 func Filled(cells []string) int {
 	count := 0
 	for _, cell := range cells {
-		if text.Clean(cell) != "" {
+		if isFilled(cell) {
 			count++
 		}
 	}
@@ -107,11 +110,12 @@ func (h Header) Each(file sources.File, w *Writer, visit func(line int, cells []
 		case number < h.Line:
 			err = h.checkTitle(w, number, line)
 		default:
-			var cells []string
-			if cells, err = h.split(line, lines); err != nil && lines.Err() == nil {
+			cells, fault := h.split(line, lines)
+			if fault != nil {
 				// Where the next row starts is then unknown too, so this one cannot just be left out.
-				err = fmt.Errorf("%s:%d: %w", file.Name, number, err)
-			} else if err = nil; slices.ContainsFunc(cells, func(cell string) bool { return text.Clean(cell) != "" }) {
+				return fmt.Errorf("%s:%d: %w", file.Name, number, cmp.Or(lines.Err(), fault))
+			}
+			if slices.ContainsFunc(cells, isFilled) {
 				err = visit(number, cells)
 			}
 		}

@@ -108,7 +108,9 @@ func NewWriter(file string, options Options, source string, sink Sink) *Writer {
 func (w *Writer) At(line int) sources.Position { return sources.Position{File: w.file, Line: line} }
 
 // ClusterOf returns the cluster that a row's events go to.
-func (w *Writer) ClusterOf(row *Row) string { return cmp.Or(w.options.Cluster, row.Cluster, "default") }
+func (w *Writer) ClusterOf(row *Row) string {
+	return cmp.Or(w.options.Cluster, row.Cluster, sources.DefaultCluster)
+}
 
 // Write passes on a row's events, or reports the row as invalid if there is a cause or one of them is not valid.
 func (w *Writer) Write(line int, row *Row, cause error) error {

@@ -77,7 +77,6 @@ type component struct {
 	Spout     string `json:"spoutId"`
 	Bolt      string `json:"boltId"`
 	Executors int64  `json:"executors"`
-	Tasks     int64  `json:"tasks"`
 	// Of each executor:
 	CPU     json.Number `json:"requestedCpu"`
 	Generic string      `json:"requestedGenericResourcesComp"`

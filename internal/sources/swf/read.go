@@ -52,20 +52,23 @@ func Read(file sources.File, options rows.Options, sink rows.Sink) error {
 	defer r.writer.Finish()
 	lines := text.NewLines(content)
 	for lines.Scan() {
-		line := text.Clean(lines.Text())
-		if comment, isComment := strings.CutPrefix(line, ";"); isComment {
-			err = r.readHeader(comment)
-		} else if line != "" {
-			if err := r.readJob(lines.Number, line); err != nil {
-				return err
-			}
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", r.writer.At(lines.Number), err)
+		if err := r.readLine(lines.Number, text.Clean(lines.Text())); err != nil {
+			return err
 		}
 	}
 	if err := lines.Err(); err != nil {
 		return fmt.Errorf("%s: %w", file.Name, err)
+	}
+	return nil
+}
+
+func (r *reader) readLine(line int, content string) error {
+	comment, isComment := strings.CutPrefix(content, ";")
+	if !isComment && content != "" {
+		return r.readJob(line, content)
+	}
+	if err := r.readHeader(comment); err != nil {
+		return fmt.Errorf("%s: %w", r.writer.At(line), err)
 	}
 	return nil
 }

@@ -40,17 +40,17 @@ func (r *result) noted(text string) bool {
 }
 
 func tryRead(t testing.TB, zone *time.Location, texts ...string) (*result, error) {
-	return tryReading(t, Read, zone, texts...)
+	return tryReading(t, Logs{}, zone, texts...)
 }
 
-func tryReading(t testing.TB, reader sources.Reader, zone *time.Location, texts ...string) (*result, error) {
+func tryReading(t testing.TB, logs Logs, zone *time.Location, texts ...string) (*result, error) {
 	var files []sources.File
 	for i, text := range texts {
 		open := func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }
 		files = append(files, sources.File{Name: fmt.Sprintf("rm%d.log", i), Open: open})
 	}
 	var r result
-	err := reader(t.Context(), files, sources.Options{Zone: zone}, &r)
+	err := logs.Read(t.Context(), files, sources.Options{Zone: zone}, &r)
 	slices.SortStableFunc(r.events, func(a, b *events.Event) int { return a.Time.Compare(b.Time) })
 	return &r, err
 }

@@ -51,7 +51,7 @@ func importEach(t *testing.T, zone *time.Location, pieces ...string) books {
 		return keepBooks(t, imports...).held, nil
 	}}
 	for _, piece := range pieces {
-		r, err := tryReading(t, logs.Read, zone, piece)
+		r, err := tryReading(t, logs, zone, piece)
 		if err != nil {
 			t.Fatal(err)
 		}

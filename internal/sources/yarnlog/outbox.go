@@ -36,7 +36,7 @@ type heldWork struct {
 
 func newOutbox(options sources.Options, sink sources.Sink) *outbox {
 	return &outbox{
-		sink: sink, cluster: cmp.Or(options.Cluster, "default"), source: cmp.Or(options.Source, Source), gaps: map[gap]*tally{},
+		sink: sink, cluster: cmp.Or(options.Cluster, sources.DefaultCluster), source: cmp.Or(options.Source, Source), gaps: map[gap]*tally{},
 	}
 }
 

@@ -17,15 +17,9 @@ import (
 // Source is the default source of events about YARN, whether from its logs or from its REST API.
 const Source = "yarn"
 
-// Read reads logs with no knowledge of the ledger.
-func Read(ctx context.Context, files []sources.File, options sources.Options, sink sources.Sink) error {
-	return Logs{}.Read(ctx, files, options, sink)
-}
-
 // Logs reads ResourceManager and audit logs.
 type Logs struct {
-	// Held, if set, returns the nodes and containers that the ledger holds from a source, each dated by its last change.
-	Held func(ctx context.Context, cluster, source string) (*sources.Snapshot, error)
+	Held sources.Held // nil for no knowledge of the ledger
 }
 
 // Read reads files, given in any order, as one history. It opens each twice.

@@ -185,7 +185,7 @@ func (w *heapWatcher) Event(sources.Position, *events.Event) error {
 
 func TestMemoryStaysFlat(t *testing.T) {
 	var w heapWatcher
-	if err := Read(t.Context(), []sources.File{busyLog(2000)}, sources.Options{}, &w); err != nil || w.count != 40_000 {
+	if err := (Logs{}).Read(t.Context(), []sources.File{busyLog(2000)}, sources.Options{}, &w); err != nil || w.count != 40_000 {
 		t.Fatalf("%d events, error %v", w.count, err)
 	}
 	if growth := w.heaps[len(w.heaps)-2] - w.heaps[0]; growth > 128<<10 {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 )
 
@@ -91,17 +92,18 @@ func (o *object[T]) UnmarshalJSON(text []byte) error {
 type members[T any] []T
 
 func (m *members[T]) UnmarshalJSON(text []byte) error {
-	var wrapped struct{ Queue, Entry list[T] }
-	if text[0] == '{' && string(text) != "{}" {
+	if string(text) == "{}" {
+		return nil
+	}
+	if text[0] == '{' {
+		var wrapped struct{ Queue, Entry list[T] }
 		if err := json.Unmarshal(text, &wrapped); err != nil {
 			return err
 		}
-		if *m = append(append(*m, wrapped.Queue...), wrapped.Entry...); len(wrapped.Queue)+len(wrapped.Entry) > 0 {
+		if inner := slices.Concat(wrapped.Queue, wrapped.Entry); len(inner) > 0 {
+			*m = append(*m, inner...)
 			return nil
 		}
-	}
-	if string(text) == "{}" {
-		return nil
 	}
 	return (*list[T])(m).UnmarshalJSON(text)
 }

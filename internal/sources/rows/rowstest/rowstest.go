@@ -115,7 +115,7 @@ func describe(e *events.Event) string {
 	if e.Inferred {
 		parts = append(parts, "inferred")
 	}
-	if e.Cluster != "default" {
+	if e.Cluster != sources.DefaultCluster {
 		parts = append(parts, "in "+e.Cluster)
 	}
 	return strings.NewReplacer("2026-03-01T", "", "20260301T", "").Replace(strings.Join(parts, " "))
