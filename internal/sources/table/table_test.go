@@ -65,6 +65,7 @@ var cases = []struct {
 	{name: "a mark that the flag settles", content: "node,cpu\nn,\"1,250\"\n", change: func(o *rows.Options) { o.DecimalMark = rows.Point },
 		want: "00:00:00 added n cpu=1250"},
 	{name: "a decimal comma with no quotes", content: "node,cpu,gpu\nn,2,0\nm,1,5,\n", want: twoCores, says: []string{"f:3: the row has 4 cells"}},
+	{name: "a word is quoted whole", content: "node,cpu\na,n/a\n", says: []string{`cpu: "n/a" is not a number`}},
 	{name: "bad numbers", content: "node,cpu\na,NaN\nb,-1\nc,about 5\nd,#DIV/0!\n", says: []string{"f:2: cpu", "f:3: cpu", "f:4: cpu", "f:5: cpu"}},
 
 	{name: "a title, totals and blank rows", content: "Nodes 2026,\n,\n NODE , Cpu \n\n \"n\" , 2 \n,\nnode,cpu\nTotal,2\n", want: twoCores,

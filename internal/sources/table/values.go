@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/allocledger/allocledger/internal/decimal"
 	"github.com/allocledger/allocledger/internal/sources/dates"
@@ -30,7 +31,7 @@ var leastMemory = map[string]int64{Nodes: 128 << 20, Containers: 4 << 20}
 // splitUnit parts "16 GiB" into its number and its unit.
 func splitUnit(cell string) (number, unit string) {
 	number = strings.TrimRightFunc(cell, func(r rune) bool { return (r >= 'a' && r <= 'z') || (r >= 'A' && r <= 'Z') })
-	if number == "" {
+	if !strings.ContainsFunc(number, unicode.IsDigit) {
 		return cell, ""
 	}
 	return strings.TrimSpace(number), cell[len(number):]
