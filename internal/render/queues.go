@@ -33,20 +33,39 @@ func queuesTable(p *page, result *report.Result[report.Queue]) {
 	}
 	for _, r := range shownIn(sum(rows, queueUsed), sum(rows, queueGuaranteed)) {
 		used := numbers(header(r.unit()), rows, func(q report.Queue) *big.Rat { return r.amount(q.Used) })
-		columns = append(columns, used.over(numbers("", rows, func(q report.Queue) *big.Rat { return r.amount(q.Guaranteed) })))
+		columns = append(columns, used.over(numbers("", rows, func(q report.Queue) *big.Rat {
+			if !knowsGuarantee(q) {
+				return nil
+			}
+			return r.amount(q.Guaranteed)
+		}).or(unknown)))
 	}
 	p.table(append(columns,
 		figures("OF GUARANTEE", rows, func(q report.Queue) string {
-			if len(q.Guaranteed) == 0 {
+			switch {
+			case !knowsGuarantee(q):
+				return unknown
+			case len(q.Guaranteed) == 0:
 				return "-"
+			default:
+				return wideBar(q.UsedCapacityPercent / 100)
 			}
-			return wideBar(q.UsedCapacityPercent / 100)
 		}),
 		figures("OF LABEL", rows, func(q report.Queue) string { return usedPercent(q.AbsoluteUsedCapacityPercent, q.Used) }),
 		words("RESERVED", rows, func(q report.Queue) string { return describe(q.Reserved) }).ifAny(),
 		words("PENDING", rows, func(q report.Queue) string { return describe(q.Pending) }).ifAny(),
 	), nil)
 	p.line("\nAmounts are used / guaranteed. A parent queue includes its children.")
+}
+
+// knowsGuarantee tells a guarantee of nothing from one whose share or capacity was never reported.
+func knowsGuarantee(q report.Queue) bool {
+	share, _ := q.Share.Float64()
+	if share == 0 {
+		return q.Configured
+	}
+	// A guarantee may be rounded down to nothing, on a label that has capacity.
+	return len(q.Guaranteed) > 0 || q.AbsoluteUsedCapacityPercent > 0
 }
 
 // usedPercent tells a zero that comes from a zero divisor from one that comes from using nothing.
