@@ -142,7 +142,11 @@ func (r resource) describe(amounts report.Amounts, signed bool) string {
 
 func describeHours(seconds report.Amounts) string {
 	return strings.Join(mapped(resourcesIn(seconds), func(r resource) string {
-		return formatAlike([]*big.Rat{r.hours(seconds)}, false)[0] + " " + r.hoursUnit()
+		hours := formatAlike([]*big.Rat{r.hours(seconds)}, false)[0]
+		if hours == "1" {
+			return "1 " + strings.TrimSuffix(r.hoursUnit(), "s")
+		}
+		return hours + " " + r.hoursUnit()
 	}), ", ")
 }
 

@@ -71,7 +71,11 @@ func usageTable(p *page, result *report.Result[report.Usage]) {
 		p.nothing(noUsage)
 		return
 	}
-	lines := withTotal(rows, total)
+	compared := total
+	if anyClusterLacksCapacity(rows) {
+		compared.CapacitySeconds = nil
+	}
+	lines := withTotal(rows, compared)
 	columns := usageKeyColumns(p, lines)
 	for _, r := range shownIn(total.Allocated, total.CapacitySeconds, total.Reported.Allocated) {
 		columns = append(columns, usageColumns(p, lines, r)...)
@@ -81,6 +85,17 @@ func usageTable(p *page, result *report.Result[report.Usage]) {
 	if p.Since != nil {
 		p.line("\nREPORTED is the allocated usage as of sequence %d, and ADJUSTMENT what has changed since.", *p.Since)
 	}
+}
+
+// anyClusterLacksCapacity reports whether a total would set one cluster's usage against only the others' capacity.
+func anyClusterLacksCapacity(rows []report.Usage) bool {
+	reported := map[string]bool{}
+	for _, u := range rows {
+		if len(u.CapacitySeconds) > 0 {
+			reported[u.Group["cluster"]] = true
+		}
+	}
+	return slices.ContainsFunc(rows, func(u report.Usage) bool { return !u.Other && len(u.Allocated) > 0 && !reported[u.Group["cluster"]] })
 }
 
 func usageKeyColumns(p *page, lines []usageLine) []column {
