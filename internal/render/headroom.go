@@ -41,11 +41,14 @@ func headroomTable(p *page, result *report.Result[report.Headroom]) {
 		columns = append(columns, numbers("FREE "+header(r.unit()), lines, func(l line) *big.Rat { return r.amount(l.row.Available) }))
 	}
 	for _, fit := range fitCounts {
-		columns = append(columns, figures(fit.header, lines, func(l line) string { return optional(fit.count(l.row), count) }).when(p.query.Has("request")))
+		counted := slices.ContainsFunc(result.Rows, func(h report.Headroom) bool { return fit.count(h) != nil })
+		columns = append(columns, figures(fit.header, lines, func(l line) string { return optional(fit.count(l.row), count) }).when(counted))
 	}
 	p.table(columns, func(i int) bool { return lines[i].total })
 	if p.query.Has("request") {
 		p.line("\nFITS is counted node by node, and IF POOLED as if all that is free were on one node.")
+	}
+	if slices.ContainsFunc(result.Rows, func(h report.Headroom) bool { return h.FitsBorrowed != nil }) {
 		p.line("BORROWED is how many more unlabelled requests fit on the non-exclusive labels.")
 	}
 }

@@ -40,7 +40,7 @@ func fromJSON[Row any](write Writer[Row]) func(*testing.T, []byte, Format, url.V
 func TestReports(t *testing.T) {
 	writers := map[string]func(*testing.T, []byte, Format, url.Values) []byte{
 		"labels": fromJSON(Labels.Write), "nodes": fromJSON(Nodes.Write), "usage": fromJSON(Usage.Write),
-		"anomalies": fromJSON(Anomalies.Write), "queues": fromJSON(Queues.Write),
+		"anomalies": fromJSON(Anomalies.Write), "queues": fromJSON(Queues.Write), "headroom": fromJSON(Headroom.Write),
 	}
 	paths, err := filepath.Glob("testdata/*.txtar")
 	if err != nil || len(paths) == 0 {
