@@ -40,16 +40,6 @@ func checkAccess(cmd *cobra.Command, config *server.Config) error {
 	return config.Access.Check(config.Listen)
 }
 
-// refuseEmpty keeps an unset shell variable from turning a protection off.
-func refuseEmpty(cmd *cobra.Command, names ...string) error {
-	for _, name := range names {
-		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
-			return usagef("--%s: must not be empty", name)
-		}
-	}
-	return nil
-}
-
 // trustFlags name the authorities that vouch for the ledger.
 type trustFlags struct{ file, collectorFile string }
 

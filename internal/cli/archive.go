@@ -117,7 +117,7 @@ No server may be running on it. A damaged file is refused before anything is wri
 // asPlainFile gives work a file that it can read twice, by copying standard input or a pipe to a temporary one.
 func asPlainFile(path string, input io.Reader, work func(path string) error) error {
 	if path != "-" {
-		file, err := os.Open(path) // The user names the file.
+		file, err := os.Open(path)
 		if err != nil {
 			return err
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/spf13/cobra"
 
+	"github.com/allocledger/allocledger/internal/certs"
 	"github.com/allocledger/allocledger/internal/collect"
 	"github.com/allocledger/allocledger/internal/render"
 )
@@ -63,7 +64,7 @@ func addCollectFlags(cmd *cobra.Command, source string) *collectFlags {
 // config checks the flags and returns all of a collector's configuration but the scheduler's own part.
 func (f *collectFlags) config(cmd *cobra.Command) (collect.Config, error) {
 	config := collect.Config{
-		Cluster: f.cluster, Source: f.source, Interval: f.interval, Logger: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
+		Cluster: f.cluster, Source: f.source, Interval: f.interval, Logger: newLogger(cmd, slog.LevelInfo),
 	}
 	switch {
 	case f.cluster == "":
@@ -127,6 +128,20 @@ func (f *collectFlags) summarize(cmd *cobra.Command, round *collect.Round) error
 		return err
 	}
 	return fmt.Errorf("events left out as invalid: %d", round.Invalid)
+}
+
+func addSchedulerCAFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("ca-file", "", "a PEM `FILE` of the authorities that vouch for the scheduler, in place of the system's")
+}
+
+// schedulerClient trusts the authorities in a PEM file, or with "" the system's.
+func schedulerClient(caFile string) (*http.Client, error) {
+	trust, err := certs.Client(caFile)
+	if err != nil {
+		return nil, fmt.Errorf("--ca-file: %w", err)
+	}
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute, TLSClientConfig: trust}
+	return &http.Client{Transport: transport, Timeout: time.Minute}, nil
 }
 
 func serveCollectorMetrics(ctx context.Context, address string, registry *prometheus.Registry, logger *slog.Logger) (stop func(), err error) {

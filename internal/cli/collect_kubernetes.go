@@ -24,7 +24,7 @@ A node's capacity is its allocatable. A pod counts its requests from binding unt
 queue and its workload as the application. Credentials come from --kubeconfig, $KUBECONFIG, ~/.kube/config or, in a pod,
 the service account.`,
 		Example: "  allocledger collect kubernetes --cluster lab --label-key karpenter.sh/nodepool --tag-label team",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 	}
 	common, flags := addCollectFlags(cmd, kubernetes.Source), cmd.Flags()
 	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), new(clientcmd.ConfigOverrides)
@@ -33,8 +33,7 @@ the service account.`,
 	flags.StringVar(&rules.ExplicitPath, "kubeconfig", "", "the kubeconfig `FILE`")
 	flags.StringVar(&overrides.CurrentContext, "context", "", "the `NAME` of its context (default: the current one)")
 	flags.StringVar(&overrides.ClusterInfo.Server, "url", "", "the API server's `URL`, in place of the context's")
-	flags.StringVar(&conversion.LabelKey, "label-key", "", "the `KEY` of the node label that names a node's pool")
-	flags.StringSliceVar(&conversion.TagLabels, "tag-label", nil, "the `KEY` of a pod label to record as a tag; may be repeated")
+	addLabelKeyFlags(cmd, &conversion)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		config, err := common.config(cmd)
 		if err != nil {
@@ -57,6 +56,11 @@ the service account.`,
 		return common.run(cmd, config)
 	}
 	return cmd
+}
+
+func addLabelKeyFlags(cmd *cobra.Command, conversion *kubernetes.Conversion) {
+	cmd.Flags().StringVar(&conversion.LabelKey, "label-key", "", "the `KEY` of the Kubernetes node label that names a node's pool")
+	cmd.Flags().StringSliceVar(&conversion.TagLabels, "tag-label", nil, "the `KEY` of a Kubernetes pod label to record as a tag; may be repeated")
 }
 
 func checkLabelKeys(conversion kubernetes.Conversion) error {

@@ -1,13 +1,7 @@
 package cli
 
 import (
-	"crypto/tls"
-	"crypto/x509"
-	"fmt"
-	"net/http"
 	"net/url"
-	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,11 +17,11 @@ func newCollectStormCommand() *cobra.Command {
 Supervisors are nodes, workers are containers, and topologies are applications. Storm states uptimes rather than times,
 so every time is inferred.`,
 		Example: "  allocledger collect storm --cluster streams --url http://storm-ui:8080",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 	}
 	common := addCollectFlags(cmd, storm.Source)
 	address := cmd.Flags().String("url", "", "the Storm UI's `URL` (required)")
-	caFile := cmd.Flags().String("ca-file", "", "a PEM `FILE` of the authorities to trust, in place of the system's")
+	caFile := addSchedulerCAFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		config, err := common.config(cmd)
 		if err != nil {
@@ -45,20 +39,4 @@ so every time is inferred.`,
 		return common.run(cmd, config)
 	}
 	return cmd
-}
-
-// schedulerClient trusts the authorities in a PEM file, or with "" the system's.
-func schedulerClient(caFile string) (*http.Client, error) {
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute}
-	if caFile != "" {
-		text, err := os.ReadFile(caFile)
-		if err != nil {
-			return nil, fmt.Errorf("--ca-file: %w", err)
-		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(text) {
-			return nil, fmt.Errorf("--ca-file: %s holds no PEM certificate", caFile)
-		}
-	}
-	return &http.Client{Transport: transport, Timeout: time.Minute}, nil
 }

@@ -15,11 +15,12 @@ import (
 )
 
 type yarnFlags struct {
-	rest               yarnrest.Config
-	logs               []string
-	caFile, nodesSince string
-	grace              time.Duration
-	zone               *zoneFlag
+	rest       yarnrest.Config
+	logs       []string
+	caFile     *string
+	nodesSince string
+	grace      time.Duration
+	zone       *zoneFlag
 }
 
 func newCollectYARNCommand() *cobra.Command {
@@ -38,7 +39,7 @@ beside the ResourceManager with --follow-log: the log then gives exact starts an
 	f := &yarnFlags{zone: addZoneFlag(cmd, "the IANA `ZONE` of the log's times and of --nodes-since")}
 	flags.StringSliceVar(&f.rest.URLs, "url", nil, "the `URL` of each ResourceManager, repeated or with commas (required)")
 	flags.StringVar(&f.rest.User, "yarn-user", "", "the `USER` to read as, under YARN's simple authentication")
-	flags.StringVar(&f.caFile, "ca-file", "", "a PEM `FILE` of the authorities to trust, in place of the system's")
+	f.caFile = addSchedulerCAFlag(cmd)
 	flags.StringArrayVar(&f.logs, "follow-log", nil, "also follow the ResourceManager's log `FILE`; repeat it for a separate audit log")
 	flags.DurationVar(&f.grace, "grace", 15*time.Second, "with --follow-log, the `DURATION` that the log has before the API repairs")
 	flags.DurationVar(&f.rest.RecoveryTime, "recovery-time", yarnlog.RecoveryTime,
@@ -77,7 +78,7 @@ func (f *yarnFlags) configure(config *collect.Config) (err error) {
 			return usagef("--nodes-since: %v", err)
 		}
 	}
-	client, err := schedulerClient(f.caFile)
+	client, err := schedulerClient(*f.caFile)
 	if err != nil {
 		return err
 	}

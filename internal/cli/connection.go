@@ -14,7 +14,7 @@ import (
 
 const (
 	defaultListen = "127.0.0.1:8420"
-	tokenVariable = "ALLOCLEDGER_TOKEN" // A variable's name, not a secret.
+	tokenVariable = "ALLOCLEDGER_TOKEN"
 )
 
 // connection holds the flags of a command that calls the API.

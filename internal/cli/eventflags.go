@@ -23,12 +23,12 @@ type eventFlags struct {
 	event events.Event
 	time  string
 	zone  *zoneFlag
-	flags *pflag.FlagSet
+	cmd   *cobra.Command
 }
 
 func addEventFlags(cmd *cobra.Command) *eventFlags {
-	f := &eventFlags{flags: cmd.Flags()}
-	flags, e := f.flags, &f.event
+	f := &eventFlags{cmd: cmd}
+	flags, e := cmd.Flags(), &f.event
 	flags.SortFlags = false
 	flags.StringVar(&e.Cluster, "cluster", "", "the cluster's `NAME` (required)")
 	flags.StringVar(&f.time, "time", "now", "the `TIME` at which it happened: RFC 3339, 2026-03-10 03:12, a date or -24h")
@@ -37,7 +37,7 @@ func addEventFlags(cmd *cobra.Command) *eventFlags {
 	flags.StringVar(&e.Source, "source", "cli", "the `NAME` of who reports")
 	flags.StringVar(&e.ID, "id", "", "the event's `ID` (default: derived from its type, time and data)")
 	addDataFlags(flags, &e.Data)
-	_ = cmd.MarkFlagRequired("cluster") // The flag was added just above.
+	_ = cmd.MarkFlagRequired("cluster")
 	return f
 }
 
@@ -104,11 +104,8 @@ func (f *eventFlags) encode(eventType string) (record []byte, err error) {
 	if !slices.Contains(eventTypes(), eventType) {
 		return nil, fmt.Errorf("%q is not a type of event; the types are %s", eventType, strings.Join(eventTypes(), ", "))
 	}
-	// An empty value here is most likely a shell variable that was not set.
-	for _, name := range []string{"cluster", "source", "id", "node", "container"} {
-		if flag := f.flags.Lookup(name); flag.Changed && flag.Value.String() == "" {
-			return nil, fmt.Errorf("--%s: must not be empty", name)
-		}
+	if err := refuseEmpty(f.cmd, "cluster", "source", "id", "node", "container"); err != nil {
+		return nil, err
 	}
 	e := &f.event
 	e.Type = events.Type(eventType)

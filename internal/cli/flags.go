@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +23,7 @@ func bindEnvironment(flags *pflag.FlagSet, names ...string) {
 	for _, name := range names {
 		variable := "ALLOCLEDGER_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 		flags.Lookup(name).Usage += " [$" + variable + "]"
-		_ = flags.SetAnnotation(name, variableAnnotation, []string{variable}) // The flag exists, or Lookup would have failed.
+		_ = flags.SetAnnotation(name, variableAnnotation, []string{variable})
 	}
 }
 
@@ -74,36 +75,62 @@ func (z *zoneFlag) String() string {
 
 func (*zoneFlag) Type() string { return "ZONE" }
 
-// outputFlag is -o.
-type outputFlag struct {
-	format  render.Format
-	offered []string
+// choiceFlag is a flag that takes one of a few words.
+type choiceFlag[Word ~string] struct {
+	value       *Word
+	choices     []string
+	placeholder string
 }
+
+func addChoiceFlag(cmd *cobra.Command, value *string, name, help string, choices ...string) {
+	choiceFlag[string]{value, choices, "WORD"}.add(cmd, name, "", help)
+}
+
+func (c choiceFlag[Word]) add(cmd *cobra.Command, name, shorthand, help string) {
+	cmd.Flags().VarP(c, name, shorthand, help+": "+strings.Join(c.choices, ", "))
+	complete(cmd, name, c.choices...)
+}
+
+func (c choiceFlag[Word]) Set(word string) error {
+	if !slices.Contains(c.choices, word) {
+		return fmt.Errorf("must be one of %s", strings.Join(c.choices, ", "))
+	}
+	*c.value = Word(word)
+	return nil
+}
+
+func (c choiceFlag[Word]) String() string { return string(*c.value) }
+
+func (c choiceFlag[Word]) Type() string { return c.placeholder }
+
+// outputFlag is -o.
+type outputFlag struct{ format render.Format }
 
 // addOutputFlag adds -o, which takes table (the default), json and any further formats.
 func addOutputFlag(cmd *cobra.Command, further ...render.Format) *outputFlag {
-	output := &outputFlag{format: render.Table, offered: []string{string(render.Table), string(render.JSON)}}
-	for _, format := range further {
-		output.offered = append(output.offered, string(format))
-	}
-	cmd.Flags().VarP(output, "output", "o", "the output's format: "+strings.Join(output.offered, ", "))
-	complete(cmd, "output", output.offered...)
+	output := &outputFlag{render.Table}
+	formats := asStrings(append([]render.Format{render.Table, render.JSON}, further...))
+	choiceFlag[render.Format]{&output.format, formats, "FORMAT"}.add(cmd, "output", "o", "the output's format")
 	return output
 }
 
-func (o *outputFlag) Set(name string) error {
-	for _, offered := range o.offered {
-		if name == offered {
-			o.format = render.Format(name)
-			return nil
-		}
+func asStrings[Word ~string](words []Word) []string {
+	texts := make([]string, len(words))
+	for i, word := range words {
+		texts[i] = string(word)
 	}
-	return fmt.Errorf("must be one of %s", strings.Join(o.offered, ", "))
+	return texts
 }
 
-func (o *outputFlag) String() string { return string(o.format) }
-
-func (*outputFlag) Type() string { return "FORMAT" }
+// refuseEmpty catches a shell variable that was not set, where falling back on the default would do harm unnoticed.
+func refuseEmpty(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
+			return usagef("--%s: must not be empty", name)
+		}
+	}
+	return nil
+}
 
 // complete offers a flag's values to shell completion.
 func complete(cmd *cobra.Command, flag string, values ...string) {
@@ -112,7 +139,7 @@ func complete(cmd *cobra.Command, flag string, values ...string) {
 
 func isTerminal(stream io.Writer) bool {
 	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) // A descriptor is a small number.
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 // noArgs explains the usual cause of a stray argument.

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -84,8 +82,7 @@ func (f *importFlags) register(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.mappings, "map", nil, "a table's columns, as `FIELD=COLUMN[*COLUMN][:SUFFIX],...`; the fields are node, label, "+
 		"container, name, app, user, queue, cluster, tag.NAME, requested, start, end, and any other is a resource")
 	flags.StringVar(&f.origin, "origin", "", "the `TIME` that numeric times count seconds from, and at which nodes with no start begin")
-	flags.StringVar(&o.Kubernetes.LabelKey, "label-key", "", "the `KEY` of the Kubernetes node label whose value is the pool")
-	flags.StringSliceVar(&o.Kubernetes.TagLabels, "tag-label", nil, "the `KEYS` of the Kubernetes pod labels that become tags")
+	addLabelKeyFlags(cmd, &o.Kubernetes)
 }
 
 // run imports the files and returns once they are in the reports. Notes and progress go to standard error.
@@ -135,26 +132,3 @@ func (f *importFlags) resolve(cmd *cobra.Command, paths []string) (options impor
 	}
 	return options, checkLabelKeys(options.Kubernetes)
 }
-
-// choiceFlag is a flag that takes one of a few words.
-type choiceFlag struct {
-	value   *string
-	choices []string
-}
-
-func addChoiceFlag(cmd *cobra.Command, value *string, name, help string, choices ...string) {
-	cmd.Flags().Var(choiceFlag{value, choices}, name, help+": "+strings.Join(choices, ", "))
-	complete(cmd, name, choices...)
-}
-
-func (c choiceFlag) Set(word string) error {
-	if !slices.Contains(c.choices, word) {
-		return fmt.Errorf("must be one of %s", strings.Join(c.choices, ", "))
-	}
-	*c.value = word
-	return nil
-}
-
-func (c choiceFlag) String() string { return *c.value }
-
-func (choiceFlag) Type() string { return "WORD" }

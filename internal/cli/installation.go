@@ -49,10 +49,8 @@ func (i *installation) check(cmd *cobra.Command) error {
 	case given("kafka") && (len(i.brokers) == 0 || slices.Contains(i.brokers, "")):
 		return usagef("--kafka: must be a list of HOST:PORT")
 	}
-	for _, name := range []string{"data-dir", "postgres", "topic-prefix"} {
-		if given(name) && cmd.Flags().Lookup(name).Value.String() == "" {
-			return usagef("--%s: must not be empty", name)
-		}
+	if err := refuseEmpty(cmd, "data-dir", "postgres", "topic-prefix"); err != nil {
+		return err
 	}
 	return i.login.load(i.isLocal())
 }

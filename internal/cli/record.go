@@ -11,13 +11,7 @@ import (
 	"github.com/allocledger/allocledger/internal/report"
 )
 
-func eventTypes() []string {
-	var names []string
-	for _, eventType := range events.Types() {
-		names = append(names, string(eventType))
-	}
-	return names
-}
+func eventTypes() []string { return asStrings(events.Types()) }
 
 func newRecordCommand() *cobra.Command {
 	cmd := &cobra.Command{
