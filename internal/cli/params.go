@@ -10,6 +10,7 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/ledger"
 )
 
 // addParamFlags adds a flag for each of the API's parameters. The server judges their values.
@@ -33,6 +34,8 @@ var paramChoices = map[string][]string{
 	"state":      {"pending", "reserved", "allocated"},
 	"calculator": {events.CalculatorDominant, events.CalculatorMemory},
 	"type":       eventTypes(),
+	"kind":       asStrings(ledger.Kinds()),
+	"outcome":    asStrings(ledger.Outcomes()),
 }
 
 // paramValues returns exactly the parameters that were given, empty ones too.

@@ -106,6 +106,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.Flags().Bool("version", false, "show this program's version") // Cobra's own would take -v as well.
 	addGroup(root, "Running", newDemoCommand(), newServeCommand())
 	addGroup(root, "Writing", newImportCommand(), newRecordCommand(), newVoidCommand(), newCollectCommand())
 	addGroup(root, "Reading", readingCommands()...)
