@@ -38,6 +38,7 @@ func TestConsole(t *testing.T) {
 	run("csv", func(tab *tab) { download(tab, ledger) })
 	run("short log", func(tab *tab) { shortLog(tab, ledger) })
 	run("pinned link", func(tab *tab) { pinnedLink(tab, ledger) })
+	run("no capacity", func(tab *tab) { noCapacity(tab, ledger) })
 	run("live", func(tab *tab) { live(tab, ledger) })
 	run("keyboard", keyboard)
 	run("themes", themes)

@@ -2,7 +2,7 @@
 
 /** @import {Label, Span} from './types.js' */
 /** @import {View} from './view.js' */
-import { amountOf, resourcesIn } from './amounts.js';
+import { amountOf, isNothing, resourcesIn } from './amounts.js';
 import { loadSteps } from './series.js';
 import { HOUR, iso } from './time.js';
 
@@ -16,7 +16,7 @@ let last;
 
 /** @param {Label[]} labels */
 export function isIdle(labels) {
-  return labels.every((label) => resourcesIn([label.allocated]).length === 0);
+  return labels.every((label) => isNothing(label.allocated));
 }
 
 /** Every page asks the same, so the last answer is kept. @param {View} view */

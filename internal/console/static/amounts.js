@@ -43,6 +43,20 @@ export function sum(maps) {
   return Object.fromEntries(resourcesIn(maps).map((name) => [name, maps.reduce((total, map) => total + amountOf(map, name), 0)]));
 }
 
+/** @param {Amounts | undefined} amounts */
+export function isNothing(amounts) {
+  return resourcesIn([amounts]).length === 0;
+}
+
+/**
+ * The clusters' capacity together, or nothing if that would set one's allocation against only the others' capacity.
+ * @param {{cluster?: string, allocated: Amounts, capacity?: Amounts}[]} parts
+ */
+export function jointCapacity(parts) {
+  const reported = new Set(parts.filter((part) => !isNothing(part.capacity)).map((part) => part.cluster));
+  return parts.every((part) => isNothing(part.allocated) || reported.has(part.cluster)) ? sum(parts.map((part) => part.capacity ?? {})) : {};
+}
+
 /** @param {string} resource */
 export function resourceName(resource) {
   return NAMES.get(resource) ?? resource;

@@ -3,7 +3,7 @@
 /** @import {Books, Query, Rows} from './types.js' */
 /** @import {Child} from './dom.js' */
 /** @import {View} from './view.js' */
-import { amountOf, partOf, percent, resourceName, resourcesIn } from './amounts.js';
+import { amountOf, describe, partOf, percent, resourceName, resourcesIn } from './amounts.js';
 import { getCSV } from './api.js';
 import { button, h, place } from './dom.js';
 
@@ -33,6 +33,11 @@ export function tile(name, value, note, href) {
   return h(href ? 'a' : 'div', { class: 'tile', href }, h('span', {}, name), h('b', {}, value), h('small', {}, note));
 }
 
+/** What a tile says in place of a share of capacity. @param {View} view */
+export function noCapacity(view) {
+  return view.mixed ? 'not all capacity is reported' : 'capacity not reported';
+}
+
 /** @param {...Child} all */
 export function tiles(...all) {
   return h('div', { class: 'tiles' }, ...all);
@@ -54,8 +59,16 @@ export function share(fraction) {
   return h('span', { class: 'share' }, bar(fraction), h('span', {}, percent(fraction)));
 }
 
-/** A bar for each resource: allocated, and then reserved, against capacity. @param {Books} books */
-export function meters(books) {
+/**
+ * A bar for each resource: allocated, and then reserved, against capacity.
+ * @param {Books} books @param {boolean} reported whether its capacity is known, be it zero
+ */
+export function meters(books, reported) {
+  if (!reported) {
+    const held = describe(books.allocated);
+    return h('div', { class: 'meters' }, held !== '' && h('p', {}, 'Allocated ', h('b', {}, held)),
+      h('p', { class: 'muted' }, held ? 'No capacity is reported.' : 'No capacity, and nothing allocated.'));
+  }
   return h('div', { class: 'meters' }, ...resourcesIn([books.capacity, books.allocated, books.reserved]).map((resource) => {
     const [capacity, allocated, reserved] = [books.capacity, books.allocated, books.reserved].map((book) => amountOf(book, resource));
     return h('div', { class: 'meter' }, h('span', {}, resourceName(resource)),

@@ -28,9 +28,9 @@ export const node = {
       state.rows.length === 0 && h('p', { class: 'banner warn' }, 'At this instant the node is not present, and has no containers.'),
       ...state.rows.map((row) => h('section', { class: 'card halves' }, facts([
         ['Node', row.node !== name && row.node], ['Cluster', view.mixed && row.cluster], ['State', nodeState(row)], ['Label', labelName(row.label)],
-        ['Containers', number(row.containers)], ['Size', describe(row.size)], ['Available', describe(row.available) || 'nothing'],
+        ['Containers', number(row.containers)], ['Size', describe(row.size)], ['Available', row.present && (describe(row.available) || 'nothing')],
         ['Unchanged since', row.since && clock.show(row.since)],
-      ]), meters(row))),
+      ]), meters(row, row.present))),
       card('Containers', [h('span', { class: 'muted' }, clock.showSpan(window)), zoomLinks(view)],
         ...(rows.length === 0 ? [empty('No container in this window')]
           : [timeline(view, window, rows, 'user'), containerTable(view, sortedBy(rows, (row) => Date.parse(row.start)))])),

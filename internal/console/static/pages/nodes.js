@@ -1,6 +1,6 @@
 /** @import {ClusterNode} from '../types.js' */
 /** @import {Page} from '../view.js' */
-import { amountOf, number, partOf, plural, resourceName, resourcesIn } from '../amounts.js';
+import { amountOf, isNothing, number, partOf, plural, quantity, resourceName, resourcesIn } from '../amounts.js';
 import { h } from '../dom.js';
 import { filterBar } from '../filters.js';
 import { labelName, linkTo } from '../links.js';
@@ -35,7 +35,7 @@ export const nodes = {
 export function nodeState(node) {
   if (!node.present) return badge('not present', 'warn');
   if (!node.active) return badge('inactive', 'warn');
-  return resourcesIn([node.overcommitted]).length > 0 ? badge('overcommitted', 'bad') : badge('active', 'good');
+  return isNothing(node.overcommitted) ? badge('active', 'good') : badge('overcommitted', 'bad');
 }
 
 /** @param {string} resource @returns {import('../table.js').Column<ClusterNode>} */
@@ -45,7 +45,9 @@ function resourceColumn(resource) {
     title: resourceName(resource), kind: 'figure', order: load,
     cell(row) {
       const [allocated, capacity] = [amountOf(row.allocated, resource), amountOf(row.capacity, resource)];
-      return allocated + capacity > 0 ? h('span', { class: 'share' }, h('span', {}, partOf(resource, allocated, capacity)), bar(load(row))) : '–';
+      if (allocated + capacity === 0) return '–';
+      if (!row.present) return quantity(resource, allocated);
+      return h('span', { class: 'share' }, h('span', {}, partOf(resource, allocated, capacity)), bar(load(row)));
     },
   };
 }

@@ -1,11 +1,13 @@
 /** @import {Headroom, Label, Queue} from '../types.js' */
 /** @import {Page, View} from '../view.js' */
-import { amountOf, describe, number, partOf, percent, plural, quantity, resourceName, resourcesIn, sum } from '../amounts.js';
+import {
+  amountOf, describe, isNothing, jointCapacity, number, partOf, percent, plural, quantity, resourceName, resourcesIn, sum,
+} from '../amounts.js';
 import { chart, zoomLinks } from '../chart.js';
 import { field, form, h } from '../dom.js';
 import { inCluster, labelName } from '../links.js';
 import { atInstant } from '../notices.js';
-import { badge, card, empty, heading, meters, resourceChoice, share, tile, tiles } from '../parts.js';
+import { badge, card, empty, heading, meters, noCapacity, resourceChoice, share, tile, tiles } from '../parts.js';
 import { loadSeries } from '../series.js';
 import { clusterColumn, table } from '../table.js';
 import { iso, windowOf } from '../time.js';
@@ -42,7 +44,7 @@ async function openAnomalies(view) {
 /** @param {View} view @param {Label[]} labels @param {Headroom[]} headroom @param {number} open */
 function summary(view, labels, headroom, open) {
   const { route, status } = view;
-  const capacity = sum(labels.map((label) => label.capacity)), allocated = sum(labels.map((label) => label.allocated));
+  const capacity = jointCapacity(labels), allocated = sum(labels.map((label) => label.allocated));
   const pending = headroom.reduce((total, row) => total + row.pending_containers, 0);
   const at = view.chosen === 'given' ? iso(view.at) : undefined;
   return tiles(
@@ -50,7 +52,7 @@ function summary(view, labels, headroom, open) {
     ...resourcesIn([capacity, allocated]).slice(0, 3).map((resource) => {
       const [part, total] = [amountOf(allocated, resource), amountOf(capacity, resource)];
       return tile(`${resourceName(resource)} allocated`, total ? percent(part / total) : quantity(resource, part),
-        total ? partOf(resource, part, total) : 'capacity not reported', route.to('usage', { resource }));
+        total ? partOf(resource, part, total) : noCapacity(view), route.to('usage', { resource }));
     }),
     tile('Pending', number(pending), pending === 1 ? 'container waits' : 'containers wait',
       route.to('running', { state: 'pending' })),
@@ -73,20 +75,21 @@ async function allocationOverTime(view) {
 /** @param {View} view @param {Label} label @param {Queue[]} queues */
 function labelCard(view, label, queues) {
   const filter = { ...inCluster(view, label.cluster), label: labelName(label.label) };
-  const notes = Object.entries({ Pending: label.pending, Reserved: label.reserved, 'Over capacity by': label.overcommitted })
+  const reported = !isNothing(label.capacity);
+  const notes = Object.entries({ Pending: label.pending, Reserved: label.reserved, 'Over capacity by': reported ? label.overcommitted : {} })
     .map(([name, amounts]) => describe(amounts) !== '' && h('p', { class: 'note' }, `${name} `, h('b', {}, describe(amounts))));
   return h('section', { class: 'card label' },
     h('header', {}, h('h2', {}, view.mixed && h('span', { class: 'muted' }, `${label.cluster} / `), labelName(label.label)),
       badge(label.exclusive ? 'exclusive' : 'non-exclusive'),
       h('a', { class: 'last', href: view.route.to('nodes', filter) }, plural(label.active_nodes, 'active node'))),
-    meters(label), ...notes,
+    meters(label, reported), ...notes,
     queues.length > 0 && table(view, queues, [
       { title: 'Queue', kind: 'name', cell: (queue) => queueLink(queue, view.route.to('usage', { ...filter, queue: queue.queue })) },
       { title: 'Share', kind: 'figure', cell: (queue) => (queue.share > 0 ? percent(queue.share) : '–') },
       {
         title: 'Used capacity', kind: 'figure',
         cell: (queue) => (describe(queue.guaranteed) ? share(queue.used_capacity_percent / 100)
-          : h('span', { class: 'muted' }, describe(label.capacity) ? `${percent(queue.absolute_used_capacity_percent / 100)} of label` : describe(queue.used))),
+          : h('span', { class: 'muted' }, reported ? `${percent(queue.absolute_used_capacity_percent / 100)} of label` : describe(queue.used))),
       },
     ]));
 }
@@ -113,7 +116,7 @@ async function loadHeadroom(view) {
 function headroomCard(view, rows, refusal) {
   const request = h('input', { id: 'request', value: view.route.get('request'), placeholder: 'cpu=2,memory=8Gi', size: 20 });
   const ask = form({ class: 'actions' }, () => view.route.go({ request: request.value.trim() || undefined }),
-    field('How many fit of', request), h('button', {}, 'Count'));
+    field('Request', request), h('button', {}, 'How many fit?'));
   return card('Headroom', [ask], refusal !== '' && h('p', { class: 'failure', role: 'alert' }, refusal), table(view, rows, [
     clusterColumn(view, rows),
     { title: 'Label', kind: 'name', cell: (row) => labelName(row.label) },

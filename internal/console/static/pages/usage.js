@@ -1,11 +1,11 @@
 /** @import {Amounts, Query, Usage} from '../types.js' */
 /** @import {Page, View} from '../view.js' */
-import { amountOf, hours, hoursName, percent, resourceName, resourcesIn, sum } from '../amounts.js';
+import { amountOf, hours, hoursName, jointCapacity, percent, resourceName, resourcesIn, sum } from '../amounts.js';
 import { chart } from '../chart.js';
 import { form, h } from '../dom.js';
 import { filterBar, FILTERS } from '../filters.js';
 import { overWindow } from '../notices.js';
-import { card, choices, download, empty, heading, resourceChoice, share, tile, tiles } from '../parts.js';
+import { card, choices, download, empty, heading, noCapacity, resourceChoice, share, tile, tiles } from '../parts.js';
 import { colourOf, groupName, groupOf, loadSeries } from '../series.js';
 import { hoursColumns, sortedBy, table } from '../table.js';
 import { windowOf } from '../time.js';
@@ -19,7 +19,9 @@ export const usage = {
   async render(view) {
     const by = view.route.get('by') ?? 'user', filters = view.route.pick(FILTERS), capacity = view.route.pick(['label', 'node']);
     const query = { ...filters, ...windowOf(view.window), by };
-    const [{ rows }, whole] = await Promise.all([view.ask('usage', query), view.ask('usage', { ...capacity, ...windowOf(view.window) })]);
+    const [{ rows }, clusters] = await Promise.all([
+      view.ask('usage', query), view.ask('usage', { ...capacity, ...windowOf(view.window), by: 'cluster' }),
+    ]);
     const top = [heading('Usage', overWindow(view), download(view, 'usage', query)),
       h('div', { class: 'toolbar' }, grouping(view, by), filterBar(view, FILTERS))];
     const allocated = sum(rows.map((row) => row.allocated_seconds));
@@ -28,7 +30,7 @@ export const usage = {
 
     const series = await loadSeries(view, { by, resource, filters, capacity });
     return [
-      ...top, totals(allocated, whole.rows[0]?.capacity_seconds),
+      ...top, totals(view, allocated, clusters.rows),
       card(`${resourceName(resource)} allocated on average, by ${by}`, [links],
         chart(view, series, { hint: 'Click or drag to zoom in', pick: (step) => view.route.go(windowOf(step)) })),
       h('section', { class: 'card' }, usageTable(view, rows, { by, resource, groups: series.groups, total: amountOf(allocated, resource) })),
@@ -43,10 +45,12 @@ function grouping(view, by) {
     h('span', { class: 'muted' }, 'By'), choices(view, 'by', 'Group by', [...KEYS].filter(([key]) => key !== 'cluster' || view.mixed), by), tag);
 }
 
-/** @param {Amounts} allocated @param {Amounts | undefined} capacity */
-function totals(allocated, capacity) {
+/** @param {View} view @param {Amounts} allocated @param {Usage[]} clusters */
+function totals(view, allocated, clusters) {
+  const capacity = jointCapacity(clusters.map((row) =>
+    ({ cluster: groupOf(row, 'cluster'), allocated: row.allocated_seconds, capacity: row.capacity_seconds })));
   return tiles(...resourcesIn([allocated]).slice(0, 6).map((resource) => tile(hoursName(resource), hours(allocated, resource),
-    amountOf(capacity, resource) ? `${percent(amountOf(allocated, resource) / amountOf(capacity, resource))} of capacity` : 'capacity not reported')));
+    amountOf(capacity, resource) ? `${percent(amountOf(allocated, resource) / amountOf(capacity, resource))} of capacity` : noCapacity(view))));
 }
 
 /** @param {View} view @param {Usage[]} rows @param {{by: string, resource: string, groups: string[], total: number}} shown */
