@@ -1,6 +1,8 @@
 package console
 
 import (
+	"strconv"
+
 	"github.com/allocledger/allocledger/internal/client"
 	"github.com/allocledger/allocledger/internal/report"
 )
@@ -28,4 +30,30 @@ func noCapacity(tab *tab, ledger *client.Client) {
 	tab.shows(".tiles", "CPU allocated 501 cores not all capacity is reported")
 	tab.open("#/usage?from=2026-02-01T11:00:00Z&to=2026-02-01T12:00:00Z")
 	tab.shows(".tiles", "Core-hours 501.0 not all capacity is reported")
+}
+
+func adjustment(tab *tab, ledger *client.Client) {
+	send := func(records ...[]byte) (sequence string) {
+		sent, err := ledger.Send(tab.Context(), records, report.SendOptions{Wait: true})
+		check(tab.T, err)
+		return strconv.FormatInt(sent.Rows[len(records)-1].Sequence, 10)
+	}
+	pin := send(
+		event("bill", "1", "10:00:00", "container.allocated", `{"container":"c1","user":"u1","resources":{"cpu":4}}`),
+		event("bill", "2", "20:00:00", "container.released", `{"container":"c1"}`))
+	tab.open("#/usage?cluster=bill&month=2026-02")
+	tab.enter("since", pin)
+	tab.shows(".tiles", "Core-hours 40.0 the same since sequence "+pin)
+
+	send(event("bill", "3", "13:00:00", "container.released", `{"container":"c1"}`),
+		event("bill", "4", "10:00:00", "container.allocated", `{"container":"c2","user":"u2","resources":{"cpu":1}}`),
+		event("bill", "5", "15:00:00", "container.released", `{"container":"c2"}`))
+	tab.open(tab.address())
+	tab.shows(".tiles", "Core-hours 17.0 −23.0 since sequence "+pin)
+	tab.shows("table", "Reported core-hours Adjustment to core-hours", "u1 12.0 40.0 −28.0", "u2 5.0 – +5.0", "Total 17.0 40.0 −23.0")
+
+	send(event("bill", "6", "00:00:00", "event.voided", `{"source":"test","id":"1","reason":"a mistake"}`))
+	tab.open(tab.address() + "&user=u1")
+	tab.shows(".tiles", "Core-hours 0 −40.0 since sequence "+pin)
+	tab.shows("table", "u1 40.0 −40.0")
 }

@@ -39,6 +39,7 @@ func TestConsole(t *testing.T) {
 	run("short log", func(tab *tab) { shortLog(tab, ledger) })
 	run("pinned link", func(tab *tab) { pinnedLink(tab, ledger) })
 	run("no capacity", func(tab *tab) { noCapacity(tab, ledger) })
+	run("adjustment", func(tab *tab) { adjustment(tab, ledger) })
 	run("live", func(tab *tab) { live(tab, ledger) })
 	run("keyboard", keyboard)
 	run("themes", themes)

@@ -95,7 +95,7 @@ export function describe(amounts, signed = false) {
   return resourcesIn([amounts]).map((resource) => {
     const amount = amountOf(amounts, resource);
     const text = quantity(resource, Math.abs(amount)) + (inBytes(resource) && resource !== 'memory' ? ` ${resource}` : '');
-    return (amount < 0 ? '−' : signed ? '+' : '') + text;
+    return sign(amount, signed) + text;
   }).join(', ');
 }
 
@@ -105,8 +105,13 @@ export function hoursName(resource) {
   return `${resource === 'cpu' ? 'Core' : resourceName(resource)}-hours`;
 }
 
-/** @param {Amounts | undefined} seconds @param {string} resource */
-export function hours(seconds, resource) {
-  const value = amountOf(seconds, resource) / 3600 / (inBytes(resource) ? 2 ** 30 : 1);
-  return (Math.abs(value) < 1 ? significant : tenths).format(value);
+/** @param {Amounts | undefined} seconds @param {string} resource @param {boolean} signed */
+export function hours(seconds, resource, signed = false) {
+  const value = amountOf(seconds, resource) / 3600 / (inBytes(resource) ? 2 ** 30 : 1), size = Math.abs(value);
+  return sign(value, signed) + (size < 1 ? significant : tenths).format(size);
+}
+
+/** @param {number} value @param {boolean} signed */
+function sign(value, signed) {
+  return value < 0 ? '−' : signed && value > 0 ? '+' : '';
 }

@@ -80,15 +80,15 @@ export function clusterColumn(view, rows) {
 /**
  * A column of hours for each resource.
  * @template Row
- * @param {Row[]} rows @param {(row: Row) => Amounts | undefined} seconds
+ * @param {Row[]} rows @param {(row: Row) => Amounts | undefined} seconds @param {boolean} signed
  * @returns {Column<Row>[]}
  */
-export function hoursColumns(rows, seconds) {
+export function hoursColumns(rows, seconds, signed = false) {
   return resourcesIn(rows.map(seconds)).map((resource) => {
     const order = (/** @type {Row} */ row) => amountOf(seconds(row), resource);
     return {
-      title: hoursName(resource), kind: 'figure', order, cell: (row) => (order(row) ? hours(seconds(row), resource) : '–'),
-      total: hours({ [resource]: rows.reduce((total, row) => total + order(row), 0) }, resource),
+      title: hoursName(resource), kind: 'figure', order, cell: (row) => (order(row) ? hours(seconds(row), resource, signed) : '–'),
+      total: hours({ [resource]: rows.reduce((total, row) => total + order(row), 0) }, resource, signed),
     };
   });
 }

@@ -19,7 +19,8 @@
  *   label: string, resources: Amounts, start: string, end?: string}} Container
  * @typedef {{cluster: string, label: string, queue: string, share: number, used: Amounts, guaranteed: Amounts,
  *   used_capacity_percent: number, absolute_used_capacity_percent: number}} Queue
- * @typedef {Seconds & {start: string, end: string, other?: boolean, capacity_seconds?: Amounts}} Usage
+ * @typedef {Seconds & {start: string, end: string, other?: boolean, capacity_seconds?: Amounts,
+ *   reported?: Seconds, adjustment?: Seconds}} Usage
  * @typedef {Seconds & {cluster: string, app: string, user: string, queue: string, labels: string[], start: string, end?: string,
  *   containers: number, used_containers: number, reserved_containers: number, pending_containers: number,
  *   used: Amounts, reserved: Amounts, needed: Amounts, pending: Amounts,
