@@ -192,14 +192,14 @@ func mistakes(tab *tab) {
 	tab.enter("at", "2026-03-03")
 	tab.shows(".tiles", "Active nodes 9")
 	for address, want := range map[string]string{
-		"#/nodes?tz=Mars":     "not an IANA zone",
-		"#/usage?as-of=99999": "beyond the last sequence",
-		"#/nowhere":           "no page “nowhere”",
-		"#/app?app=none":      "had held nothing",
-		"#/usage?user=none":   "Nothing was allocated",
-		"#/running?user=none": "No container matches",
-		"#/history?user=none": "No record matches",
-		"#/?at=2001-01-01":    "No label at this instant",
+		"#/nodes?tz=Mars":        "not an IANA zone",
+		"#/usage?as-of=99999":    "beyond the last sequence",
+		"#/nowhere":              "no page “nowhere”",
+		"#/app?app=none":         "had held nothing",
+		"#/usage?user=none":      "Nothing was allocated",
+		"#/containers?user=none": "No container matches",
+		"#/history?user=none":    "No record matches",
+		"#/?at=2001-01-01":       "No label at this instant",
 	} {
 		tab.open(address)
 		tab.shows("main", want)

@@ -37,7 +37,7 @@ func sendOddCluster(t *testing.T, ledger *client.Client) {
 }
 
 func oddNames(tab *tab) {
-	for _, page := range []string{"overview", "nodes", "running", "history", "anomalies"} {
+	for _, page := range []string{"overview", "nodes", "containers", "history", "anomalies"} {
 		tab.open("#/" + page + "?cluster=odd&at=2026-02-01T10:04:00.500Z" + map[string]string{"anomalies": "&all=true"}[page])
 		tab.shows("main", markup)
 		tab.has(0, "main img")

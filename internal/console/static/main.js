@@ -8,7 +8,7 @@ import { banners, failure, health, welcome } from './notices.js';
 import { anomalies } from './pages/anomalies.js';
 import { app } from './pages/app.js';
 import { container } from './pages/container.js';
-import { containers, running } from './pages/containers.js';
+import { containers, usageContainers } from './pages/containers.js';
 import { history } from './pages/history.js';
 import { node } from './pages/node.js';
 import { nodes } from './pages/nodes.js';
@@ -22,7 +22,9 @@ import { View } from './view.js';
 const POLL_INTERVAL = 10_000;
 
 /** @type {Map<string, Page>} */
-const PAGES = new Map(Object.entries({ overview, usage, nodes, running, history, anomalies, containers, node, app, container }));
+const PAGES = new Map(Object.entries({
+  overview, usage, nodes, containers, history, anomalies, 'usage/containers': usageContainers, node, app, container,
+}));
 
 const main = byId('main');
 let loading = new AbortController();

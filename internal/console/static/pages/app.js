@@ -16,7 +16,7 @@ export const app = {
   title: 'Application',
   time: 'instant',
   whole: true,
-  under: 'running',
+  under: 'containers',
   async render(view) {
     const id = view.route.get('app') ?? '';
     const { rows } = await view.ask('app', { app: id, at: iso(view.at) });

@@ -12,7 +12,7 @@ export const container = {
   title: 'Container',
   time: 'instant',
   whole: true,
-  under: 'running',
+  under: 'containers',
   async render(view) {
     const id = view.route.get('container') ?? '', to = view.route.get('at') && iso(view.at + 1);
     const [life, held, events] = await Promise.all([

@@ -10,14 +10,14 @@ import { clusterColumn, hoursColumns, nameColumn, table } from '../table.js';
 import { duration, iso, windowOf } from '../time.js';
 
 /** Those that hold something at an instant. @type {Page} */
-export const running = {
+export const containers = {
   title: 'Containers',
   time: 'instant',
   render: (view) => list(view, [...FILTERS, 'name', 'state'], { at: iso(view.at) }, atInstant(view)),
 };
 
 /** Each one's part of a window's usage. @type {Page} */
-export const containers = {
+export const usageContainers = {
   title: 'Containers',
   time: 'window',
   under: 'usage',
@@ -49,7 +49,7 @@ export function containerTable(view, rows) {
     page !== 'node' && nameColumn('Node', rows, (row) => row.node, (row) => linkTo(view, 'node', row.cluster, row.node)),
     { title: 'Size', cell: (row) => describe(row.resources) },
     { title: 'Start', order: (row) => iso(Date.parse(row.start)), cell: (row) => view.clock.show(row.start) },
-    { title: page === 'running' ? 'State' : 'Lasted', cell: ending },
+    { title: page === 'containers' ? 'State' : 'Lasted', cell: ending },
     ...hoursColumns(rows, (row) => row.allocated_seconds),
   ]);
 }

@@ -55,7 +55,7 @@ function summary(view, labels, headroom, open) {
         total ? partOf(resource, part, total) : noCapacity(view), route.to('usage', { resource }));
     }),
     tile('Pending', number(pending), pending === 1 ? 'container waits' : 'containers wait',
-      route.to('running', { state: 'pending' })),
+      route.to('containers', { state: 'pending' })),
     tile('Open anomalies', number(open), open ? 'to look into' : 'nothing to look into',
       route.to('anomalies', { at, from: undefined, to: undefined, month: undefined })),
     tile('Lag', status.lag === undefined ? 'Unknown' : number(status.lag), 'records behind'));

@@ -104,5 +104,5 @@ function containersOf({ route, window }, by, value) {
   let filter = also('without', by);
   if (by.startsWith('tag.') && value) filter = also('tag', `${by.slice('tag.'.length)}=${value}`);
   else if (value || by === 'label') filter = { [by]: groupName(by, value) };
-  return route.to('containers', { ...route.pick(FILTERS), ...windowOf(window), ...filter });
+  return route.to('usage/containers', { ...route.pick(FILTERS), ...windowOf(window), ...filter });
 }
