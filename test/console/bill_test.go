@@ -57,3 +57,17 @@ func adjustment(tab *tab, ledger *client.Client) {
 	tab.shows(".tiles", "Core-hours 0 −40.0 since sequence "+pin)
 	tab.shows("table", "u1 40.0 −40.0")
 }
+
+func longNames(tab *tab, ledger *client.Client) {
+	_, err := ledger.Send(tab.Context(), [][]byte{
+		event("yarn", "1", "10:00:00", "container.allocated", `{"container":"container_1772355600000_0042_01_000007","node":"worker7:45454",`+
+			`"app":"application_1772355600000_0042","user":"u1","resources":{"cpu":16,"memory":"48Gi","gpu":2}}`),
+		event("yarn", "2", "11:30:00", "container.released", `{"container":"container_1772355600000_0042_01_000007"}`),
+	}, report.SendOptions{Wait: true})
+	check(tab.T, err)
+	tab.open("#/usage/containers?cluster=yarn")
+	tab.shows("tbody", "16 cores, 48 GiB, 2 GPUs", "24.0 72.0 3.0")
+	if hidden := evaluate[int](tab, `((box) => box.scrollWidth - box.clientWidth)(document.querySelector('.scroll'))`); hidden > 0 {
+		tab.Errorf("%d px of the hours are out of sight", hidden)
+	}
+}

@@ -40,6 +40,7 @@ func TestConsole(t *testing.T) {
 	run("pinned link", func(tab *tab) { pinnedLink(tab, ledger) })
 	run("no capacity", func(tab *tab) { noCapacity(tab, ledger) })
 	run("adjustment", func(tab *tab) { adjustment(tab, ledger) })
+	run("long names", func(tab *tab) { longNames(tab, ledger) })
 	run("live", func(tab *tab) { live(tab, ledger) })
 	run("keyboard", keyboard)
 	run("themes", themes)
@@ -88,6 +89,9 @@ func timeControl(tab *tab) {
 
 	tab.open("#/usage?month=2026-03&tz=America/New_York")
 	tab.shows(".heading", "From 2026-03-01 00:00 to 2026-04-01 00:00 America/New_York")
+	if !evaluate[bool](tab, `((zone) => zone.scrollWidth <= zone.clientWidth)(document.getElementById('tz'))`) {
+		tab.Error("the zone's name is cut off")
+	}
 	tab.enter("to", "2026-03-04")
 	tab.shows(".heading", "From 2026-03-01 00:00 to 2026-03-04 00:00 America/New_York")
 }
@@ -189,17 +193,19 @@ func themes(tab *tab) {
 func mistakes(tab *tab) {
 	tab.open("#/overview?at=teatime")
 	tab.shows("[role=alert]", `"teatime" is not a time`)
+	tab.has(0, "#retry")
 	tab.enter("at", "2026-03-03")
 	tab.shows(".tiles", "Active nodes 9")
 	for address, want := range map[string]string{
-		"#/nodes?tz=Mars":        "not an IANA zone",
-		"#/usage?as-of=99999":    "beyond the last sequence",
-		"#/nowhere":              "no page “nowhere”",
-		"#/app?app=none":         "had held nothing",
-		"#/usage?user=none":      "Nothing was allocated",
-		"#/containers?user=none": "No container matches",
-		"#/history?user=none":    "No record matches",
-		"#/?at=2001-01-01":       "No label at this instant",
+		"#/nodes?tz=Mars":            "not an IANA zone",
+		"#/usage?as-of=99999":        "beyond the last sequence",
+		"#/container?container=none": "No event had named this container",
+		"#/nowhere":                  "no page “nowhere”",
+		"#/app?app=none":             "had held nothing",
+		"#/usage?user=none":          "Nothing was allocated",
+		"#/containers?user=none":     "No container matches",
+		"#/history?user=none":        "No record matches",
+		"#/?at=2001-01-01":           "No label at this instant",
 	} {
 		tab.open(address)
 		tab.shows("main", want)
@@ -222,4 +228,5 @@ func tokenAndOutage(tab *tab, running *server.Server, secret string) {
 	check(tab.T, running.Close())
 	tab.follow("Usage")
 	tab.shows("body", "The ledger does not answer", "Try again", "Not connected")
+	tab.shows("code", "allocledger serve")
 }

@@ -24,7 +24,7 @@ async function call(name, query, accept, signal) {
   const headers = new Headers({ Accept: accept });
   if (token.get()) headers.set('Authorization', `Bearer ${token.get()}`);
   const response = await fetch(`v1/${name}?${changed(new URLSearchParams(), query)}`, { headers, signal }).catch(() => {
-    throw new Refusal(0, `Nothing answers at ${location.host}. Is allocledger serve still running?`);
+    throw new Refusal(0, `Nothing answers at ${location.host}. Is \`allocledger serve\` still running?`);
   });
   if (response.ok) return response;
   /** @type {{detail?: string}} */

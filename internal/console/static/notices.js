@@ -50,9 +50,14 @@ export function failure(error, route, retry) {
   if (status === 401 || (status === 403 && token.get())) return tokenForm(detail, retry);
   const title = new Map([[0, 'The ledger does not answer'], [400, 'That cannot be answered as asked'], [404, 'Not found']]).get(status ?? -1);
   const bare = { ...NO_TIME, tz: undefined, 'as-of': undefined, ...route.pick([route.page]) };
-  return h('div', { role: 'alert', class: 'card' }, empty(title ?? 'This page could not be loaded', detail,
-    h('p', { class: 'actions' }, button('Try again', retry, { id: 'retry' }), button('Go back', () => history.back()),
+  return h('div', { role: 'alert', class: 'card' }, empty(title ?? 'This page could not be loaded', withCode(detail),
+    h('p', { class: 'actions' }, status !== 400 && button('Try again', retry, { id: 'retry' }), button('Go back', () => history.back()),
       status === 400 && h('a', { class: 'button', href: route.to(route.page, bare) }, 'Clear the time and filters'))));
+}
+
+/** The server's messages put commands in backticks. @param {string} text */
+function withCode(text) {
+  return h('p', {}, ...text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h('code', {}, part) : part)));
 }
 
 /** @param {string} refusal @param {() => void} retry */

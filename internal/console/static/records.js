@@ -12,11 +12,11 @@ import { table } from './table.js';
 
 const PAGE_RECORDS = 100;
 
-/** @param {View} view @param {Query} query */
-export async function recordList(view, query) {
+/** @param {View} view @param {Query} query @param {string} advice what to try if there is none */
+export async function recordList(view, query, advice) {
   const ask = (/** @type {string | undefined} */ cursor) => view.ask('history', { ...query, limit: PAGE_RECORDS, cursor });
   let page = await ask(undefined);
-  if (page.rows.length === 0) return empty('No record matches', 'Widen the window, or remove a filter.');
+  if (page.rows.length === 0) return empty('No record matches', advice);
   const list = h('div', { class: 'records' }, ...page.rows.map((row) => record(view, row, page.rows.length <= 3)));
   const more = h('p', { class: 'more', hidden: !page.next }, 'There are later records.', slowButton('Show more', 'more', async () => {
     page = await ask(page.next);

@@ -7,6 +7,8 @@ import { amountOf, hours, hoursName, number, resourcesIn } from './amounts.js';
 import { button, fill, h } from './dom.js';
 
 const PART = 100;
+/** A name of more characters may take two lines, so that the table fits the page. */
+const LONG_NAME = 20;
 
 /**
  * @template Row
@@ -14,7 +16,8 @@ const PART = 100;
  * @property {string} title
  * @property {(row: Row) => Child} cell
  * @property {(row: Row) => number | string} [order]  Makes it sortable: text from A, figures from the largest.
- * @property {'figure' | 'name' | 'text'} [kind]  Figures align right, long names are shortened, and text wraps.
+ * @property {'figure' | 'name' | 'list' | 'text'} [kind]  Figures align right, long names are shortened, a list wraps if it must,
+ *   and text takes the spare width.
  * @property {string} [total]
  */
 
@@ -66,7 +69,10 @@ export function sortedBy(rows, order) {
  * @returns {Column<Row> | false}
  */
 export function nameColumn(title, rows, name, cell = name) {
-  return rows.some(name) && { title, kind: 'name', order: name, cell: (row) => h('span', { title: name(row) }, cell(row)) };
+  return rows.some(name) && {
+    title, kind: 'name', order: name,
+    cell: (row) => h('span', { title: name(row), class: name(row).length > LONG_NAME && 'long' }, cell(row)),
+  };
 }
 
 /**

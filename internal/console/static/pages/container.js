@@ -17,7 +17,7 @@ export const container = {
     const id = view.route.get('container') ?? '', to = view.route.get('at') && iso(view.at + 1);
     const [life, held, events] = await Promise.all([
       view.ask('containers', { container: id, to: iso(view.at) }), view.ask('containers', { container: id, at: iso(view.at) }),
-      recordList(view, { container: id, to }),
+      recordList(view, { container: id, to }, 'No event had named this container by then. Check its id, or choose a later time.'),
     ]);
     const state = held.rows[0]?.state ?? (life.rows.length > 0 ? 'ended' : 'holds nothing');
     return [

@@ -47,7 +47,7 @@ export function containerTable(view, rows) {
     page !== 'app' && nameColumn('Application', rows, (row) => row.app, (row) => linkTo(view, 'app', row.cluster, row.app)),
     page !== 'app' && nameColumn('User', rows, (row) => row.user),
     page !== 'node' && nameColumn('Node', rows, (row) => row.node, (row) => linkTo(view, 'node', row.cluster, row.node)),
-    { title: 'Size', cell: (row) => describe(row.resources) },
+    { title: 'Size', kind: 'list', cell: (row) => describe(row.resources).replace(/(?<!,) /g, '\u00a0') },
     { title: 'Start', order: (row) => iso(Date.parse(row.start)), cell: (row) => view.clock.show(row.start) },
     { title: page === 'containers' ? 'State' : 'Lasted', cell: ending },
     ...hoursColumns(rows, (row) => row.allocated_seconds),

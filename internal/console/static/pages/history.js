@@ -10,9 +10,12 @@ const RECORD_FILTERS = ['type', ...FILTERS, 'name', 'outcome', 'source', 'id', '
 export const history = {
   title: 'History',
   time: 'log',
-  render: async (view) => [
-    heading('History', 'The records of the log in the order that they arrived, with what each did to the books'),
-    filterBar(view, RECORD_FILTERS),
-    h('section', { class: 'card' }, await recordList(view, { ...view.route.pick(RECORD_FILTERS), ...view.logWindow() })),
-  ],
+  async render(view) {
+    const query = { ...view.route.pick(RECORD_FILTERS), ...view.logWindow() };
+    return [
+      heading('History', 'The records of the log in the order that they arrived, with what each did to the books'),
+      filterBar(view, RECORD_FILTERS),
+      h('section', { class: 'card' }, await recordList(view, query, 'Widen the window, or remove a filter.')),
+    ];
+  },
 };
