@@ -21,12 +21,13 @@ func TestChargebackRecipe(t *testing.T) {
 	followPage(t, "../../docs/chargeback.md", emptyLedger(t), t.TempDir())
 }
 
-func TestReportsPage(t *testing.T) {
+func TestPagesAboutTheSample(t *testing.T) {
 	url := emptyLedger(t)
 	if err := demo.Send(t.Context(), &client.Client{Server: url}, demo.Sample("demo")); err != nil {
 		t.Fatal(err)
 	}
 	followPage(t, "../../docs/reports.md", url, t.TempDir())
+	followPage(t, "../../docs/audit.md", url, t.TempDir())
 }
 
 func TestReadme(t *testing.T) { followPage(t, "../../README.md", emptyLedger(t), "../..") }
