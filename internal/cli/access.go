@@ -1,16 +1,9 @@
 package cli
 
 import (
-	"cmp"
-	"fmt"
-	"net/http"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/allocledger/allocledger/internal/api"
-	"github.com/allocledger/allocledger/internal/certs"
-	"github.com/allocledger/allocledger/internal/client"
 	"github.com/allocledger/allocledger/internal/server"
 )
 
@@ -38,46 +31,4 @@ func checkAccess(cmd *cobra.Command, config *server.Config) error {
 		return usagef("--query-timeout: must be more than zero")
 	}
 	return config.Access.Check(config.Listen)
-}
-
-// trustFlags name the authorities that vouch for the ledger.
-type trustFlags struct{ file, collectorFile string }
-
-const trustHelp = "a PEM `FILE` of the authorities that vouch for the ledger, in place of the system's"
-
-func addTrustFlags(cmd *cobra.Command) *trustFlags {
-	t := new(trustFlags)
-	cmd.PersistentFlags().StringVar(&t.file, "ca-file", "", trustHelp)
-	bindEnvironment(cmd.PersistentFlags(), "ca-file")
-	return t
-}
-
-// forCollector gives the flag another name, since a collector's --ca-file is its scheduler's.
-func (t *trustFlags) forCollector(cmd *cobra.Command) {
-	usual := cmd.PersistentFlags().Lookup("ca-file")
-	usual.Hidden = true
-	cmd.Flags().StringVar(&t.collectorFile, "server-ca-file", "", usual.Usage)
-	cmd.Flags().Lookup("server-ca-file").Annotations = usual.Annotations
-}
-
-// apply finishes a client, unless making it has failed.
-func (t *trustFlags) apply(ledger *client.Client, err error) (*client.Client, error) {
-	file := cmp.Or(t.collectorFile, t.file)
-	if err != nil || file == "" {
-		return ledger, err
-	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	if transport.TLSClientConfig, err = certs.Client(file); err != nil {
-		return nil, fmt.Errorf("the ledger's authorities: %w", err)
-	}
-	ledger.HTTP = &http.Client{Transport: transport}
-	return ledger, nil
-}
-
-// withoutLogin makes an address safe to quote even if it cannot be parsed.
-func withoutLogin(address string) string {
-	if at := strings.LastIndexByte(address, '@'); at >= 0 {
-		return "..." + address[at:]
-	}
-	return address
 }

@@ -51,7 +51,6 @@ type collectFlags struct {
 // addCollectFlags adds them to one scheduler's command. The source is the default one of the scheduler's importer.
 func addCollectFlags(cmd *cobra.Command, source string) *collectFlags {
 	f, flags := &collectFlags{connection: addConnectionFlags(cmd)}, cmd.Flags()
-	f.connection.trust.forCollector(cmd)
 	flags.StringVar(&f.cluster, "cluster", "", "the cluster's `NAME` in the ledger (required)")
 	flags.StringVar(&f.source, "source", source, "the `NAME` of who reports; keep it the same as in imports")
 	flags.DurationVar(&f.interval, "interval", 10*time.Second, "the `DURATION` between polls")

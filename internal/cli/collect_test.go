@@ -45,6 +45,8 @@ func TestCollectNamesWhatIsWrong(t *testing.T) {
 		{storm, "unknown authority", exitFailed},
 		{storm + " --ca-file " + authority, "is this a Storm UI?", exitFailed},
 		{storm + " --ca-file " + os.DevNull, "no PEM certificate", exitFailed},
+		{storm + " --server-ca-file " + os.DevNull, "the ledger's authorities", exitFailed},
+		{kubernetes + " --ca-file " + authority, "unknown flag: --ca-file", exitUsage},
 		{kubernetes, "the kubeconfig: stat " + absent, exitFailed},
 		{kubernetes + " --label-key pool=gpu", `"pool=gpu" is not the key of a Kubernetes label, such as pool`, exitUsage},
 	} {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"os"
 	"os/user"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/allocledger/allocledger/internal/certs"
 	"github.com/allocledger/allocledger/internal/client"
 )
 
@@ -21,16 +23,16 @@ const (
 type connection struct {
 	server    string
 	tokenFile string
-	trust     *trustFlags
+	caFile    string
 }
 
-// addConnectionFlags adds --server and --token-file to a command and its children.
+// addConnectionFlags adds --server and its like to a command and its children.
 func addConnectionFlags(cmd *cobra.Command) *connection {
 	c, flags := new(connection), cmd.PersistentFlags()
 	flags.StringVar(&c.server, "server", "http://"+defaultListen, "the ledger's `URL`")
 	flags.StringVar(&c.tokenFile, "token-file", "", "a `FILE` with the API token, in place of $"+tokenVariable)
-	bindEnvironment(flags, "server", "token-file")
-	c.trust = addTrustFlags(cmd)
+	flags.StringVar(&c.caFile, "server-ca-file", "", "a PEM `FILE` of the authorities that vouch for the ledger, in place of the system's")
+	bindEnvironment(flags, "server", "token-file", "server-ca-file")
 	return c
 }
 
@@ -44,8 +46,26 @@ func (c *connection) client() (*client.Client, error) {
 	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
 		return nil, usagef("--server: %q is not a URL such as http://%s", withoutLogin(c.server), defaultListen)
 	}
-	token, err := c.token()
-	return c.trust.apply(&client.Client{Server: address, User: userName(), Token: token}, err)
+	ledger := &client.Client{Server: address, User: userName()}
+	if ledger.Token, err = c.token(); err != nil {
+		return nil, err
+	}
+	if c.caFile != "" {
+		transport := http.DefaultTransport.(*http.Transport).Clone()
+		if transport.TLSClientConfig, err = certs.Client(c.caFile); err != nil {
+			return nil, fmt.Errorf("the ledger's authorities: %w", err)
+		}
+		ledger.HTTP = &http.Client{Transport: transport}
+	}
+	return ledger, nil
+}
+
+// withoutLogin makes an address safe to quote even if it cannot be parsed.
+func withoutLogin(address string) string {
+	if at := strings.LastIndexByte(address, '@'); at >= 0 {
+		return "..." + address[at:]
+	}
+	return address
 }
 
 func (c *connection) token() (string, error) {
