@@ -50,7 +50,7 @@ func (c *Client) open(ctx context.Context, method, path string, query url.Values
 		return nil, fmt.Errorf("no ledger answers at %s: start one with `allocledger serve`, or name another with --server", request.URL.Host)
 	}
 	if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
-		return nil, fmt.Errorf("%w; name the ledger's authority with --ca-file, or in a collector with --server-ca-file", err)
+		return nil, fmt.Errorf("%w; name the ledger's authority with --server-ca-file", err)
 	}
 	if err != nil {
 		return nil, err

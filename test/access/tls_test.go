@@ -16,19 +16,18 @@ func TestHTTPS(t *testing.T) {
 	t.Parallel()
 	own, other := certstest.New(t), certstest.New(t)
 	server := shell{t: t}.serve(append(installation(t), "--tls-cert-file", own.CertFile, "--tls-key-file", own.KeyFile)...)
-	server.run(append(addNode, "--ca-file", own.CertFile)...).exits(0)
-	server.with("ALLOCLEDGER_CA_FILE="+own.CertFile).run("nodes").exits(0, "n1")
-	server.run("nodes").exits(1, "--ca-file")
-	server.run("nodes", "--ca-file", other.CertFile).exits(1, "unknown authority")
-	server.run("nodes", "--ca-file", own.KeyFile).exits(1, "no PEM certificate")
+	server.run(append(addNode, "--server-ca-file", own.CertFile)...).exits(0)
+	server.with("ALLOCLEDGER_SERVER_CA_FILE="+own.CertFile).run("nodes").exits(0, "n1")
+	server.run("nodes").exits(1, "--server-ca-file")
+	server.run("nodes", "--server-ca-file", other.CertFile).exits(1, "unknown authority")
+	server.run("nodes", "--server-ca-file", own.KeyFile).exits(1, "no PEM certificate")
 	server.run("nodes", "--server", strings.Replace(server.url, "https", "http", 1)).exits(2, "call it as https://")
 
-	// A collector's --ca-file is its scheduler's, so the ledger's has another name there.
 	scheduler := httptest.NewServer(http.NotFoundHandler())
 	defer scheduler.Close()
 	collect := []string{"collect", "storm", "--cluster", "prod", "--once", "--url", scheduler.URL}
 	server.run(append(collect, "--server-ca-file", own.KeyFile)...).exits(1, "the ledger's authorities")
-	server.with("ALLOCLEDGER_CA_FILE="+own.KeyFile).run(collect...).exits(1, "the ledger's authorities")
+	server.with("ALLOCLEDGER_SERVER_CA_FILE="+own.KeyFile).run(collect...).exits(1, "the ledger's authorities")
 	server.run(append(collect, "--server-ca-file", own.CertFile)...).exits(1, "404")
 }
 
