@@ -31,7 +31,9 @@ func (s *statement) spans(first, last int64) string {
 		return selectAs("p.time", "-p.sign", "postings", recorded, ends) + " UNION ALL " + selectAs(number(forever), "p.sign", "postings", recorded)
 	}
 	if s.filter.node == "" {
-		ends = endsWithinReach(first, last)
+		ends += " AND " + endsWithinReach(first, last)
+	} else {
+		ends += " AND day_of(p.time) >= day_of(" + number(first) + ")"
 	}
 	parts := []string{selectAs("p.time", "-p.sign", "postings", recorded, ends), selectAs(number(forever), "1", "open_spans")}
 	if s.asOf < s.snapshot.Sequence {
@@ -40,11 +42,12 @@ func (s *statement) spans(first, last int64) string {
 	return strings.Join(parts, " UNION ALL ")
 }
 
-// endsWithinReach matches the closings after first, but in each class only as far past last as its spans can be long.
+// endsWithinReach narrows the closings by index: from first, and in each class only as far past last as its spans can be long.
 func endsWithinReach(first, last int64) string {
 	ranges := make([]string, rollup.SpanClasses)
 	for class := int16(1); class <= rollup.SpanClasses; class++ {
-		ranges[class-1] = fmt.Sprintf("(p.span_class = %d AND p.time > %s AND p.time < %s)", class, number(first), number(last+rollup.SpanLimit(class)))
+		ranges[class-1] = fmt.Sprintf("(p.span_class = %d AND minute_of(p.time) BETWEEN minute_of(%s) AND minute_of(%s))",
+			class, number(first), number(last+rollup.SpanLimit(class)))
 	}
 	return "(" + strings.Join(ranges, " OR ") + ")"
 }

@@ -145,7 +145,8 @@ func (s *statement) rollupParts(keys []string, boundaries []int64) string {
 	}
 	// OFFSET 0 makes each range an index scan of its own, whatever the statistics say.
 	postings := `SELECT k.segment, p.account, p.book, p.size, k.sign * p.sign AS sign, p.time FROM ` + rangeTable(raw) + `, LATERAL (
-		SELECT * FROM postings WHERE span_class = ANY (span_classes()) AND time >= k.start AND time < k.stop OFFSET 0) p`
+		SELECT * FROM postings WHERE span_class = ANY (span_classes())
+			AND minute_of(time) BETWEEN minute_of(k.start) AND minute_of(k.stop) AND time >= k.start AND time < k.stop OFFSET 0) p`
 	if s.asOf < s.snapshot.Sequence {
 		postings += " UNION ALL " + posted("-sign", ">")
 	}

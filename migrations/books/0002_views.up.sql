@@ -40,7 +40,7 @@ WHERE a.amount <> 0 OR a.amount_ms <> 0;
 CREATE VIEW future_amounts AS
 SELECT p.app, p.time, p.account, p.book, a.resource, -p.sign * a.amount AS amount, -p.sign * a.amount * p.time AS amount_ms
 FROM postings p JOIN size_amounts a USING (size)
-WHERE p.span_class = ANY (span_classes()) AND p.time > milliseconds(now());
+WHERE p.span_class = ANY (span_classes()) AND minute_of(p.time) >= minute_of(milliseconds(now())) AND p.time > milliseconds(now());
 
 CREATE VIEW public_label_totals AS
 SELECT *, greatest(capacity - allocated, 0) AS available
@@ -125,7 +125,8 @@ BEGIN ATOMIC
     UNION ALL
     SELECT p.account, p.book, a.resource, p.sign * a.amount * (until - p.time)
     FROM postings p JOIN size_amounts a USING (size)
-    WHERE p.span_class = ANY (span_classes()) AND p.time >= until - until % 3600000 AND p.time < until;
+    WHERE p.span_class = ANY (span_classes()) AND minute_of(p.time) BETWEEN minute_of(until - until % 3600000) AND minute_of(until)
+        AND p.time < until;
 END;
 
 CREATE FUNCTION public_usage(from_time timestamptz, to_time timestamptz)
@@ -156,7 +157,8 @@ WITH held AS (
     SELECT node, container, account, size, book, 1 AS weight FROM open_spans WHERE since <= milliseconds(now())
     UNION ALL
     SELECT node, container, account, size, book, -sign FROM postings
-    WHERE span_class = ANY ((span_classes())[2:]) AND time > milliseconds(now()) AND since <= milliseconds(now())
+    WHERE span_class = ANY ((span_classes())[2:]) AND minute_of(time) >= minute_of(milliseconds(now()))
+        AND time > milliseconds(now()) AND since <= milliseconds(now())
 ), present AS (
     SELECT node, account, book = 5 AS active FROM held WHERE container = 0 GROUP BY node, account, book HAVING sum(weight) > 0
 ), totals AS (

@@ -183,7 +183,8 @@ func (h *history) ContainersOn(node ledger.Name, from, to int64) ([]string, erro
 	return h.names(`SELECT c.name FROM (
 			SELECT container FROM open_spans WHERE node = $1 AND since <= $3
 			UNION
-			SELECT container FROM postings WHERE node = $1 AND node <> 0 AND span_class <> 0 AND time >= $2 AND since <= $3
+			SELECT container FROM postings WHERE node = $1 AND node <> 0 AND span_class <> 0
+				AND day_of(time) >= day_of($2) AND time >= $2 AND since <= $3
 		) spans, LATERAL (SELECT name FROM containers WHERE id = spans.container OFFSET 0) c`, slots[0].id, from, to)
 }
 

@@ -155,8 +155,8 @@ var cellColumns = func() []column[*cell] {
 // queueUpsert adds cells to a table, whose key begins with some of its columns, taken from some of the cells' own.
 func queueUpsert(u *updates, table, tableColumns, ownColumns string, list []*cell) {
 	const key, sumColumns = "account, book, resource", "holders, cpu, memory, other, holders_ms, cpu_ms, memory_ms, other_ms"
-	// Postgres holds a statement's arrays in memory, or spills them to disk.
-	const rowsPerStatement = 5000
+	// The cells of a modest statement stay in the processor's cache while its columns are written.
+	const rowsPerStatement = 2000
 	for some := range slices.Chunk(list, rowsPerStatement) {
 		queue(u, `INSERT INTO `+table+` AS t (`+tableColumns+`, `+key+`, `+sumColumns+`)
 			SELECT `+ownColumns+`, `+key+`, `+sumColumns+` FROM (

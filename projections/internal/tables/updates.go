@@ -8,10 +8,12 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
-// updates holds statements that change rows which may already be there. They are sent together.
-type updates struct {
-	statements pgconn.Batch
-	arrays     []encoder
+// updates holds statements that change rows which may already be there.
+type updates []statement
+
+type statement struct {
+	sql    string
+	arrays [][]byte
 }
 
 // column is one array that a statement takes: the type of its elements, and how an item gives one.
@@ -41,29 +43,24 @@ func queue[Item any](u *updates, sql string, items []Item, columns ...column[Ite
 	if len(items) == 0 {
 		return
 	}
-	for len(u.arrays) < len(columns) {
-		u.arrays = append(u.arrays, encoder{})
-	}
-	const dimensions, noFlags, firstIndex = 1, 0, 1
+	const dimensions, noFlags, firstIndex, headerBytes, usualBytes = 1, 0, 1, 20, 12
+	arrays := make([][]byte, len(columns))
 	for i, c := range columns {
-		u.arrays[i].data = u.arrays[i].data[:0]
-		u.arrays[i].append32(dimensions).append32(noFlags).append32(int64(c.elementType)).append32(int64(len(items))).append32(firstIndex)
-	}
-	for _, item := range items {
-		for i, c := range columns {
-			c.write(&u.arrays[i], item)
+		array := encoder{make([]byte, 0, headerBytes+usualBytes*len(items))}
+		array.append32(dimensions).append32(noFlags).append32(int64(c.elementType)).append32(int64(len(items))).append32(firstIndex)
+		for _, item := range items {
+			c.write(&array, item)
 		}
+		arrays[i] = array.data
 	}
-	arguments := make([][]byte, len(columns))
-	for i := range arguments {
-		arguments[i] = u.arrays[i].data
-	}
-	u.statements.ExecParams(sql, arguments, nil, []int16{pgtype.BinaryFormatCode}, nil)
+	*u = append(*u, statement{sql, arrays})
 }
 
 func (u *updates) write(ctx context.Context, conn *pgconn.PgConn) error {
-	if err := conn.ExecBatch(ctx, &u.statements).Close(); err != nil {
-		return fmt.Errorf("updating totals: %w", err)
+	for _, s := range *u {
+		if _, err := conn.ExecParams(ctx, s.sql, s.arrays, nil, []int16{pgtype.BinaryFormatCode}, nil).Close(); err != nil {
+			return fmt.Errorf("updating totals: %w", err)
+		}
 	}
 	return nil
 }
