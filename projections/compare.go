@@ -26,6 +26,7 @@ var comparedTables = []comparedTable{
 	{"postings", "sequence, container, node, time, since, book, span_class, sign, account, size, app, entered, own_label, by_node"},
 	{"open_spans", "node, container"},
 	{"label_rollups", "level, bucket, account, book, resource"},
+	{"user_rollups", "level, bucket, account, book, resource"},
 	{"account_rollups", "level, bucket, account, book, resource"},
 	{"app_rollups", "app, account, book, resource"},
 	{"anomalies", "id"},

@@ -24,7 +24,7 @@ func (r *replay) finishTables(ctx context.Context, createIndexes []string) error
 	building.SetLimit(atOnce)
 	for _, statement := range createIndexes {
 		building.Go(func() error {
-			_, err := r.Store.pool.Exec(ctx, `SET LOCAL maintenance_work_mem = '256MB'; `+statement)
+			_, err := r.Store.pool.Exec(ctx, `SET LOCAL maintenance_work_mem = '256MB'; SET LOCAL search_path = `+r.generation.schema()+`; `+statement)
 			return err
 		})
 	}

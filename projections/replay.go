@@ -41,6 +41,12 @@ func (r *Replayer) Verify(ctx context.Context, expected map[int64]string) (*repo
 		if _, err := run.dropReportIndexes(ctx); err != nil {
 			return err
 		}
+		// These tables are thrown away, so neither the write-ahead log nor a replica need have them.
+		for _, table := range comparedTables {
+			if _, err := run.writer.Exec(ctx, `ALTER TABLE `+table.name+` SET UNLOGGED`); err != nil {
+				return err
+			}
+		}
 		if _, err := run.compareWithLive(ctx, everyRow); err != nil {
 			return err
 		}

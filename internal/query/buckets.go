@@ -12,6 +12,7 @@ type bucketRange struct {
 	level    rollup.Level
 	from, to int64
 	sign     int
+	borrowed bool // it counts with the other sign in the next segment
 }
 
 // planBuckets covers the postings of each segment with few buckets. Segment 0 is all before the first boundary,
@@ -40,13 +41,25 @@ func planBuckets(boundaries []int64) (ranges []bucketRange) {
 					}
 				}
 				if sign != 0 {
-					ranges = append(ranges, bucketRange{segment, level, from, points[i+1], sign})
+					ranges = addRange(ranges, bucketRange{segment: segment, level: level, from: from, to: points[i+1], sign: sign})
 				}
 			}
 		}
 		previous = edges
 	}
 	return ranges
+}
+
+// addRange saves reading twice what one segment takes from the next.
+func addRange(ranges []bucketRange, r bucketRange) []bucketRange {
+	opposite := bucketRange{segment: r.segment - 1, level: r.level, from: r.from, to: r.to, sign: -r.sign}
+	for i := len(ranges) - 1; i >= 0 && ranges[i].segment >= opposite.segment; i-- {
+		if ranges[i] == opposite {
+			ranges[i].borrowed = true
+			return ranges
+		}
+	}
+	return append(ranges, r)
 }
 
 // nearestEdges returns the instant, the edge of an hour nearest to it, that of a day nearest to that, and so on, and last 0.

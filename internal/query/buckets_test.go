@@ -28,7 +28,9 @@ func TestPlannedBucketsCountEachPostingOnceInItsOwnSegment(t *testing.T) {
 					t.Fatalf("%v reads %d ms of raw postings", boundaries, r.to-r.from)
 				}
 				if bucket >= r.from && bucket < r.to {
-					got[r.segment] += r.sign
+					if got[r.segment] += r.sign; r.borrowed {
+						got[r.segment+1] -= r.sign
+					}
 				}
 			}
 			if segment := sort.Search(len(boundaries), func(i int) bool { return boundaries[i] > posted }); segment < len(boundaries) {
@@ -38,5 +40,18 @@ func TestPlannedBucketsCountEachPostingOnceInItsOwnSegment(t *testing.T) {
 				t.Fatalf("with the boundaries %v, a posting at %d counts %v, want %v", boundaries, posted, got, want)
 			}
 		}
+	}
+}
+
+func TestTheEdgeBetweenTwoSegmentsIsReadOnce(t *testing.T) {
+	march, april := time.Date(2026, 3, 1, 5, 0, 0, 0, time.UTC).UnixMilli(), time.Date(2026, 4, 1, 4, 0, 0, 0, time.UTC).UnixMilli()
+	var hours int64
+	for _, r := range planBuckets([]int64{march, april}) {
+		if r.level == rollup.Hour {
+			hours += (r.to - r.from) / time.Hour.Milliseconds()
+		}
+	}
+	if hours != 5+4 {
+		t.Errorf("March in New York reads %d hours", hours)
 	}
 }

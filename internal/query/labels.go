@@ -36,7 +36,7 @@ func (q *Question) labelsAt(at int64) (*labelStates, error) {
 	for _, g := range groups {
 		// A label whose events were all voided has postings, but they cancel.
 		sums := g.segments[0]
-		if slices.ContainsFunc(slices.Concat(sums.change[:], sums.weighted[:]), func(q quantity) bool { return len(q) > 0 }) {
+		if sums != nil && slices.ContainsFunc(slices.Concat(sums.change[:], sums.weighted[:]), func(q quantity) bool { return len(q) > 0 }) {
 			labels.held[labelName{g.values[0], g.values[1]}] = g.state()
 		}
 	}

@@ -33,18 +33,25 @@ func (q *quantity) addAmount(resource string, amount *big.Int, factor int64) {
 	if amount.Sign() == 0 || factor == 0 {
 		return
 	}
-	sum := new(big.Int).SetInt64(factor)
-	sum.Mul(sum, amount)
-	if earlier := (*q)[resource]; earlier != nil {
-		sum.Add(sum, earlier)
+	sum := (*q)[resource]
+	if sum == nil {
+		if sum = new(big.Int); *q == nil {
+			*q = quantity{}
+		}
+		(*q)[resource] = sum
 	}
 	switch {
+	case factor == 1:
+		sum.Add(sum, amount)
+	case factor == -1:
+		sum.Sub(sum, amount)
 	case sum.Sign() == 0:
-		delete(*q, resource)
-	case *q == nil:
-		*q = quantity{resource: sum}
+		sum.Mul(amount, big.NewInt(factor))
 	default:
-		(*q)[resource] = sum
+		sum.Add(sum, new(big.Int).Mul(amount, big.NewInt(factor)))
+	}
+	if sum.Sign() == 0 {
+		delete(*q, resource)
 	}
 }
 
@@ -90,10 +97,11 @@ func (q quantity) resources() (held resources.Resources) {
 
 // over divides by a whole, in each resource that the whole has.
 func (q quantity) over(whole quantity) report.Fractions {
+	const float64Bits = 53
 	fractions := report.Fractions{}
 	for resource, divisor := range whole {
 		if resource != holders {
-			fractions[resource], _ = new(big.Rat).SetFrac(q.get(resource), divisor).Float64()
+			fractions[resource], _ = new(big.Float).SetPrec(float64Bits).Quo(new(big.Float).SetInt(q.get(resource)), new(big.Float).SetInt(divisor)).Float64()
 		}
 	}
 	return fractions

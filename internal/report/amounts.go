@@ -5,7 +5,11 @@ package report
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/big"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/allocledger/allocledger/internal/decimal"
 	"github.com/allocledger/allocledger/resources"
@@ -15,7 +19,22 @@ import (
 type Amounts map[string]json.Number
 
 // MarshalJSON writes a nil map as an empty one, since answers have no nulls.
-func (a Amounts) MarshalJSON() ([]byte, error) { return marshalMap(a) }
+// A large report is mostly these, so it spares them reflection.
+func (a Amounts) MarshalJSON() (text []byte, err error) {
+	names := slices.AppendSeq(make([]string, 0, 4), maps.Keys(a))
+	slices.Sort(names)
+	text = append(make([]byte, 0, 2+32*len(a)), '{')
+	for i, name := range names {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		if text, err = jsontext.AppendQuote(text, name); err != nil {
+			return nil, err
+		}
+		text = append(append(text, ':'), a[name]...)
+	}
+	return append(text, '}'), nil
+}
 
 // Rat returns one amount, zero if it is absent.
 func (a Amounts) Rat(resource string) *big.Rat {
@@ -64,11 +83,9 @@ type Fractions map[string]float64
 type Tags map[string]string
 
 // MarshalJSON writes a nil map as an empty one, since answers have no nulls.
-func (t Tags) MarshalJSON() ([]byte, error) { return marshalMap(t) }
-
-func marshalMap[V ~string](values map[string]V) ([]byte, error) {
-	if len(values) == 0 {
+func (t Tags) MarshalJSON() ([]byte, error) {
+	if t == nil {
 		return []byte("{}"), nil
 	}
-	return json.Marshal(values)
+	return json.Marshal(map[string]string(t))
 }

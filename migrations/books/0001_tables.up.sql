@@ -187,6 +187,9 @@ CREATE TABLE account_rollups (
 -- The same by label alone: the accounts have no owner. Level 5 holds the label totals.
 CREATE TABLE label_rollups (LIKE account_rollups INCLUDING ALL) WITH (fillfactor = 50);
 
+-- The same by cluster, queue and user, which most bills go by: the accounts have no label or tags.
+CREATE TABLE user_rollups (LIKE account_rollups INCLUDING ALL) WITH (fillfactor = 80);
+
 -- The same over all time, by application.
 CREATE TABLE app_rollups (app integer NOT NULL, LIKE account_rollups) WITH (fillfactor = 80);
 ALTER TABLE app_rollups DROP COLUMN bucket, DROP COLUMN level, ADD PRIMARY KEY (app, account, book, resource);

@@ -84,7 +84,7 @@ func (b *Batch) Bytes() (bytes int) {
 // PassSumsOn leaves the batch's rollups for the next to write, unless they are many. Where nobody reads the tables
 // in between, that saves updating the same rows over and over.
 func (b *Batch) PassSumsOn(next *Batch) {
-	const manyCells = 80_000
+	const manyCells = 50_000
 	if b.sums.cells() < manyCells {
 		b.sums, next.sums = next.sums, b.sums
 	}

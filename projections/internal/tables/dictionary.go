@@ -14,10 +14,13 @@ type slot struct {
 	id      int64
 	checked bool // the table has been searched for the key
 	queued  bool
-	lastUse int64       // the sequence that must be stored before the slot may be forgotten
-	kept    keptHistory // of a container
-	label   *slot       // of an account: the account of its label alone
+	lastUse int64            // the sequence that must be stored before the slot may be forgotten
+	kept    keptHistory      // of a container
+	coarser *coarserAccounts // of an account
 }
+
+// coarserAccounts are those under which label_rollups and user_rollups count an account.
+type coarserAccounts struct{ label, user *slot }
 
 // noSlot stands for an absent node, container or application.
 var noSlot = &slot{}

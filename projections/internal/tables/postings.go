@@ -23,8 +23,11 @@ func (p *Preparer) usePosting(record *Record, own *slot, posting *ledger.Posting
 	if own == noSlot {
 		slots.container = useName(p.containers, cluster, posting.Container)
 	}
-	if slots.account.label == nil {
-		slots.account.label = p.accounts.use(accountKey{cluster: cluster, label: posting.Label})
+	if slots.account.coarser == nil {
+		slots.account.coarser = &coarserAccounts{
+			label: p.accounts.use(accountKey{cluster: cluster, label: posting.Label}),
+			user:  p.accounts.use(accountKey{cluster: cluster, queue: owner.Queue, user: owner.User}),
+		}
 	}
 	return slots
 }
@@ -49,5 +52,5 @@ func (b *Batch) addPosting(rows *copyRows, record *Record, own *slot, posting *l
 	}
 	span.writeColumns(rows.row()).bigint(record.Sequence).bigint(posting.Time).smallint(posting.Sign).smallint(class).boolean(ids.container != own)
 	b.spanChanges = append(b.spanChanges, spanChange{span, posting.Sign})
-	b.sums.post(&span, ids.account.label.id, posting)
+	b.sums.post(&span, ids.account.coarser, posting)
 }

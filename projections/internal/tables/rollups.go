@@ -32,7 +32,7 @@ const (
 // cell is what some postings add to one row of a rollup.
 type cell struct {
 	cellKey
-	labelAccount      int64
+	coarser           *coarserAccounts
 	amounts, weighted [lanes]wide
 }
 
@@ -43,18 +43,18 @@ func (c *cell) post(lane int, posting *ledger.Posting, units int64) {
 
 type cells map[cellKey]*cell
 
-func (cs cells) at(key cellKey, labelAccount int64) *cell {
+func (cs cells) at(key cellKey, coarser *coarserAccounts) *cell {
 	c := cs[key]
 	if c == nil {
-		c = &cell{cellKey: key, labelAccount: labelAccount}
+		c = &cell{cellKey: key, coarser: coarser}
 		cs[key] = c
 	}
 	return c
 }
 
-func (cs cells) post(key cellKey, labelAccount int64, posting *ledger.Posting) {
+func (cs cells) post(key cellKey, coarser *coarserAccounts, posting *ledger.Posting) {
 	key.resource = mainResource
-	main := cs.at(key, labelAccount)
+	main := cs.at(key, coarser)
 	main.post(holdersLane, posting, 1)
 	for name, amount := range posting.Size.All() {
 		units, _ := amount.Int64() // The ledger caps every size.
@@ -67,7 +67,7 @@ func (cs cells) post(key cellKey, labelAccount int64, posting *ledger.Posting) {
 			main.post(otherLane, posting, units)
 		default:
 			key.resource = name
-			cs.at(key, labelAccount).post(otherLane, posting, units)
+			cs.at(key, coarser).post(otherLane, posting, units)
 		}
 	}
 }
@@ -76,7 +76,7 @@ func (cs cells) post(key cellKey, labelAccount int64, posting *ledger.Posting) {
 func (cs cells) merged(change func(*cell) cellKey) cells {
 	totals := cells{}
 	for _, part := range cs {
-		total := totals.at(change(part), part.labelAccount)
+		total := totals.at(change(part), part.coarser)
 		for lane := range lanes {
 			total.amounts[lane].add(part.amounts[lane])
 			total.weighted[lane].add(part.weighted[lane])
@@ -117,23 +117,26 @@ func newSums() sums { return sums{cells{}, cells{}} }
 
 func (s sums) cells() int { return len(s.hours) + len(s.apps) }
 
-func (s sums) post(span *spanRow, labelAccount int64, posting *ledger.Posting) {
+func (s sums) post(span *spanRow, coarser *coarserAccounts, posting *ledger.Posting) {
 	hour, _ := rollup.Hour.Bucket(posting.Time)
-	s.hours.post(cellKey{bucket: hour, account: span.account, level: rollup.Hour, book: span.book}, labelAccount, posting)
+	s.hours.post(cellKey{bucket: hour, account: span.account, level: rollup.Hour, book: span.book}, coarser, posting)
 	if span.app != 0 {
-		s.apps.post(cellKey{bucket: span.app, account: span.account, book: span.book}, labelAccount, posting)
+		s.apps.post(cellKey{bucket: span.app, account: span.account, book: span.book}, coarser, posting)
 	}
 }
 
 func (s sums) queueUpserts(u *updates) {
-	byLabel := s.hours.merged(func(c *cell) cellKey {
-		key := c.cellKey
-		key.account = c.labelAccount
-		return key
-	})
+	under := func(account func(*coarserAccounts) *slot) cells {
+		return s.hours.merged(func(c *cell) cellKey {
+			key := c.cellKey
+			key.account = account(c.coarser).id
+			return key
+		})
+	}
 	const inTime = "level, bucket"
 	queueUpsert(u, "account_rollups", inTime, inTime, s.hours.withLevels(rollup.Year))
-	queueUpsert(u, "label_rollups", inTime, inTime, byLabel.withLevels(rollup.AllTime))
+	queueUpsert(u, "user_rollups", inTime, inTime, under(func(a *coarserAccounts) *slot { return a.user }).withLevels(rollup.Year))
+	queueUpsert(u, "label_rollups", inTime, inTime, under(func(a *coarserAccounts) *slot { return a.label }).withLevels(rollup.AllTime))
 	queueUpsert(u, "app_rollups", "app", "bucket", s.apps.sorted())
 }
 

@@ -1,0 +1,31 @@
+package server
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	runtimemetrics "runtime/metrics"
+	"sync"
+)
+
+// PaceHeap sets the garbage collector of the whole process for a server, unless GOGC is set. Go's own rule lets the heap
+// double, which is too much room for a projector's large heap, and so little for an idle one that each report waits for it.
+var PaceHeap = sync.OnceFunc(func() {
+	if os.Getenv("GOGC") == "" {
+		paceAfterEachCycle()
+	}
+})
+
+func paceAfterEachCycle() {
+	live := []runtimemetrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	runtimemetrics.Read(live)
+	debug.SetGCPercent(growthPercent(live[0].Value.Uint64()))
+	// The next cycle finds this object unreachable. It is too large to be packed with others that are not.
+	runtime.AddCleanup(new([32]byte), func(struct{}) { paceAfterEachCycle() }, struct{}{})
+}
+
+// growthPercent is how much the heap may grow before it is collected again.
+func growthPercent(liveBytes uint64) int {
+	const roomBytes, least, most = 128 << 20, 50, 400
+	return int(min(max(100*roomBytes/max(liveBytes, 1), least), most))
+}
