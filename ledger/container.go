@@ -13,7 +13,7 @@ type container struct {
 	open    openAnomalies
 	nodes   []*node // every node that its events have named while it was in memory
 	live    bool    // it holds something at the end of time
-	lastUse int64
+	used    bool    // since the last Forget
 	// resume spares a long-lived container from being derived from its start for each new event.
 	resume *resumePoint
 }

@@ -6,15 +6,12 @@ import (
 
 // identity is the state of one source and id.
 type identity struct {
-	key      Identity
 	standing Entry
 	conflict Entry // the first record that conflicted with the standing one
 	voided   []*events.Event
-	lastUse  int64
 }
 
-func (id *identity) restore(key Identity, uses []Use) {
-	id.key = key
+func (id *identity) restore(uses []Use) {
 	for _, use := range uses {
 		switch {
 		case use.Voided:

@@ -65,7 +65,7 @@ type Horizon struct {
 	Time int64
 }
 
-// Ledger keeps in memory what is not yet stored, and fetches the rest when records name it.
+// Ledger keeps in memory what it has not been told to Forget, and fetches the rest when records name it.
 // It is not safe for concurrent use.
 type Ledger struct {
 	store       Store
@@ -74,9 +74,10 @@ type Ledger struct {
 	nodes       map[Name]*node
 	calculators map[string]timeline
 
-	batchEnd int64 // the last sequence of the batch being applied
-	batches  []batchUse
-	effects  []Effect
+	batchEnd       int64 // the last sequence of the batch being applied
+	usedContainers []*container
+	usedNodes      []nodeUse
+	effects        []Effect
 }
 
 // New returns a ledger that goes on from what the store holds.
@@ -97,7 +98,6 @@ func (l *Ledger) Apply(records []Record) ([]Effect, error) {
 		return nil, nil
 	}
 	l.batchEnd = records[len(records)-1].Sequence
-	l.batches = append(l.batches, batchUse{end: l.batchEnd})
 	identities, err := l.prefetch(records)
 	if err != nil {
 		return nil, err

@@ -4,57 +4,46 @@ import (
 	"github.com/allocledger/allocledger/events"
 )
 
-// batchUse lists what one call of Apply fetched or changed. It must stay in memory until those records are stored.
-type batchUse struct {
-	end        int64
-	identities []*identity
-	containers []*container
-	nodes      []*node
+// nodeUse is a node that was fetched or changed by the records up to a sequence. It must stay in memory until they are stored.
+type nodeUse struct {
+	node    *node
+	through int64
 }
 
-// Forget tells the ledger that its Store reflects every record up to a sequence, so that it can let go of them.
-// It keeps the nodes that are present, and the live containers whose history is long.
+// Forget lets go of what the Store can give back. By now that must reflect every record so far in what it says of
+// identities and containers, and the records up to a sequence in all else.
+// The ledger keeps the nodes that are present, and the live containers whose history is long.
 func (l *Ledger) Forget(storedThrough int64) {
-	for len(l.batches) > 0 && l.batches[0].end <= storedThrough {
-		batch := l.batches[0]
-		l.batches[0], l.batches = batchUse{}, l.batches[1:]
-		for _, id := range batch.identities {
-			if id.lastUse == batch.end {
-				delete(l.identities, id.key)
+	clear(l.identities)
+	for _, c := range l.usedContainers {
+		if c.used = false; c.live && c.resume != nil {
+			continue
+		}
+		delete(l.containers, c.name)
+		for _, n := range c.nodes {
+			if delete(n.containers, c); !n.latest().present {
+				l.useNode(n)
 			}
 		}
-		for _, c := range batch.containers {
-			if c.lastUse == batch.end && (!c.live || c.resume == nil) {
-				delete(l.containers, c.name)
-				for _, n := range c.nodes {
-					delete(n.containers, c)
-					l.forgetNode(n, batch.end)
-				}
-			}
-		}
-		for _, n := range batch.nodes {
-			l.forgetNode(n, batch.end)
+	}
+	clear(l.usedContainers)
+	l.usedContainers = l.usedContainers[:0]
+	for ; len(l.usedNodes) > 0 && l.usedNodes[0].through <= storedThrough; l.usedNodes = l.usedNodes[1:] {
+		if n := l.usedNodes[0].node; n.lastUse == l.usedNodes[0].through && len(n.containers) == 0 && !n.latest().present {
+			delete(l.nodes, n.name)
 		}
 	}
 }
-
-func (l *Ledger) forgetNode(n *node, storedThrough int64) {
-	if n.lastUse <= storedThrough && len(n.containers) == 0 && !n.latest().present {
-		delete(l.nodes, n.name)
-	}
-}
-
-func (l *Ledger) batch() *batchUse { return &l.batches[len(l.batches)-1] }
 
 func (l *Ledger) useContainer(c *container) {
-	if c.lastUse != l.batchEnd {
-		c.lastUse, l.batch().containers = l.batchEnd, append(l.batch().containers, c)
+	if !c.used {
+		c.used, l.usedContainers = true, append(l.usedContainers, c)
 	}
 }
 
 func (l *Ledger) useNode(n *node) {
 	if n.lastUse != l.batchEnd {
-		n.lastUse, l.batch().nodes = l.batchEnd, append(l.batch().nodes, n)
+		n.lastUse, l.usedNodes = l.batchEnd, append(l.usedNodes, nodeUse{n, l.batchEnd})
 	}
 }
 
@@ -124,20 +113,12 @@ func load[Key comparable, Value, Stored any](
 }
 
 func (l *Ledger) loadIdentities(keys []Identity) ([]*identity, error) {
-	identities, err := load(l.identities, keys, l.store.Identities, func(keys []Identity, blank []*identity, stored [][]Use) error {
+	return load(l.identities, keys, l.store.Identities, func(_ []Identity, blank []*identity, stored [][]Use) error {
 		for i, id := range blank {
-			id.restore(keys[i], stored[i])
+			id.restore(stored[i])
 		}
 		return nil
 	})
-	batch := l.batch()
-	batch.identities = make([]*identity, 0, len(identities))
-	for _, id := range identities {
-		if id.lastUse != l.batchEnd {
-			id.lastUse, batch.identities = l.batchEnd, append(batch.identities, id)
-		}
-	}
-	return identities, err
 }
 
 func (l *Ledger) loadNodes(names []Name) ([]*node, error) {

@@ -5,9 +5,9 @@ import (
 	"github.com/allocledger/allocledger/resources"
 )
 
-// Store gives back what earlier effects recorded. It must reflect every record that Forget has been told of, and may
-// reflect later ones. A lookup of several keys returns a value for each, in order: the zero value for one that is
-// new. If all are new it may return nil.
+// Store gives back what earlier effects recorded. It must reflect the records that Forget asks for, and may reflect
+// later ones. A lookup of several keys returns a value for each, in order: the zero value for one that is new.
+// If all are new it may return nil. Lists of names and of open anomalies may have repeats.
 type Store interface {
 	// Identities returns, in log order, the records with each identity whose outcome was Applied, NothingToVoid or Conflicting.
 	Identities(identities []Identity) ([][]Use, error)

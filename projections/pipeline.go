@@ -15,10 +15,14 @@ import (
 )
 
 const (
-	defaultBatchRecords = 30_000
-	// A replay passes its rollups from batch to batch, so it gains nothing from batches that large.
-	replayBatchRecords = 10_000
-	batchBytes         = 24 << 20
+	// Memory holds a batch's records until it commits.
+	defaultBatchRecords = 64_000
+	batchBytes          = 56 << 20
+	batchTime           = 5 * time.Second // of preparing
+	partRecords         = 8000
+	partBytes           = 6 << 20
+	// partsAhead keeps the rules busy while the writer ends a batch.
+	partsAhead = 4
 	// Records are decoded and applied a stretch at a time, while they are still in the processor's cache.
 	stretchRecords = 1000
 	stretchBytes   = 1 << 20
@@ -37,10 +41,8 @@ type pipeline struct {
 	preparer     *tables.Preparer
 	checkpoint   tables.Checkpoint // what is committed
 
-	unseen bool // nobody reads the tables until advance returns
-
-	committed func(*tables.Batch)
-	idle      func(context.Context) error // optional; called on the writer's goroutine
+	committed func(*tables.Batch)         // called on the writer's goroutine, with checkpoint at the batch's end
+	idle      func(context.Context) error // optional; likewise
 }
 
 // newPipeline goes on from the generation's checkpoint, writing through a connection that stays the caller's.
@@ -90,7 +92,7 @@ func (p *pipeline) advance(ctx context.Context, until int64) error {
 	var stored atomic.Int64
 	stored.Store(start.Sequence)
 	stretches := make(chan stretch, 2)
-	handoff := handoff{make(chan struct{}, 1), make(chan *tables.Batch), make(chan *tables.Batch, 1)}
+	handoff := handoff{make(chan *tables.Part, partsAhead), make(chan *tables.Part, partsAhead)}
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
@@ -101,7 +103,7 @@ func (p *pipeline) advance(ctx context.Context, until int64) error {
 		return nil
 	})
 	group.Go(func() error {
-		defer close(handoff.batches)
+		defer close(handoff.parts)
 		return p.prepare(ctx, start, &stored, stretches, handoff)
 	})
 	group.Go(func() error { return p.write(ctx, &stored, handoff) })
@@ -140,26 +142,42 @@ func (p *pipeline) fetch(ctx context.Context, at tables.Checkpoint, until int64,
 	return nil
 }
 
-// handoff is between the goroutines that prepare and write.
-type handoff struct {
-	ready   chan struct{} // the writer is waiting
-	batches chan *tables.Batch
-	written chan *tables.Batch // for their buffers
-}
+// handoff is between the goroutines that prepare and write. Each channel has room for every part that is under way.
+type handoff struct{ parts, written chan *tables.Part }
 
 func (p *pipeline) prepare(ctx context.Context, from tables.Checkpoint, stored *atomic.Int64, in <-chan stretch, out handoff) error {
-	batch := tables.NewBatch(from, nil)
-	for more := false; ; {
-		full := int(batch.To.Sequence-batch.From.Sequence)+min(stretchRecords, p.batchRecords) > p.batchRecords || batch.Bytes() >= batchBytes
-		stretches, ready := in, out.ready
+	batch := tables.NewBatch(from)
+	var spare []*tables.Part
+	for underWay, more := 0, false; ; {
+		empty := batch.To.NextOffset == batch.From.NextOffset
+		batchFull := batch.Records+min(stretchRecords, p.batchRecords) > p.batchRecords || batch.PartBytes >= batchBytes || batch.Took >= batchTime
+		full := !empty && (batchFull || batch.To.Sequence-batch.From.Sequence >= partRecords || batch.Bytes() >= partBytes)
+		if (full && underWay < partsAhead) || (!empty && !more && underWay == 0) {
+			var buffers, part *tables.Part
+			if len(spare) > 0 {
+				buffers, spare = spare[0], spare[1:]
+			}
+			if batchFull || !more {
+				part, batch = batch.End(buffers)
+			} else {
+				part = batch.Cut(buffers)
+			}
+			out.parts <- part
+			underWay++
+			continue
+		}
+		if in == nil && empty {
+			return nil
+		}
+		stretches := in
 		if full {
 			stretches = nil
-		} else if in != nil && (more || batch.To.NextOffset == batch.From.NextOffset) {
-			ready = nil
 		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
+		case part := <-out.written:
+			spare, underWay = append(spare, part), underWay-1
 		case next, ok := <-stretches:
 			if more = next.more; !ok {
 				in = nil
@@ -170,41 +188,25 @@ func (p *pipeline) prepare(ctx context.Context, from tables.Checkpoint, stored *
 				return err
 			}
 			batch.Took += time.Since(began)
-		case <-ready:
-			var written *tables.Batch
-			if len(out.written) > 0 {
-				written = <-out.written
-			}
-			next := tables.NewBatch(batch.To, written)
-			if p.unseen && in != nil {
-				batch.PassSumsOn(next)
-			}
-			if err := send(ctx, out.batches, batch); err != nil || in == nil {
-				return err
-			}
-			batch = next
 		}
 	}
 }
 
 func (p *pipeline) write(ctx context.Context, stored *atomic.Int64, in handoff) error {
-	in.ready <- struct{}{}
 	for {
 		select {
-		case batch, ok := <-in.batches:
+		case part, ok := <-in.parts:
 			if !ok {
 				return nil
 			}
-			began := time.Now()
-			if err := batch.Write(ctx, p.writer); err != nil {
+			last, err := p.writeBatch(ctx, part, in)
+			if err != nil {
 				return err
 			}
-			batch.Took += time.Since(began)
-			p.checkpoint = batch.To
-			stored.Store(batch.To.Sequence)
-			p.committed(batch)
-			in.written <- batch
-			in.ready <- struct{}{}
+			p.checkpoint = last.To
+			stored.Store(last.To.Sequence)
+			p.committed(last.Ends)
+			in.written <- last
 		case <-time.After(idleInterval):
 			if p.idle == nil {
 				continue
@@ -214,6 +216,31 @@ func (p *pipeline) write(ctx context.Context, stored *atomic.Int64, in handoff) 
 			}
 		}
 	}
+}
+
+// writeBatch commits the parts from one to the end of its batch, and returns the last.
+func (p *pipeline) writeBatch(ctx context.Context, part *tables.Part, in handoff) (*tables.Part, error) {
+	began := time.Now()
+	var waited time.Duration
+	err := pgx.BeginFunc(ctx, p.writer, func(tx pgx.Tx) error {
+		for {
+			if err := part.Write(ctx, tx); err != nil || part.Ends != nil {
+				return err
+			}
+			in.written <- part
+			waiting := time.Now()
+			if part = <-in.parts; part == nil {
+				// The rules have failed, and their error must be the one that is reported.
+				<-ctx.Done()
+				return ctx.Err()
+			}
+			waited += time.Since(waiting)
+		}
+	})
+	if err == nil {
+		part.Ends.Took += time.Since(began) - waited
+	}
+	return part, err
 }
 
 func send[Value any](ctx context.Context, out chan<- Value, value Value) error {

@@ -130,12 +130,19 @@ func (p *Projector) session(ctx context.Context) error {
 	if err := p.CheckLog(ctx); err != nil {
 		return err
 	}
+	end, err := p.Log.End(ctx)
+	if err == nil {
+		err = line.preparer.FilterSearches(ctx, line.checkpoint.Sequence, end-line.checkpoint.NextOffset)
+	}
+	if err != nil {
+		return err
+	}
 	p.update(func() { p.health.Leading = true })
 	// Connecting proves little: on a full disk, it is the commit that fails.
 	line.committed = func(b *tables.Batch) {
-		p.update(func() { p.seen, p.health.Failure, p.health.Stalled = b.To, nil, nil })
+		p.update(func() { p.seen, p.health.Failure, p.health.Stalled = line.checkpoint, nil, nil })
 		if p.Committed != nil {
-			p.Committed(Commit{b.To.NextOffset, b.Outcomes, b.Raised, b.Resolved, b.Clamps, b.Took})
+			p.Committed(Commit{line.checkpoint.NextOffset, b.Outcomes, b.Raised, b.Resolved, b.Clamps, b.Took})
 		}
 	}
 	line.idle = func(ctx context.Context) error {

@@ -1,7 +1,6 @@
 package projections
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -115,12 +114,13 @@ func (r *replay) withPipeline(ctx context.Context, work func(*replay) error) err
 	if _, err := writer.Exec(ctx, `SET synchronous_commit = off`); err != nil {
 		return err
 	}
-	if r.pipeline, err = r.Store.newPipeline(ctx, writer, r.generation, r.Log, cmp.Or(r.BatchRecords, replayBatchRecords)); err != nil {
+	if r.pipeline, err = r.Store.newPipeline(ctx, writer, r.generation, r.Log, r.BatchRecords); err != nil {
 		return err
 	}
 	defer r.close(ctx)
-	r.unseen = true
-	r.preparer.ExpectEmpty()
+	if err := r.preparer.FilterSearches(ctx, 0, 0); err != nil {
+		return err
+	}
 	r.committed = func(*tables.Batch) { r.report("replaying") }
 	return work(r)
 }

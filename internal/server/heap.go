@@ -26,6 +26,6 @@ func paceAfterEachCycle() {
 
 // growthPercent is how much the heap may grow before it is collected again.
 func growthPercent(liveBytes uint64) int {
-	const roomBytes, least, most = 128 << 20, 50, 400
+	const roomBytes, least, most = 192 << 20, 50, 400
 	return int(min(max(100*roomBytes/max(liveBytes, 1), least), most))
 }

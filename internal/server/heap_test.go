@@ -23,7 +23,7 @@ func TestTheCollectorsPaceFollowsTheHeap(t *testing.T) {
 			}
 		}
 	}
-	large := make([]byte, 300<<20)
+	large := make([]byte, 400<<20)
 	await("a large heap", func(percent uint64) bool { return percent == 50 })
 	runtime.KeepAlive(large)
 	await("a small heap", func(percent uint64) bool { return percent > 100 })

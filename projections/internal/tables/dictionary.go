@@ -71,6 +71,11 @@ func (d *dictionary[Key]) use(key Key) *slot {
 	return entry
 }
 
+// maybeStored is false at most once for a key.
+func (d *dictionary[Key]) maybeStored(key Key) bool {
+	return d.seen.add(maphash.Comparable(hashSeed, key))
+}
+
 // lookUp returns each key's slot, with an id of 0 if the key has never been used.
 func (d *dictionary[Key]) lookUp(ctx context.Context, conn *pgx.Conn, keys []Key) ([]*slot, error) {
 	slots := make([]*slot, len(keys))
@@ -79,7 +84,7 @@ func (d *dictionary[Key]) lookUp(ctx context.Context, conn *pgx.Conn, keys []Key
 	for i, key := range keys {
 		if slots[i] = d.slot(key); !slots[i].checked {
 			slots[i].checked = true
-			if d.seen.add(maphash.Comparable(hashSeed, key)) {
+			if d.maybeStored(key) {
 				unknown, unknownSlots = append(unknown, key), append(unknownSlots, slots[i])
 			}
 		}

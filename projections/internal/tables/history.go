@@ -1,9 +1,11 @@
 package tables
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/big"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -13,11 +15,12 @@ import (
 	"github.com/allocledger/allocledger/resources"
 )
 
-// history is the ledger's Store.
+// history is the ledger's Store: the tables, and the batches that they may not have yet.
 type history struct {
 	*Preparer
-	ctx  context.Context // the ledger is pure, so it passes none
-	seen seenFilter
+	ctx     context.Context // the ledger is pure, so it passes none
+	seen    seenFilter
+	pending pendings
 }
 
 // Here and below, a LIMIT or OFFSET keeps a subquery from becoming a join, whose order the planner could get wrong.
@@ -40,44 +43,80 @@ func (h *history) eachEntry(sql string, arguments, targets []any, visit func(led
 	var sequence int64
 	var record []byte
 	return h.each(sql, arguments, append([]any{&sequence, &record}, targets...), func() error {
-		event, err := events.Decode(record)
-		if err != nil {
-			return fmt.Errorf("the journal's record %d is damaged (%w); run `allocledger rebuild`", sequence, err)
+		entry, err := decodeEntry(sequence, record)
+		if err == nil {
+			visit(entry)
 		}
-		visit(ledger.Entry{Sequence: sequence, Event: event})
-		return nil
+		return err
 	})
+}
+
+func decodeEntry(sequence int64, record []byte) (ledger.Entry, error) {
+	event, err := events.Decode(record)
+	if err != nil {
+		err = fmt.Errorf("the journal's record %d is damaged (%w); run `allocledger rebuild`", sequence, err)
+	}
+	return ledger.Entry{Sequence: sequence, Event: event}, err
 }
 
 func (h *history) Identities(identities []ledger.Identity) ([][]ledger.Use, error) {
 	hashes := make([]int64, 0, len(identities))
+	var recent []*pendingRecord
 	for _, identity := range identities {
 		if hash := journal.IdentityHash(identity); h.seen.add(uint64(hash)) {
-			hashes = append(hashes, hash)
+			hashes, recent = append(hashes, hash), h.pending.withIdentity(hash, recent)
 		}
 	}
-	if len(hashes) == 0 {
-		return nil, nil
+	found, err := h.storedUses(hashes)
+	for i := 0; i < len(recent) && err == nil; i++ {
+		use := ledger.Use{Outcome: recent[i].outcome}
+		use.Entry, err = decodeEntry(recent[i].sequence, recent[i].bytes)
+		found = append(found, use)
 	}
-	found := map[ledger.Identity][]ledger.Use{}
-	// The subquery hides the hashes from the planner, which would weigh them one by one.
-	var use ledger.Use
-	err := h.eachEntry(`SELECT sequence, record, outcome::text, `+isVoided+`
-		FROM (SELECT * FROM journal WHERE identity = ANY (ARRAY(SELECT unnest($1::bigint[]))) OFFSET 0) j
-		WHERE outcome IN ('applied', 'nothing_to_void', 'conflict') ORDER BY sequence`,
-		[]any{hashes}, []any{&use.Outcome, &use.Voided}, func(entry ledger.Entry) {
-			use.Entry = entry
-			identity := ledger.IdentityOf(entry.Event)
-			found[identity] = append(found[identity], use)
-		})
-	if len(found) == 0 {
+	if err != nil || len(found) == 0 {
 		return nil, err
+	}
+	slices.SortFunc(found, func(a, b ledger.Use) int { return cmp.Compare(a.Sequence, b.Sequence) })
+	byIdentity := map[ledger.Identity][]ledger.Use{}
+	// Where the tables and a batch have the same record, any void of it is in a batch too.
+	for _, use := range slices.CompactFunc(found, func(a, b ledger.Use) bool { return a.Sequence == b.Sequence }) {
+		use.Voided = use.Voided || h.pending.voided(use.Sequence)
+		identity := ledger.IdentityOf(use.Event)
+		byIdentity[identity] = append(byIdentity[identity], use)
 	}
 	uses := make([][]ledger.Use, len(identities))
 	for i, identity := range identities {
-		uses[i] = found[identity]
+		uses[i] = byIdentity[identity]
 	}
+	return uses, nil
+}
+
+func (h *history) storedUses(hashes []int64) (uses []ledger.Use, err error) {
+	if len(hashes) == 0 {
+		return nil, nil
+	}
+	var use ledger.Use
+	// The subquery hides the hashes from the planner, which would weigh them one by one.
+	err = h.eachEntry(`SELECT sequence, record, outcome::text, `+isVoided+`
+		FROM (SELECT * FROM journal WHERE identity = ANY (ARRAY(SELECT unnest($1::bigint[]))) OFFSET 0) j
+		WHERE outcome IN ('applied', 'nothing_to_void', 'conflict')`,
+		[]any{hashes}, []any{&use.Outcome, &use.Voided}, func(entry ledger.Entry) {
+			use.Entry = entry
+			uses = append(uses, use)
+		})
 	return uses, err
+}
+
+// pendingOf returns the memory of the batch in hand, and lets go of those that are stored.
+func (h *history) pendingOf(batch *Batch, storedThrough int64) *pending {
+	if last := len(h.pending) - 1; last < 0 {
+		h.pending = pendings{newPending(batch, 0)}
+	} else if h.pending[last].of != batch {
+		h.pending[last].of = nil
+		h.pending = append(h.pending, newPending(batch, len(h.pending[last].records)))
+	}
+	h.pending = slices.DeleteFunc(h.pending, func(p *pending) bool { return p.of == nil && p.through <= storedThrough })
+	return h.pending[len(h.pending)-1]
 }
 
 func (h *history) Containers(names []ledger.Name) ([]ledger.History, error) {
@@ -99,7 +138,11 @@ func (h *history) Containers(names []ledger.Name) ([]ledger.History, error) {
 			stored.add(names[i], entry.id, &histories[i])
 		}
 	}
-	return histories, h.fill(stored, "container", "a.container = k.name")
+	err = h.fill(stored, "container", "a.container = k.name")
+	for i := 0; i < len(stored.ids) && err == nil; i++ {
+		err = h.pending.amend(stored.histories[i], stored.names[i], stored.ids[i])
+	}
+	return histories, err
 }
 
 // storedNames lists containers or nodes to read, and where their histories go.
@@ -180,12 +223,13 @@ func (h *history) ContainersOn(node ledger.Name, from, to int64) ([]string, erro
 	if err != nil || slots[0].id == 0 {
 		return nil, err
 	}
-	return h.names(`SELECT c.name FROM (
+	names, err := h.names(`SELECT c.name FROM (
 			SELECT container FROM open_spans WHERE node = $1 AND since <= $3
 			UNION
 			SELECT container FROM postings WHERE node = $1 AND node <> 0 AND span_class <> 0
 				AND day_of(time) >= day_of($2) AND time >= $2 AND since <= $3
 		) spans, LATERAL (SELECT name FROM containers WHERE id = spans.container OFFSET 0) c`, slots[0].id, from, to)
+	return append(names, h.pending.containersOn(slots[0].id, from, to)...), err
 }
 
 func (h *history) NodeNames(cluster string) ([]string, error) {

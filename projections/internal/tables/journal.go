@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/journal"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/resources"
 )
@@ -67,7 +66,7 @@ func (b *Batch) addRecord(rows *copyRows, record *Record, effect *ledger.Effect,
 	if e := record.Event; e == nil {
 		rows.bigint(record.RecordedAt).null().null().null()
 	} else {
-		rows.bigint(e.Time.UnixMilli()).bigint(journal.IdentityHash(ledger.IdentityOf(e))).text(string(e.Type)).textOrNull(e.Data.Name)
+		rows.bigint(e.Time.UnixMilli()).bigint(record.identity).text(string(e.Type)).textOrNull(e.Data.Name)
 	}
 	b.changes.countOrigin(record, effect, ids.origin.id)
 	if effect.Outcome == ledger.Applied {

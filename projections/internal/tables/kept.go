@@ -35,11 +35,11 @@ func (k *keptHistory) entries() (entries []ledger.Entry, err error) {
 		sequence, width := binary.Varint(rest)
 		length, more := binary.Varint(rest[width:])
 		rest = rest[width+more:]
-		event, err := events.Decode(rest[:length])
+		entry, err := decodeEntry(sequence, rest[:length])
 		if err != nil {
 			return nil, err
 		}
-		entries, rest = append(entries, ledger.Entry{Sequence: sequence, Event: event}), rest[length:]
+		entries, rest = append(entries, entry), rest[length:]
 	}
 	return entries, nil
 }

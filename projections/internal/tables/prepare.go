@@ -20,6 +20,8 @@ type Record struct {
 	Cluster string
 	Event   *events.Event // nil if it was refused
 	Refusal string
+
+	identity int64 // the hash
 }
 
 // Judge decodes a record.
@@ -33,7 +35,7 @@ func Judge(entry journal.Entry) Record {
 		refusal := strings.ReplaceAll(strings.ToValidUTF8(err.Error(), "?"), "\x00", `\x00`)
 		return Record{Entry: entry, Cluster: events.ClusterOf(entry.Bytes), Refusal: refusal}
 	}
-	return Record{Entry: entry, Cluster: event.Cluster, Event: event}
+	return Record{Entry: entry, Cluster: event.Cluster, Event: event, identity: journal.IdentityHash(ledger.IdentityOf(event))}
 }
 
 // Preparer makes batches. It may run ahead of their writing, but they must be written in order, and if one
@@ -78,12 +80,6 @@ func NewPreparer(ctx context.Context, conn *pgx.Conn) (*Preparer, error) {
 	return p, nil
 }
 
-// ExpectEmpty says that the tables are empty and that nobody else will write to them.
-func (p *Preparer) ExpectEmpty() {
-	p.history.seen = newSeenFilter()
-	p.containers.seen = p.history.seen
-}
-
 // Attach points a connection at one generation. Every statement here looks rows up by key, in tables that may have
 // grown a thousandfold since their statistics were taken. So the planner is kept from reading whole tables, and from
 // keeping a plan that it made while they were small.
@@ -108,15 +104,16 @@ func (p *Preparer) Prepare(ctx context.Context, batch *Batch, records []Record, 
 		input[i] = ledger.Record{Sequence: r.Sequence, RecordedAt: r.RecordedAt, Cluster: r.Cluster, Event: r.Event, Refusal: r.Refusal}
 	}
 	p.history.ctx = ctx
+	pending := p.history.pendingOf(batch, storedThrough)
 	effects, err := p.ledger.Apply(input)
 	if err != nil {
 		return err
 	}
-	return p.encode(ctx, batch, records, effects)
+	return p.encode(ctx, batch, pending, records, effects)
 }
 
 // encode first names all that needs an id, so that the dictionaries can be searched once, and then makes the rows.
-func (p *Preparer) encode(ctx context.Context, batch *Batch, records []Record, effects []ledger.Effect) error {
+func (p *Preparer) encode(ctx context.Context, batch *Batch, pending *pending, records []Record, effects []ledger.Effect) error {
 	type horizon struct {
 		node *slot
 		time int64
@@ -143,8 +140,10 @@ func (p *Preparer) encode(ctx context.Context, batch *Batch, records []Record, e
 	for i := range records {
 		effect := &effects[i]
 		batch.addRecord(journalRows, &records[i], effect, recordIDs[i])
+		pending.addRecord(&records[i], effect, recordIDs[i].container.id)
 		for j := range effect.Postings {
 			batch.addPosting(postingRows, &records[i], recordIDs[i].container, &effect.Postings[j], postingIDs[j])
+			pending.addPosting(&effect.Postings[j], postingIDs[j].node.id)
 		}
 		postingIDs = postingIDs[len(effect.Postings):]
 		batch.count(effect)

@@ -115,8 +115,6 @@ type sums struct{ hours, apps cells }
 
 func newSums() sums { return sums{cells{}, cells{}} }
 
-func (s sums) cells() int { return len(s.hours) + len(s.apps) }
-
 func (s sums) post(span *spanRow, coarser *coarserAccounts, posting *ledger.Posting) {
 	hour, _ := rollup.Hour.Bucket(posting.Time)
 	s.hours.post(cellKey{bucket: hour, account: span.account, level: rollup.Hour, book: span.book}, coarser, posting)

@@ -1,12 +1,39 @@
 package tables
 
-// seenFilter is a Bloom filter of all that a replay has written, which spares it nearly every search for something new.
+import (
+	"context"
+
+	"github.com/allocledger/allocledger/ledger"
+)
+
+// seenFilter is a Bloom filter of all identities and containers in the tables, which spares nearly every search for a new one.
 // Its size is fixed, so a longer log costs more searches, not more memory. A nil filter has seen everything.
 type seenFilter []uint64
 
-func newSeenFilter() seenFilter {
-	const words = 3 << 20 // 24 MiB, wrong about one time in a hundred at 20 million keys
-	return make(seenFilter, words)
+// At seenRecords, with about one container for every two, a filter is wrong one time in a hundred.
+const seenWords, seenRecords = 3 << 20, 14_000_000
+
+// FilterSearches fills a filter, if that is less work than the searches for the records that are waiting.
+// It must come before Prepare.
+func (p *Preparer) FilterSearches(ctx context.Context, storedRecords, waitingRecords int64) error {
+	if storedRecords > min(waitingRecords, seenRecords) {
+		return nil
+	}
+	seen := make(seenFilter, seenWords)
+	p.history.ctx, p.history.seen, p.containers.seen = ctx, seen, seen
+	var identity int64
+	err := p.history.each(`SELECT identity FROM journal WHERE identity IS NOT NULL`, nil, []any{&identity}, func() error {
+		seen.add(uint64(identity))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	var container ledger.Name
+	return p.history.each(`SELECT cluster, name FROM containers`, nil, []any{&container.Cluster, &container.Name}, func() error {
+		p.containers.maybeStored(container)
+		return nil
+	})
 }
 
 // add reports whether a well-mixed hash may have been added before.
