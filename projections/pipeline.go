@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"math"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -17,10 +16,10 @@ import (
 const (
 	// Memory holds a batch's records until it commits.
 	defaultBatchRecords = 64_000
-	batchBytes          = 56 << 20
+	batchBytes          = 54 << 20
 	batchTime           = 5 * time.Second // of preparing
-	partRecords         = 8000
-	partBytes           = 6 << 20
+	partRecords         = 5000
+	partBytes           = 4 << 20
 	// partsAhead keeps the rules busy while the writer ends a batch.
 	partsAhead = 4
 	// Records are decoded and applied a stretch at a time, while they are still in the processor's cache.
@@ -89,8 +88,7 @@ type stretch struct {
 // advance projects the log up to, but not including, an offset. After an error the pipeline must be thrown away.
 func (p *pipeline) advance(ctx context.Context, until int64) error {
 	start := p.checkpoint
-	var stored atomic.Int64
-	stored.Store(start.Sequence)
+	p.preparer.Committed(start.Sequence)
 	stretches := make(chan stretch, 2)
 	handoff := handoff{make(chan *tables.Part, partsAhead), make(chan *tables.Part, partsAhead)}
 
@@ -104,9 +102,9 @@ func (p *pipeline) advance(ctx context.Context, until int64) error {
 	})
 	group.Go(func() error {
 		defer close(handoff.parts)
-		return p.prepare(ctx, start, &stored, stretches, handoff)
+		return p.prepare(ctx, start, stretches, handoff)
 	})
-	group.Go(func() error { return p.write(ctx, &stored, handoff) })
+	group.Go(func() error { return p.write(ctx, handoff) })
 	return group.Wait()
 }
 
@@ -145,7 +143,7 @@ func (p *pipeline) fetch(ctx context.Context, at tables.Checkpoint, until int64,
 // handoff is between the goroutines that prepare and write. Each channel has room for every part that is under way.
 type handoff struct{ parts, written chan *tables.Part }
 
-func (p *pipeline) prepare(ctx context.Context, from tables.Checkpoint, stored *atomic.Int64, in <-chan stretch, out handoff) error {
+func (p *pipeline) prepare(ctx context.Context, from tables.Checkpoint, in <-chan stretch, out handoff) error {
 	batch := tables.NewBatch(from)
 	var spare []*tables.Part
 	for underWay, more := 0, false; ; {
@@ -158,7 +156,7 @@ func (p *pipeline) prepare(ctx context.Context, from tables.Checkpoint, stored *
 				buffers, spare = spare[0], spare[1:]
 			}
 			if batchFull || !more {
-				part, batch = batch.End(buffers)
+				part, batch = batch.End(buffers, more)
 			} else {
 				part = batch.Cut(buffers)
 			}
@@ -177,14 +175,19 @@ func (p *pipeline) prepare(ctx context.Context, from tables.Checkpoint, stored *
 		case <-ctx.Done():
 			return ctx.Err()
 		case part := <-out.written:
-			spare, underWay = append(spare, part), underWay-1
+			if part.Ends != nil {
+				p.preparer.Committed(part.To.Sequence)
+			}
+			if spare, underWay = append(spare, part), underWay-1; !more {
+				spare = nil // They may be large, and a projector that keeps up needs little.
+			}
 		case next, ok := <-stretches:
 			if more = next.more; !ok {
 				in = nil
 				continue
 			}
 			began := time.Now()
-			if err := p.preparer.Prepare(ctx, batch, next.records, next.end, stored.Load()); err != nil {
+			if err := p.preparer.Prepare(ctx, batch, next.records, next.end); err != nil {
 				return err
 			}
 			batch.Took += time.Since(began)
@@ -192,7 +195,7 @@ func (p *pipeline) prepare(ctx context.Context, from tables.Checkpoint, stored *
 	}
 }
 
-func (p *pipeline) write(ctx context.Context, stored *atomic.Int64, in handoff) error {
+func (p *pipeline) write(ctx context.Context, in handoff) error {
 	for {
 		select {
 		case part, ok := <-in.parts:
@@ -204,7 +207,6 @@ func (p *pipeline) write(ctx context.Context, stored *atomic.Int64, in handoff) 
 				return err
 			}
 			p.checkpoint = last.To
-			stored.Store(last.To.Sequence)
 			p.committed(last.Ends)
 			in.written <- last
 		case <-time.After(idleInterval):

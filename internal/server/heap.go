@@ -24,8 +24,9 @@ func paceAfterEachCycle() {
 	runtime.AddCleanup(new([32]byte), func(struct{}) { paceAfterEachCycle() }, struct{}{})
 }
 
-// growthPercent is how much the heap may grow before it is collected again.
+// growthPercent is how much the heap may grow before it is collected again: up to a size that keeps the process
+// within 512 MiB, but by some part of itself however large it is.
 func growthPercent(liveBytes uint64) int {
-	const roomBytes, least, most = 192 << 20, 50, 400
-	return int(min(max(100*roomBytes/max(liveBytes, 1), least), most))
+	const heapBytes, least, most = 360 << 20, 25, 400
+	return min(max(int(100*heapBytes/max(liveBytes, 1<<20))-100, least), most)
 }

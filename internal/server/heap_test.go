@@ -24,7 +24,7 @@ func TestTheCollectorsPaceFollowsTheHeap(t *testing.T) {
 		}
 	}
 	large := make([]byte, 400<<20)
-	await("a large heap", func(percent uint64) bool { return percent == 50 })
+	await("a large heap", func(percent uint64) bool { return percent == 25 })
 	runtime.KeepAlive(large)
 	await("a small heap", func(percent uint64) bool { return percent > 100 })
 }

@@ -43,11 +43,12 @@ func (b *bench) measureGrowth(ctx context.Context) error {
 		return err
 	}
 	say("projection, first tenth", "%.0f events/s, %s", perSecond(tenth, firstTook), b.subject.peakMemory())
-	small, err := b.read(ctx)
-	if err != nil {
+	// The projector still remembers every live container, as it would on a server in use.
+	if _, err := b.replay(ctx, "verify beside it", tenth, false); err != nil {
 		return err
 	}
-	if _, err := b.replay(ctx, "rebuild, first tenth", tenth, true); err != nil {
+	small, err := b.read(ctx)
+	if err != nil {
 		return err
 	}
 	restTook, lastRate, err := b.project(ctx, b.events-tenth)

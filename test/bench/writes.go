@@ -13,11 +13,8 @@ import (
 	"github.com/allocledger/allocledger/internal/report"
 )
 
-// replay runs a rebuild or a verify in a fresh process, and returns its rate.
+// replay runs a rebuild or a verify, and returns its rate.
 func (b *bench) replay(ctx context.Context, measure string, records int, rebuild bool) (float64, error) {
-	if err := b.subject.restart(ctx); err != nil {
-		return 0, err
-	}
 	began := time.Now()
 	var stages string
 	var stage string
@@ -60,8 +57,9 @@ func (b *bench) measureVerify(ctx context.Context) error {
 }
 
 // measureLatency goes on with the workload through the API, in requests that do not wait for each other.
+// The projector has just started, and must first read back every node, so those seconds have a figure of their own.
 func (b *bench) measureLatency(ctx context.Context) error {
-	const eventsPerSecond, requestsPerSecond, warmUp, requests = 2000, 100, 300, 2300
+	const eventsPerSecond, requestsPerSecond, warmUp, requests = 2000, 100, 1000, 5000
 	type moment struct {
 		at      time.Time
 		offsets int64
@@ -103,13 +101,16 @@ func (b *bench) measureLatency(ctx context.Context) error {
 		return err
 	}
 	var delays []time.Duration
-	for _, ack := range acknowledged[warmUp:] {
+	for _, ack := range acknowledged {
 		first := sort.Search(len(seen), func(i int) bool { return seen[i].offsets >= ack.offsets })
 		delays = append(delays, max(0, seen[first].at.Sub(ack.at)))
 	}
-	slices.Sort(delays)
-	say("acknowledged to visible", "median %.0f ms, p99 %.0f ms at %d events/s",
-		milliseconds(delays[len(delays)/2]), milliseconds(delays[len(delays)*99/100]), eventsPerSecond)
+	spread := func(delays []time.Duration) string {
+		slices.Sort(delays)
+		return fmt.Sprintf("median %.0f ms, p99 %.0f ms", milliseconds(delays[len(delays)/2]), milliseconds(delays[len(delays)*99/100]))
+	}
+	say("acknowledged to visible", "%s at %d events/s; in the first %d s, %s",
+		spread(delays[warmUp:]), eventsPerSecond, warmUp/requestsPerSecond, spread(delays[:warmUp]))
 	return nil
 }
 

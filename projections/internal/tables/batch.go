@@ -24,6 +24,7 @@ type Batch struct {
 	Clamps    map[string]int // by resource
 	Took      time.Duration  // to prepare and write it; set by whoever does
 
+	pending     *pending
 	changes     recordChanges
 	spanChanges []spanChange
 	horizons    map[int64]int64 // by node
@@ -32,13 +33,13 @@ type Batch struct {
 }
 
 // NewBatch returns an empty batch.
-func NewBatch(from Checkpoint) *Batch { return newBatch(newPart(from, nil)) }
+func NewBatch(from Checkpoint) *Batch { return newBatch(newPart(from, nil), 0) }
 
-func newBatch(first *Part) *Batch {
+func newBatch(first *Part, expectedRecords int) *Batch {
 	return &Batch{
 		Part: first, Outcomes: map[ledger.Outcome]int{}, Raised: map[ledger.Kind]int{}, Clamps: map[string]int{},
 		changes: recordChanges{origins: map[int64]*originChange{}}, horizons: map[int64]int64{}, sums: newSums(),
-		settled: make(chan settlement, 1),
+		pending: newPending(expectedRecords), spanChanges: make([]spanChange, 0, expectedRecords), settled: make(chan settlement, 1),
 	}
 }
 
@@ -49,11 +50,14 @@ func (b *Batch) Cut(written *Part) *Part {
 	return part
 }
 
-// End is Cut for the last part, and also returns the next batch.
-func (b *Batch) End(written *Part) (last *Part, next *Batch) {
+// End is Cut for the last part, and also returns the next batch, which is made as large if more records wait.
+func (b *Batch) End(written *Part, more bool) (last *Part, next *Batch) {
 	last = b.Cut(written)
-	last.Ends, next, b.Part = b, newBatch(b.Part), nil
-	next.spanChanges = make([]spanChange, 0, len(b.spanChanges)*9/8)
+	var expectedRecords int
+	if more {
+		expectedRecords = b.Records * 9 / 8
+	}
+	last.Ends, next, b.Part, b.pending = b, newBatch(b.Part, expectedRecords), nil, nil
 	// The changes are put together while Postgres is busy with the parts.
 	go func() { b.settled <- b.settle() }()
 	return last, next

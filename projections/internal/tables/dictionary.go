@@ -133,6 +133,6 @@ func (d *dictionary[Key]) advance(now, storedThrough int64) {
 	if d.now = now; len(d.slots) < d.sweepAt {
 		return
 	}
-	maps.DeleteFunc(d.slots, func(_ Key, entry *slot) bool { return entry.lastUse <= storedThrough && entry.kept.records == nil })
+	maps.DeleteFunc(d.slots, func(_ Key, entry *slot) bool { return entry.lastUse <= storedThrough && entry.kept.packed == "" })
 	d.sweepAt = len(d.slots) + max(sweepEvery, len(d.slots)/4)
 }

@@ -107,18 +107,6 @@ func (h *history) storedUses(hashes []int64) (uses []ledger.Use, err error) {
 	return uses, err
 }
 
-// pendingOf returns the memory of the batch in hand, and lets go of those that are stored.
-func (h *history) pendingOf(batch *Batch, storedThrough int64) *pending {
-	if last := len(h.pending) - 1; last < 0 {
-		h.pending = pendings{newPending(batch, 0)}
-	} else if h.pending[last].of != batch {
-		h.pending[last].of = nil
-		h.pending = append(h.pending, newPending(batch, len(h.pending[last].records)))
-	}
-	h.pending = slices.DeleteFunc(h.pending, func(p *pending) bool { return p.of == nil && p.through <= storedThrough })
-	return h.pending[len(h.pending)-1]
-}
-
 func (h *history) Containers(names []ledger.Name) ([]ledger.History, error) {
 	slots, err := h.containers.lookUp(h.ctx, h.conn, names)
 	if err != nil {
@@ -131,9 +119,7 @@ func (h *history) Containers(names []ledger.Name) ([]ledger.History, error) {
 		case entry.id == 0:
 			entry.kept.whole = true
 		case entry.kept.whole:
-			if histories[i].Entries, err = entry.kept.entries(); err != nil {
-				return nil, err
-			}
+			histories[i].Entries = entry.kept.packed.entries(names[i])
 		default:
 			stored.add(names[i], entry.id, &histories[i])
 		}

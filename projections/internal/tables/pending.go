@@ -10,7 +10,6 @@ import (
 // pending remembers what one batch says of identities and containers, until it has committed. It holds records as
 // bytes: decoded, they would take three times the memory, and most of the garbage collector's time.
 type pending struct {
-	of          *Batch
 	through     int64 // its last sequence
 	records     []pendingRecord
 	byIdentity  map[int64]int32 // the last record with an identity's hash, counting from 1
@@ -35,10 +34,9 @@ type placement struct {
 	sign              int16
 }
 
-// newPending expects to be about as large as the one before.
-func newPending(of *Batch, records int) *pending {
+func newPending(records int) *pending {
 	return &pending{
-		of: of, records: make([]pendingRecord, 0, records*9/8), placements: make([]placement, 0, records*9/8),
+		records: make([]pendingRecord, 0, records), placements: make([]placement, 0, records),
 		byIdentity: make(map[int64]int32, records), byContainer: make(map[int64]int32, records),
 		voided: map[int64]bool{}, raised: map[ledger.Name][]ledger.OpenAnomaly{}, resolved: map[string]bool{},
 	}

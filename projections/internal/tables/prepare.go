@@ -4,6 +4,7 @@ package tables
 import (
 	"context"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,6 +45,8 @@ type Preparer struct {
 	conn    *pgx.Conn
 	ledger  *ledger.Ledger
 	history *history
+	stored  int64 // the last sequence known to be committed
+	planned int64 // the sequence at which its queries were last planned
 
 	containers, apps, nodes *dictionary[ledger.Name]
 	accounts                *dictionary[accountKey]
@@ -81,22 +84,23 @@ func NewPreparer(ctx context.Context, conn *pgx.Conn) (*Preparer, error) {
 }
 
 // Attach points a connection at one generation. Every statement here looks rows up by key, in tables that may have
-// grown a thousandfold since their statistics were taken. So the planner is kept from reading whole tables, and from
-// keeping a plan that it made while they were small.
+// grown a thousandfold since their statistics were taken. So the planner is kept from reading whole tables.
 func Attach(ctx context.Context, conn *pgx.Conn, schema string) error {
 	_, err := conn.Exec(ctx, `SET search_path = `+pgx.Identifier{schema}.Sanitize()+`; SET enable_seqscan = off;
 		SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_material = off; SET enable_memoize = off;
-		SET join_collapse_limit = 1; SET max_parallel_workers_per_gather = 0; SET plan_cache_mode = force_custom_plan`)
+		SET join_collapse_limit = 1; SET max_parallel_workers_per_gather = 0; SET plan_cache_mode = force_generic_plan`)
 	return err
 }
 
 // Prepare applies the next records and adds their rows to a batch, which then ends at a checkpoint.
-// storedThrough is the last sequence known to be committed.
-func (p *Preparer) Prepare(ctx context.Context, batch *Batch, records []Record, end Checkpoint, storedThrough int64) error {
+func (p *Preparer) Prepare(ctx context.Context, batch *Batch, records []Record, end Checkpoint) error {
 	batch.To = end
-	p.ledger.Forget(storedThrough)
+	if err := p.renewPlans(ctx, end.Sequence); err != nil {
+		return err
+	}
+	p.ledger.Forget(p.stored)
 	for _, dictionary := range p.dictionaries {
-		dictionary.advance(end.Sequence, storedThrough)
+		dictionary.advance(end.Sequence, p.stored)
 	}
 	input := make([]ledger.Record, len(records))
 	for i := range records {
@@ -104,16 +108,36 @@ func (p *Preparer) Prepare(ctx context.Context, batch *Batch, records []Record, 
 		input[i] = ledger.Record{Sequence: r.Sequence, RecordedAt: r.RecordedAt, Cluster: r.Cluster, Event: r.Event, Refusal: r.Refusal}
 	}
 	p.history.ctx = ctx
-	pending := p.history.pendingOf(batch, storedThrough)
+	if len(records) > 0 && batch.Records == 0 {
+		p.history.pending = append(p.history.pending, batch.pending)
+	}
 	effects, err := p.ledger.Apply(input)
 	if err != nil {
 		return err
 	}
-	return p.encode(ctx, batch, pending, records, effects)
+	return p.encode(ctx, batch, records, effects)
+}
+
+// Committed says that the tables hold the records up to a sequence.
+func (p *Preparer) Committed(sequence int64) {
+	p.stored = sequence
+	p.history.pending = slices.DeleteFunc(p.history.pending, func(batch *pending) bool { return batch.through <= sequence })
+}
+
+// renewPlans keeps Postgres from using a plan that it made while the tables were much smaller.
+// Planning every query would cost more than running it, when records come a few at a time.
+func (p *Preparer) renewPlans(ctx context.Context, sequence int64) error {
+	const everyRecords = 1000
+	if sequence-p.planned < everyRecords {
+		return nil
+	}
+	p.planned = sequence
+	_, err := p.conn.Exec(ctx, `DISCARD PLANS`)
+	return err
 }
 
 // encode first names all that needs an id, so that the dictionaries can be searched once, and then makes the rows.
-func (p *Preparer) encode(ctx context.Context, batch *Batch, pending *pending, records []Record, effects []ledger.Effect) error {
+func (p *Preparer) encode(ctx context.Context, batch *Batch, records []Record, effects []ledger.Effect) error {
 	type horizon struct {
 		node *slot
 		time int64
@@ -140,10 +164,10 @@ func (p *Preparer) encode(ctx context.Context, batch *Batch, pending *pending, r
 	for i := range records {
 		effect := &effects[i]
 		batch.addRecord(journalRows, &records[i], effect, recordIDs[i])
-		pending.addRecord(&records[i], effect, recordIDs[i].container.id)
+		batch.pending.addRecord(&records[i], effect, recordIDs[i].container.id)
 		for j := range effect.Postings {
 			batch.addPosting(postingRows, &records[i], recordIDs[i].container, &effect.Postings[j], postingIDs[j])
-			pending.addPosting(&effect.Postings[j], postingIDs[j].node.id)
+			batch.pending.addPosting(&effect.Postings[j], postingIDs[j].node.id)
 		}
 		postingIDs = postingIDs[len(effect.Postings):]
 		batch.count(effect)

@@ -56,9 +56,18 @@ func queue[Item any](u *updates, sql string, items []Item, columns ...column[Ite
 	*u = append(*u, statement{sql, arrays})
 }
 
+// write sends small statements together, which saves round trips, and large ones apart, which saves memory.
 func (u *updates) write(ctx context.Context, conn *pgconn.PgConn) error {
-	for _, s := range *u {
-		if _, err := conn.ExecParams(ctx, s.sql, s.arrays, nil, []int16{pgtype.BinaryFormatCode}, nil).Close(); err != nil {
+	const togetherBytes = 64 << 10
+	for rest := *u; len(rest) > 0; {
+		var together pgconn.Batch
+		for bytes := 0; len(rest) > 0 && bytes < togetherBytes; rest = rest[1:] {
+			together.ExecParams(rest[0].sql, rest[0].arrays, nil, []int16{pgtype.BinaryFormatCode}, nil)
+			for _, array := range rest[0].arrays {
+				bytes += len(array)
+			}
+		}
+		if err := conn.ExecBatch(ctx, &together).Close(); err != nil {
 			return fmt.Errorf("updating totals: %w", err)
 		}
 	}
