@@ -32,6 +32,9 @@ func (c *Client) Check(ctx context.Context, records [][]byte) ([]report.Standing
 	if err != nil {
 		return nil, err
 	}
+	if len(result.Rows) != len(records) {
+		return nil, fmt.Errorf("the ledger answered for %d events of %d", len(result.Rows), len(records))
+	}
 	return result.Rows, nil
 }
 

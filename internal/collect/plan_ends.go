@@ -44,7 +44,7 @@ func (p *plan) withoutSettled(ctx context.Context, all []sources.Container) ([]s
 		}
 	}
 	for chunk := range slices.Chunk(records, batchEvents) {
-		standings, err := p.check(ctx, chunk)
+		standings, err := p.config.Ledger.Check(ctx, chunk)
 		if err != nil {
 			return nil, err
 		}

@@ -87,7 +87,7 @@ func (c *Collector) record(ctx context.Context, batch []*events.Event, records [
 }
 
 func (c *Collector) print(ctx context.Context, batch []*events.Event, records [][]byte, round *Round) error {
-	standings, err := c.check(ctx, records)
+	standings, err := c.config.Ledger.Check(ctx, records)
 	if err != nil {
 		return err
 	}
@@ -101,12 +101,4 @@ func (c *Collector) print(ctx context.Context, batch []*events.Event, records []
 		}
 	}
 	return nil
-}
-
-func (c *Collector) check(ctx context.Context, records [][]byte) ([]report.Standing, error) {
-	standings, err := c.config.Ledger.Check(ctx, records)
-	if err == nil && len(standings) != len(records) {
-		err = fmt.Errorf("the ledger answered for %d of %d events", len(standings), len(records))
-	}
-	return standings, err
 }

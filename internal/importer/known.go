@@ -2,7 +2,6 @@ package importer
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/allocledger/allocledger/events"
@@ -24,7 +23,7 @@ func findKnown(ctx context.Context, ledger *client.Client, c *collector, bar *pr
 	stories := map[identity]story{}
 	index := 0
 	err = inBatches(ctx, c, new(bitset), func(ctx context.Context, batch [][]byte) error {
-		standings, err := check(ctx, ledger, batch)
+		standings, err := ledger.Check(ctx, batch)
 		if err != nil {
 			return err
 		}
@@ -45,14 +44,6 @@ func findKnown(ctx context.Context, ledger *client.Client, c *collector, bar *pr
 		}
 	}
 	return known, int64(index) - known.count, err
-}
-
-func check(ctx context.Context, ledger *client.Client, records [][]byte) ([]report.Standing, error) {
-	standings, err := ledger.Check(ctx, records)
-	if err == nil && len(standings) != len(records) {
-		err = fmt.Errorf("the server answered for %d events of %d", len(standings), len(records))
-	}
-	return standings, err
 }
 
 // story is, in order, the input's events under one source and id and the voids that name them.

@@ -61,7 +61,7 @@ func (j *job) standingShifts(ctx context.Context, start *events.Event) ([]time.D
 			shifts, records = append(shifts, shift), append(records, record)
 		}
 	}
-	standings, err := check(ctx, j.ledger, records)
+	standings, err := j.ledger.Check(ctx, records)
 	if err != nil {
 		return nil, err
 	}
