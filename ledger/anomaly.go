@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 
+	"github.com/allocledger/allocledger/internal/recall"
 	"github.com/allocledger/allocledger/resources"
 )
 
@@ -78,9 +79,9 @@ func (a Anomaly) key() anomalyKey { return anomalyKey{a.Kind, a.Cause.Sequence} 
 // openAnomalies holds ids.
 type openAnomalies map[anomalyKey]string
 
-func newOpenAnomalies(stored []OpenAnomaly) (open openAnomalies) {
+func newOpenAnomalies(stored []recall.OpenAnomaly) (open openAnomalies) {
 	for _, a := range stored {
-		open.set(anomalyKey{a.Kind, a.CauseSequence}, a.ID)
+		open.set(anomalyKey{Kind(a.Kind), a.CauseSequence}, a.ID)
 	}
 	return open
 }

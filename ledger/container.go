@@ -5,15 +5,16 @@ import (
 	"slices"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/recall"
 )
 
 type container struct {
-	name    Name
+	name    recall.Name
 	entries timeline
 	open    openAnomalies
 	nodes   []*node // every node that its events have named while it was in memory
 	live    bool    // it holds something at the end of time
-	used    bool    // since the last Forget
+	used    bool    // since the ledger last forgot
 	// resume spares a long-lived container from being derived from its start for each new event.
 	resume *resumePoint
 }
@@ -45,13 +46,13 @@ func (c *container) link(n *node) {
 
 func (s *step) amendContainer(change edit) error {
 	data := &change.Event.Data
-	c, err := loadOne(s.containers, Name{s.Cluster, data.Container}, s.loadContainers)
+	c, err := loadOne(s.containers, recall.Name{Cluster: s.Cluster, Name: data.Container}, s.loadContainers)
 	if err != nil {
 		return err
 	}
 	s.useContainer(c)
 	if data.Node != "" {
-		n, err := loadOne(s.nodes, Name{s.Cluster, data.Node}, s.loadNodes)
+		n, err := loadOne(s.nodes, recall.Name{Cluster: s.Cluster, Name: data.Node}, s.loadNodes)
 		if err != nil {
 			return err
 		}

@@ -9,19 +9,9 @@ import (
 	"github.com/allocledger/allocledger/ledger"
 )
 
-// nothingStored is enough for a ledger that is never told to Forget.
-type nothingStored struct{}
-
-func (nothingStored) Identities([]ledger.Identity) ([][]ledger.Use, error)     { return nil, nil }
-func (nothingStored) Containers([]ledger.Name) ([]ledger.History, error)       { return nil, nil }
-func (nothingStored) Nodes([]ledger.Name) ([]ledger.NodeHistory, error)        { return nil, nil }
-func (nothingStored) ContainersOn(ledger.Name, int64, int64) ([]string, error) { return nil, nil }
-func (nothingStored) NodeNames(string) ([]string, error)                       { return nil, nil }
-func (nothingStored) Calculators(string) ([]ledger.Entry, error)               { return nil, nil }
-
 // A release that arrives before its allocation is an anomaly, until the allocation explains it.
 func ExampleLedger_Apply() {
-	books := ledger.New(nothingStored{})
+	books := ledger.New()
 	for i, rest := range []string{
 		`"type":"container.released","time":"2026-03-01T11:00:00Z","data":{"container":"c1"}`,
 		`"type":"container.allocated","time":"2026-03-01T10:00:00Z","data":{"container":"c1","resources":{"cpu":2}}`,

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/recall"
 )
 
 // identity is the state of one source and id.
@@ -11,21 +12,18 @@ type identity struct {
 	voided   []*events.Event
 }
 
-func (id *identity) restore(uses []Use) {
+func (id *identity) restore(uses []recall.Use) {
 	for _, use := range uses {
 		switch {
 		case use.Voided:
 			id.voided = append(id.voided, use.Event)
-		case use.Outcome != Conflicting:
-			id.standing = use.Entry
+		case !use.Conflicted:
+			id.standing = Entry(use.Entry)
 		case id.standing.Event != nil && id.conflict.Event == nil:
-			id.conflict = use.Entry
+			id.conflict = Entry(use.Entry)
 		}
 	}
 }
-
-// IdentityOf returns an event's identity.
-func IdentityOf(e *events.Event) Identity { return Identity{e.Cluster, e.Source, e.ID} }
 
 // nextIdentity takes the next of those that prefetch returned.
 func (s *step) nextIdentity() (id *identity) {

@@ -2,7 +2,7 @@
 //
 // A cluster's books are what its standing events give when they are sorted by time, ties in log order, and applied one
 // by one. The ledger gets there record by record: it derives what a record touches as it was and as it now is, and posts
-// the difference. It has no clock and does no I/O but through its Store, and its output depends on the records alone.
+// the difference. It has no clock and does no I/O of its own, and its output depends on the records alone.
 // Times are Unix milliseconds.
 package ledger
 
@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/recall"
 )
 
 // Record is one record of the log.
@@ -19,6 +20,12 @@ type Record struct {
 	Cluster    string
 	Event      *events.Event // nil if the record was refused; never changed after Apply has seen it
 	Refusal    string
+}
+
+// Entry is an event and its place in the log.
+type Entry struct {
+	Sequence int64
+	Event    *events.Event
 }
 
 // Outcome says what became of a record.
@@ -46,8 +53,8 @@ type Effect struct {
 	Postings []Posting
 	Resolved []string // anomaly ids
 	Raised   []Anomaly
-	// Horizons holds each node whose NodeHistory.Horizon moved.
-	Horizons []Horizon
+	// Horizons is for a store: each node whose horizon moved.
+	Horizons []recall.Horizon
 }
 
 // reset keeps the memory that nearly every record needs, unless an earlier one made it large.
@@ -59,19 +66,12 @@ func (e *Effect) reset() {
 	}
 }
 
-// Horizon is the time of the latest posting that a node, or a container on it, has ever had.
-type Horizon struct {
-	Node string
-	Time int64
-}
-
-// Ledger keeps in memory what it has not been told to Forget, and fetches the rest when records name it.
-// It is not safe for concurrent use.
+// Ledger applies a log's records. It is not safe for concurrent use.
 type Ledger struct {
-	store       Store
-	identities  map[Identity]*identity
-	containers  map[Name]*container
-	nodes       map[Name]*node
+	store       recall.Store
+	identities  map[recall.Identity]*identity
+	containers  map[recall.Name]*container
+	nodes       map[recall.Name]*node
 	calculators map[string]timeline
 
 	batchEnd       int64 // the last sequence of the batch being applied
@@ -80,23 +80,27 @@ type Ledger struct {
 	effects        []Effect
 }
 
-// New returns a ledger that goes on from what the store holds.
-func New(store Store) *Ledger {
+// New returns an empty ledger that keeps every event in memory.
+func New() *Ledger { return Resume(nothingStored{}) }
+
+// Resume is for the projector. Its ledger goes on from what a store holds, and fetches from it what records name.
+func Resume(store recall.Store) *Ledger {
 	return &Ledger{
 		store:       store,
-		identities:  map[Identity]*identity{},
-		containers:  map[Name]*container{},
-		nodes:       map[Name]*node{},
+		identities:  map[recall.Identity]*identity{},
+		containers:  map[recall.Name]*container{},
+		nodes:       map[recall.Name]*node{},
 		calculators: map[string]timeline{},
 	}
 }
 
 // Apply returns the effect of each record. Records must come in the order of their sequences, each once.
-// The effects are good until the next call. Only the Store causes errors, and after one the Ledger must be thrown away.
+// The effects are good until the next call. Only a store causes errors, and after one the Ledger must be thrown away.
 func (l *Ledger) Apply(records []Record) ([]Effect, error) {
 	if len(records) == 0 {
 		return nil, nil
 	}
+	l.forget()
 	l.batchEnd = records[len(records)-1].Sequence
 	identities, err := l.prefetch(records)
 	if err != nil {

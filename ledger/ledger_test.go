@@ -16,7 +16,7 @@ type books struct {
 	sequence int64
 }
 
-func newBooks(t testing.TB) *books { return &books{TB: t, ledger: ledger.New(nothingStored{})} }
+func newBooks(t testing.TB) *books { return &books{TB: t, ledger: ledger.New()} }
 
 // apply describes what an event at so many seconds posts and raises.
 func (b *books) apply(kind events.Type, second int64, data string) (effects string) {

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/recall"
 )
 
 // nodeUse is a node that was fetched or changed by the records up to a sequence. It must stay in memory until they are stored.
@@ -10,10 +11,12 @@ type nodeUse struct {
 	through int64
 }
 
-// Forget lets go of what the Store can give back. By now that must reflect every record so far in what it says of
-// identities and containers, and the records up to a sequence in all else.
-// The ledger keeps the nodes that are present, and the live containers whose history is long.
-func (l *Ledger) Forget(storedThrough int64) {
+// forget lets go of what the store can give back, but for the nodes that are present and the live containers whose history is long.
+func (l *Ledger) forget() {
+	if l.store == (nothingStored{}) {
+		return
+	}
+	storedThrough := l.store.StoredThrough()
 	clear(l.identities)
 	for _, c := range l.usedContainers {
 		if c.used = false; c.live && c.resume != nil {
@@ -50,11 +53,11 @@ func (l *Ledger) useNode(n *node) {
 // prefetch loads what some records name with a few calls to the store, rather than a few for each record.
 // It returns the identity of each event, followed for a void by that of its target.
 func (l *Ledger) prefetch(records []Record) ([]*identity, error) {
-	keys := make([]Identity, 0, len(records))
+	keys := make([]recall.Identity, 0, len(records))
 	for _, record := range records {
 		if e := record.Event; e != nil {
-			if keys = append(keys, IdentityOf(e)); e.Type == events.EventVoided {
-				keys = append(keys, Identity{e.Cluster, e.Data.Source, e.Data.ID})
+			if keys = append(keys, recall.IdentityOf(e)); e.Type == events.EventVoided {
+				keys = append(keys, recall.TargetOf(e))
 			}
 		}
 	}
@@ -62,17 +65,17 @@ func (l *Ledger) prefetch(records []Record) ([]*identity, error) {
 	if err != nil {
 		return nil, err
 	}
-	containers, nodes := make([]Name, 0, len(records)), make([]Name, 0, len(records))
+	containers, nodes := make([]recall.Name, 0, len(records)), make([]recall.Name, 0, len(records))
 	for _, record := range records {
 		e := record.Event
 		if e != nil && e.Type == events.EventVoided {
-			e = l.identities[Identity{e.Cluster, e.Data.Source, e.Data.ID}].standing.Event
+			e = l.identities[recall.TargetOf(e)].standing.Event
 		}
 		if e != nil && e.Data.Container != "" {
-			containers = append(containers, Name{e.Cluster, e.Data.Container})
+			containers = append(containers, recall.Name{Cluster: e.Cluster, Name: e.Data.Container})
 		}
 		if e != nil && e.Data.Node != "" {
-			nodes = append(nodes, Name{e.Cluster, e.Data.Node})
+			nodes = append(nodes, recall.Name{Cluster: e.Cluster, Name: e.Data.Node})
 		}
 	}
 	if _, err := l.loadNodes(nodes); err != nil {
@@ -112,8 +115,8 @@ func load[Key comparable, Value, Stored any](
 	return values, fill(missing, blank, stored)
 }
 
-func (l *Ledger) loadIdentities(keys []Identity) ([]*identity, error) {
-	return load(l.identities, keys, l.store.Identities, func(_ []Identity, blank []*identity, stored [][]Use) error {
+func (l *Ledger) loadIdentities(keys []recall.Identity) ([]*identity, error) {
+	return load(l.identities, keys, l.store.Identities, func(_ []recall.Identity, blank []*identity, stored [][]recall.Use) error {
 		for i, id := range blank {
 			id.restore(stored[i])
 		}
@@ -121,8 +124,8 @@ func (l *Ledger) loadIdentities(keys []Identity) ([]*identity, error) {
 	})
 }
 
-func (l *Ledger) loadNodes(names []Name) ([]*node, error) {
-	return load(l.nodes, names, l.store.Nodes, func(names []Name, blank []*node, stored []NodeHistory) error {
+func (l *Ledger) loadNodes(names []recall.Name) ([]*node, error) {
+	return load(l.nodes, names, l.store.Nodes, func(names []recall.Name, blank []*node, stored []recall.NodeHistory) error {
 		for i, n := range blank {
 			n.restore(names[i], stored[i])
 			l.useNode(n)
@@ -132,16 +135,16 @@ func (l *Ledger) loadNodes(names []Name) ([]*node, error) {
 }
 
 // loadContainers also loads the nodes that they name.
-func (l *Ledger) loadContainers(names []Name) ([]*container, error) {
-	return load(l.containers, names, l.store.Containers, func(names []Name, blank []*container, stored []History) error {
-		var named []Name
+func (l *Ledger) loadContainers(names []recall.Name) ([]*container, error) {
+	return load(l.containers, names, l.store.Containers, func(names []recall.Name, blank []*container, stored []recall.History) error {
+		var named []recall.Name
 		var naming []*container
 		for i, c := range blank {
 			c.name, c.entries, c.open = names[i], newTimeline(stored[i].Entries), newOpenAnomalies(stored[i].Open)
 			l.useContainer(c)
 			for _, entry := range c.entries {
 				if node := entry.Event.Data.Node; node != "" {
-					named, naming = append(named, Name{c.name.Cluster, node}), append(naming, c)
+					named, naming = append(named, recall.Name{Cluster: c.name.Cluster, Name: node}), append(naming, c)
 				}
 			}
 		}
@@ -153,20 +156,20 @@ func (l *Ledger) loadContainers(names []Name) ([]*container, error) {
 	})
 }
 
-func namesIn(cluster string, names []string) []Name {
-	qualified := make([]Name, len(names))
+func namesIn(cluster string, names []string) []recall.Name {
+	qualified := make([]recall.Name, len(names))
 	for i, name := range names {
-		qualified[i] = Name{cluster, name}
+		qualified[i] = recall.Name{Cluster: cluster, Name: name}
 	}
 	return qualified
 }
 
 // loadOne is for what prefetch has nearly always loaded.
-func loadOne[Value any](memory map[Name]*Value, name Name, load func([]Name) ([]*Value, error)) (*Value, error) {
+func loadOne[Value any](memory map[recall.Name]*Value, name recall.Name, load func([]recall.Name) ([]*Value, error)) (*Value, error) {
 	if value := memory[name]; value != nil {
 		return value, nil
 	}
-	_, err := load([]Name{name})
+	_, err := load([]recall.Name{name})
 	return memory[name], err
 }
 

@@ -5,11 +5,12 @@ import (
 	"strings"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/recall"
 	"github.com/allocledger/allocledger/resources"
 )
 
 type node struct {
-	name    Name
+	name    recall.Name
 	entries timeline
 	states  []nodeState // after each entry
 	turns   []turn
@@ -36,13 +37,13 @@ type turn struct {
 	label string
 }
 
-func (n *node) restore(name Name, stored NodeHistory) {
+func (n *node) restore(name recall.Name, stored recall.NodeHistory) {
 	*n = node{
 		name: name, entries: newTimeline(stored.Entries), open: newOpenAnomalies(stored.Open),
 		allocated: stored.Allocated, horizon: stored.Horizon, containers: map[*container]struct{}{},
 	}
 	for _, anomaly := range stored.Open {
-		if anomaly.Kind == Overcommitted {
+		if Kind(anomaly.Kind) == Overcommitted {
 			n.overcommitted = anomaly.ID
 		}
 	}
@@ -142,7 +143,7 @@ func (s *nodeState) take(entry Entry, out *derivation) {
 }
 
 func (s *step) amendNode(change edit) error {
-	n, err := loadOne(s.nodes, Name{s.Cluster, change.Event.Data.Node}, s.loadNodes)
+	n, err := loadOne(s.nodes, recall.Name{Cluster: s.Cluster, Name: change.Event.Data.Node}, s.loadNodes)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/recall"
 	"github.com/allocledger/allocledger/resources"
 )
 
@@ -33,7 +34,7 @@ func (s *step) touchHolder(holding *Holding) *node {
 	if holding.Node == "" {
 		return nil
 	}
-	n := s.nodes[Name{s.Cluster, holding.Node}]
+	n := s.nodes[recall.Name{Cluster: s.Cluster, Name: holding.Node}]
 	s.touch(n)
 	return n
 }
@@ -92,7 +93,7 @@ func (s *step) judgeTouchedNodes(at int64) error {
 	for i := range s.touched {
 		n := &s.touched[i]
 		if n.horizon != n.wasHorizon {
-			s.Horizons = append(s.Horizons, Horizon{n.name.Name, n.horizon})
+			s.Horizons = append(s.Horizons, recall.Horizon{Node: n.name.Name, Time: n.horizon})
 		}
 		switch excess := n.excess(memoryOnly); {
 		case excess.IsZero() && n.overcommitted != "":

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/allocledger/allocledger/internal/recall"
 )
 
 // forever is the end of a span that has none.
@@ -33,7 +35,11 @@ type edit struct {
 // timeline holds standing events in order of position.
 type timeline []Entry
 
-func newTimeline(entries []Entry) timeline {
+func newTimeline(stored []recall.Entry) timeline {
+	entries := make(timeline, len(stored), len(stored)+1)
+	for i, entry := range stored {
+		entries[i] = Entry(entry)
+	}
 	slices.SortFunc(entries, func(a, b Entry) int { return a.position().compare(b.position()) })
 	return entries
 }

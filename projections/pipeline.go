@@ -1,8 +1,10 @@
 package projections
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"math"
 	"time"
 
@@ -101,8 +103,11 @@ func (p *pipeline) advance(ctx context.Context, until int64) error {
 		return nil
 	})
 	group.Go(func() error {
-		defer close(handoff.parts)
-		return p.prepare(ctx, start, stretches, handoff)
+		if err := p.prepare(ctx, start, stretches, handoff); err != nil {
+			return err
+		}
+		close(handoff.parts)
+		return nil
 	})
 	group.Go(func() error { return p.write(ctx, handoff) })
 	return group.Wait()
@@ -197,24 +202,33 @@ func (p *pipeline) prepare(ctx context.Context, from tables.Checkpoint, in <-cha
 
 func (p *pipeline) write(ctx context.Context, in handoff) error {
 	for {
+		part, err := p.awaitPart(ctx, in)
+		if part == nil {
+			return err
+		}
+		if part, err = p.writeBatch(ctx, part, in); err != nil {
+			return err
+		}
+		p.checkpoint = part.To
+		p.committed(part.Ends)
+		in.written <- part
+	}
+}
+
+// awaitPart returns nil after the last.
+func (p *pipeline) awaitPart(ctx context.Context, in handoff) (*tables.Part, error) {
+	for {
 		select {
-		case part, ok := <-in.parts:
-			if !ok {
-				return nil
-			}
-			last, err := p.writeBatch(ctx, part, in)
-			if err != nil {
-				return err
-			}
-			p.checkpoint = last.To
-			p.committed(last.Ends)
-			in.written <- last
+		case part := <-in.parts:
+			return part, nil
+		case <-ctx.Done():
+			return nil, ctx.Err()
 		case <-time.After(idleInterval):
 			if p.idle == nil {
 				continue
 			}
 			if err := p.idle(ctx); err != nil {
-				return err
+				return nil, err
 			}
 		}
 	}
@@ -224,17 +238,15 @@ func (p *pipeline) write(ctx context.Context, in handoff) error {
 func (p *pipeline) writeBatch(ctx context.Context, part *tables.Part, in handoff) (*tables.Part, error) {
 	began := time.Now()
 	var waited time.Duration
-	err := pgx.BeginFunc(ctx, p.writer, func(tx pgx.Tx) error {
+	err := pgx.BeginFunc(ctx, p.writer, func(tx pgx.Tx) (err error) {
 		for {
 			if err := part.Write(ctx, tx); err != nil || part.Ends != nil {
 				return err
 			}
 			in.written <- part
 			waiting := time.Now()
-			if part = <-in.parts; part == nil {
-				// The rules have failed, and their error must be the one that is reported.
-				<-ctx.Done()
-				return ctx.Err()
+			if part, err = p.awaitPart(ctx, in); part == nil {
+				return cmp.Or(err, errors.New("a batch was left unfinished"))
 			}
 			waited += time.Since(waiting)
 		}

@@ -25,10 +25,6 @@ func must[Value any](value Value, err error) func(*testing.T) Value {
 
 // storeWithLog has a log in which so many containers start, each in an application of its own, and then all but the last end.
 func storeWithLog(t *testing.T, containers int) (*Store, *kafkalog.Topic) {
-	store := must(Open(t.Context(), testenv.Postgres(t)))(t)
-	t.Cleanup(store.Close)
-	kafka := kafkalog.Open(testenv.Kafka(t))
-	t.Cleanup(kafka.Close)
 	const envelope = `{"specversion":"1.0","id":"%d","source":"s","subject":"c","type":"container.%s","time":"2026-03-01T00:00:0%dZ","data":{"container":"c%d"%s}}`
 	records := make([]kafkalog.Record, 2*containers-1)
 	for i := range records {
@@ -36,6 +32,14 @@ func storeWithLog(t *testing.T, containers int) (*Store, *kafkalog.Topic) {
 			records[i].Value = fmt.Appendf(nil, envelope, i, "allocated", 0, i, fmt.Sprintf(`,"app":"a%d","node":"n%d","resources":{"cpu":1}`, i, i%100))
 		}
 	}
+	return storeWithRecords(t, records)
+}
+
+func storeWithRecords(t *testing.T, records []kafkalog.Record) (*Store, *kafkalog.Topic) {
+	store := must(Open(t.Context(), testenv.Postgres(t)))(t)
+	t.Cleanup(store.Close)
+	kafka := kafkalog.Open(testenv.Kafka(t))
+	t.Cleanup(kafka.Close)
 	if err := kafka.Events().Ensure(t.Context(), true); err != nil {
 		t.Fatal(err)
 	}
@@ -68,7 +72,7 @@ func TestASecondWriterIsFencedOff(t *testing.T) {
 	}
 }
 
-// The log has enough names for the dictionaries to forget some, and enough applications for a replay to write its rollups midway.
+// The log has enough names for the dictionaries to forget some, and a batch has several parts.
 func TestWhatMemoryForgetsIsReadBack(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the log is long")
@@ -87,8 +91,31 @@ func TestWhatMemoryForgetsIsReadBack(t *testing.T) {
 	if want := fmt.Sprint("1 ", 2*(containers-1)+10, " ", containers, " 0"); err != nil || got != want {
 		t.Errorf("got %q (%v), want %q", got, err, want)
 	}
-	replayer := Replayer{Store: store, Log: log, Progress: func(report.Progress) {}}
-	if result := must(replayer.Verify(t.Context(), nil))(t); len(result.Differences) > 0 {
+	expectSameAsReplay(t, store, log)
+}
+
+func expectSameAsReplay(t *testing.T, store *Store, log *kafkalog.Topic) {
+	t.Helper()
+	projector := Projector{Store: store, Log: log}
+	if result := must(projector.Verify(t.Context(), nil, func(report.Progress) {}))(t); len(result.Differences) > 0 {
 		t.Errorf("a replay differs: %v", result.Differences)
+	}
+}
+
+func TestAFilterKnowsWhatWasStoredBeforeIt(t *testing.T) {
+	store, log := storeWithLog(t, 3)
+	if err := livePipeline(t, store, log, 0).advance(t.Context(), 3); err != nil {
+		t.Fatal(err)
+	}
+	must(log.Append(t.Context(), must(log.Fetch(t.Context(), 0, 0))(t).Records[:1]))(t)
+	line := livePipeline(t, store, log, 0)
+	if err := errors.Join(line.preparer.FilterSearches(t.Context(), 3, 3), line.advance(t.Context(), 6)); err != nil {
+		t.Fatal(err)
+	}
+	var got string
+	err := store.pool.QueryRow(t.Context(), `SELECT concat_ws(' ', (SELECT allocated FROM allocledger.label_totals),
+		(SELECT outcome FROM allocledger.events WHERE sequence = 6), (SELECT count(*) FROM allocledger.anomalies))`).Scan(&got)
+	if want := "1 duplicate 0"; err != nil || got != want {
+		t.Errorf("got %q (%v), want %q", got, err, want)
 	}
 }

@@ -50,12 +50,11 @@ type Projector struct {
 
 // Commit describes a batch that is in the books.
 type Commit struct {
-	NextOffset int64
-	Outcomes   map[ledger.Outcome]int
-	Raised     map[ledger.Kind]int
-	Resolved   int
-	Clamps     map[string]int // by resource
-	Took       time.Duration  // to apply the rules and write, without the wait between
+	Outcomes map[ledger.Outcome]int
+	Raised   map[ledger.Kind]int
+	Resolved int
+	Clamps   map[string]int // by resource
+	Took     time.Duration  // to apply the rules and write, without the wait between
 }
 
 // Health is how a projector is doing.
@@ -142,7 +141,7 @@ func (p *Projector) session(ctx context.Context) error {
 	line.committed = func(b *tables.Batch) {
 		p.update(func() { p.seen, p.health.Failure, p.health.Stalled = line.checkpoint, nil, nil })
 		if p.Committed != nil {
-			p.Committed(Commit{line.checkpoint.NextOffset, b.Outcomes, b.Raised, b.Resolved, b.Clamps, b.Took})
+			p.Committed(Commit{b.Outcomes, b.Raised, b.Resolved, b.Clamps, b.Took})
 		}
 	}
 	line.idle = func(ctx context.Context) error {

@@ -16,28 +16,21 @@ import (
 // ErrReplayRunning says that another rebuild or verify has the database.
 var ErrReplayRunning = errors.New("another rebuild or verify is running")
 
-// Replayer replays the log into fresh tables beside the live ones, with the same code that keeps those.
+// replay carries the log into fresh tables beside the live ones, with the same code that keeps those.
 // One that is stopped or killed leaves the live tables as they were, and the next clears up after it.
-type Replayer struct {
-	Store        *Store
-	Log          *kafkalog.Topic
-	BatchRecords int
-	Progress     func(report.Progress)
-}
-
-// replay is one run of a Replayer.
 type replay struct {
-	*Replayer
 	*pipeline
+	store      *Store
+	progress   func(report.Progress)
 	generation generation
 	total      int64
 	result     report.Replay
 }
 
 // Verify compares the live tables with a replay, and the replay's hashes with those expected at some sequences.
-func (r *Replayer) Verify(ctx context.Context, expected map[int64]string) (*report.Replay, error) {
-	return r.run(ctx, func(run *replay) error {
-		if _, err := run.dropReportIndexes(ctx); err != nil {
+func (p *Projector) Verify(ctx context.Context, expected map[int64]string, progress func(report.Progress)) (*report.Replay, error) {
+	return p.replay(ctx, progress, func(run *replay) error {
+		if _, err := run.deferUpkeep(ctx); err != nil {
 			return err
 		}
 		// These tables are thrown away, so neither the write-ahead log nor a replica need have them.
@@ -55,9 +48,9 @@ func (r *Replayer) Verify(ctx context.Context, expected map[int64]string) (*repo
 
 // Rebuild compares the live tables with a replay, and then puts the replay in their place.
 // It returns ErrBrokenLog if the log is not the one that the live tables were made from.
-func (r *Replayer) Rebuild(ctx context.Context) (*report.Replay, error) {
-	return r.run(ctx, func(run *replay) error {
-		indexes, err := run.dropReportIndexes(ctx)
+func (p *Projector) Rebuild(ctx context.Context, progress func(report.Progress)) (*report.Replay, error) {
+	return p.replay(ctx, progress, func(run *replay) error {
+		indexes, err := run.deferUpkeep(ctx)
 		if err != nil {
 			return err
 		}
@@ -67,18 +60,22 @@ func (r *Replayer) Rebuild(ctx context.Context) (*report.Replay, error) {
 		}
 		if !sameLog {
 			return brokenLog("up to sequence %d, %s hashes to %s, which is not the hash that Postgres recorded; "+
-				"`allocledger verify` names the first difference", run.result.Sequence, r.Log.Name(), run.result.HeadHash)
+				"`allocledger verify` names the first difference", run.result.Sequence, p.Log.Name(), run.result.HeadHash)
 		}
 		run.report("switching")
 		if err := run.finishTables(ctx, indexes); err != nil {
 			return fmt.Errorf("indexing the new tables: %w", err)
 		}
-		return run.switchOver(ctx)
+		if err := run.switchOver(ctx); err != nil {
+			return err
+		}
+		_ = p.CheckLog(ctx) // A halt that the rebuild mended ends now, not at the next check.
+		return nil
 	})
 }
 
-func (r *Replayer) run(ctx context.Context, work func(*replay) error) (*report.Replay, error) {
-	guard, err := r.Store.connect(ctx)
+func (p *Projector) replay(ctx context.Context, progress func(report.Progress), work func(*replay) error) (*report.Replay, error) {
+	guard, err := p.Store.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -92,11 +89,11 @@ func (r *Replayer) run(ctx context.Context, work func(*replay) error) (*report.R
 	if err := dropUnused(ctx, guard); err != nil {
 		return nil, err
 	}
-	run := &replay{Replayer: r, result: report.Replay{Differences: []report.Difference{}}}
+	run := &replay{store: p.Store, progress: progress, result: report.Replay{Differences: []report.Difference{}}}
 	if run.generation, err = createGeneration(ctx, guard); err != nil {
 		return nil, err
 	}
-	err = run.withPipeline(ctx, work)
+	err = run.withPipeline(ctx, p.Log, p.BatchRecords, work)
 
 	cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
@@ -104,8 +101,8 @@ func (r *Replayer) run(ctx context.Context, work func(*replay) error) (*report.R
 	return &run.result, err
 }
 
-func (r *replay) withPipeline(ctx context.Context, work func(*replay) error) error {
-	writer, err := r.Store.connect(ctx)
+func (r *replay) withPipeline(ctx context.Context, log *kafkalog.Topic, batchRecords int, work func(*replay) error) error {
+	writer, err := r.store.connect(ctx)
 	if err != nil {
 		return err
 	}
@@ -114,7 +111,7 @@ func (r *replay) withPipeline(ctx context.Context, work func(*replay) error) err
 	if _, err := writer.Exec(ctx, `SET synchronous_commit = off`); err != nil {
 		return err
 	}
-	if r.pipeline, err = r.Store.newPipeline(ctx, writer, r.generation, r.Log, r.BatchRecords); err != nil {
+	if r.pipeline, err = r.store.newPipeline(ctx, writer, r.generation, log, batchRecords); err != nil {
 		return err
 	}
 	defer r.close(ctx)
@@ -126,12 +123,12 @@ func (r *replay) withPipeline(ctx context.Context, work func(*replay) error) err
 }
 
 func (r *replay) report(stage string) {
-	r.Progress(report.Progress{Stage: stage, Done: r.checkpoint.Sequence, Total: max(r.total, r.checkpoint.Sequence)})
+	r.progress(report.Progress{Stage: stage, Done: r.checkpoint.Sequence, Total: max(r.total, r.checkpoint.Sequence)})
 }
 
 // follow brings the replay to where the live tables were at a checkpoint.
 func (r *replay) follow(ctx context.Context, live tables.Checkpoint) error {
-	if err := checkBounds(ctx, r.Log, live); err != nil {
+	if err := checkBounds(ctx, r.log, live); err != nil {
 		return err
 	}
 	r.total = live.Sequence
@@ -142,7 +139,7 @@ func (r *replay) follow(ctx context.Context, live tables.Checkpoint) error {
 func (r *replay) catchUp(ctx context.Context) error {
 	const rounds, nearEnough = 10, 1000
 	for range rounds {
-		live, err := r.Store.head(ctx)
+		live, err := r.store.head(ctx)
 		if err != nil || live.NextOffset-r.checkpoint.NextOffset <= nearEnough {
 			return err
 		}
@@ -158,7 +155,7 @@ func (r *replay) compareWithLive(ctx context.Context, how rigour) (sameLog bool,
 	if err := r.catchUp(ctx); err != nil {
 		return false, err
 	}
-	err = r.Store.Read(ctx, func(live *Snapshot) error {
+	err = r.store.Read(ctx, func(live *Snapshot) error {
 		if err := r.follow(ctx, live.checkpoint); err != nil {
 			return err
 		}
@@ -169,7 +166,7 @@ func (r *replay) compareWithLive(ctx context.Context, how rigour) (sameLog bool,
 		if err != nil {
 			return err
 		}
-		r.result.Differences, err = compareTables(ctx, live.Tx, r.Store.pool, r.generation, how)
+		r.result.Differences, err = compareTables(ctx, live.Tx, r.store.pool, r.generation, how)
 		return err
 	})
 	return sameLog, err
@@ -182,7 +179,7 @@ func (r *replay) switchOver(ctx context.Context) error {
 		if err := r.catchUp(ctx); err != nil {
 			return err
 		}
-		err := pgx.BeginFunc(ctx, r.Store.pool, func(tx pgx.Tx) error { return r.trySwitch(ctx, tx) })
+		err := pgx.BeginFunc(ctx, r.store.pool, func(tx pgx.Tx) error { return r.trySwitch(ctx, tx) })
 		if blocked := hasCode(err, lockNotAvailable) || hasCode(err, deadlockDetected); !blocked {
 			r.result.Switched = err == nil
 			return err

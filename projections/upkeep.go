@@ -6,15 +6,20 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// dropReportIndexes drops the indexes that only reports use, and returns the statements that make them again.
-// One sort at the end costs far less than keeping them up row by row.
-func (r *replay) dropReportIndexes(ctx context.Context) (create []string, err error) {
+// deferUpkeep drops the indexes that only reports use, and returns the statements that make them again. One sort at the
+// end costs far less than keeping them up row by row. It also keeps autovacuum from the large tables that only grow.
+func (r *replay) deferUpkeep(ctx context.Context) (createIndexes []string, err error) {
 	const indexes = "journal_by_time, postings_by_time, postings_by_app, postings_by_sequence, postings_by_node_events"
-	err = r.writer.QueryRow(ctx, `SELECT array_agg(pg_get_indexdef(name::regclass)) FROM string_to_table($1, ', ') name`, indexes).Scan(&create)
+	err = r.writer.QueryRow(ctx, `SELECT array_agg(pg_get_indexdef(name::regclass)) FROM string_to_table($1, ', ') name`, indexes).
+		Scan(&createIndexes)
 	if err == nil {
-		_, err = r.writer.Exec(ctx, `DROP INDEX `+indexes)
+		_, err = r.writer.Exec(ctx, `DROP INDEX `+indexes+`;`+alterGrowingTables(`SET (autovacuum_enabled = off)`))
 	}
-	return create, err
+	return createIndexes, err
+}
+
+func alterGrowingTables(change string) string {
+	return `ALTER TABLE journal ` + change + `; ALTER TABLE postings ` + change + `; ALTER TABLE containers ` + change
 }
 
 // finishTables makes the tables fit for reports.
@@ -24,13 +29,13 @@ func (r *replay) finishTables(ctx context.Context, createIndexes []string) error
 	building.SetLimit(atOnce)
 	for _, statement := range createIndexes {
 		building.Go(func() error {
-			_, err := r.Store.pool.Exec(ctx, `SET LOCAL maintenance_work_mem = '256MB'; SET LOCAL search_path = `+r.generation.schema()+`; `+statement)
+			_, err := r.store.pool.Exec(ctx, `SET LOCAL maintenance_work_mem = '256MB'; SET LOCAL search_path = `+r.generation.schema()+`; `+statement)
 			return err
 		})
 	}
 	if err := building.Wait(); err != nil {
 		return err
 	}
-	_, err := r.writer.Exec(ctx, `ANALYZE `+tableNames())
+	_, err := r.writer.Exec(ctx, `ANALYZE `+tableNames()+`;`+alterGrowingTables(`RESET (autovacuum_enabled)`))
 	return err
 }

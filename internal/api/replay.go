@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,13 +16,7 @@ import (
 )
 
 func (a *API) rebuild(c *call) error {
-	return a.replay(c, func(replayer *projections.Replayer) (*report.Replay, error) {
-		result, err := replayer.Rebuild(c.Context())
-		if err == nil {
-			_ = a.Projector.CheckLog(c.Context()) // A halt that the rebuild mended ends now, not at the next check.
-		}
-		return result, err
-	})
+	return a.replay(c, a.Projector.Rebuild)
 }
 
 var expectation = regexp.MustCompile(`^(\d{1,18}):([0-9a-f]{64})$`)
@@ -39,8 +34,8 @@ func (a *API) verify(c *call) error {
 		}
 		expected[sequence] = match[2]
 	}
-	return a.replay(c, func(replayer *projections.Replayer) (*report.Replay, error) {
-		result, err := replayer.Verify(c.Context(), expected)
+	return a.replay(c, func(ctx context.Context, progress func(report.Progress)) (*report.Replay, error) {
+		result, err := a.Projector.Verify(ctx, expected, progress)
 		if errors.Is(err, projections.ErrBrokenLog) {
 			result.Differences, err = append(result.Differences, report.Difference{Table: "log", Detail: err.Error()}), nil
 		}
@@ -49,7 +44,7 @@ func (a *API) verify(c *call) error {
 }
 
 // replay answers line by line. It stops if the client goes away.
-func (a *API) replay(c *call, run func(*projections.Replayer) (*report.Replay, error)) error {
+func (a *API) replay(c *call, run func(context.Context, func(report.Progress)) (*report.Replay, error)) error {
 	begun := false
 	write := func(line report.ReplayLine) {
 		begun = true
@@ -57,10 +52,7 @@ func (a *API) replay(c *call, run func(*projections.Replayer) (*report.Replay, e
 		_ = json.NewEncoder(c.out).Encode(line) // The request's context tells of a client that has gone.
 		_ = http.NewResponseController(c.out).Flush()
 	}
-	result, err := run(&projections.Replayer{
-		Store: a.Store, Log: a.Kafka.Events(), BatchRecords: a.Projector.BatchRecords,
-		Progress: func(progress report.Progress) { write(report.ReplayLine{Progress: &progress}) },
-	})
+	result, err := run(c.Context(), func(progress report.Progress) { write(report.ReplayLine{Progress: &progress}) })
 	switch {
 	case err == nil:
 		write(report.ReplayLine{Result: result})

@@ -7,8 +7,8 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/query"
+	"github.com/allocledger/allocledger/internal/recall"
 	"github.com/allocledger/allocledger/internal/report"
-	"github.com/allocledger/allocledger/ledger"
 )
 
 // chunkEvents is how many of a request's events are held decoded, in which form they take several times their bytes.
@@ -48,12 +48,12 @@ func (c *call) decodeEach(records [][]byte, visit func([]*events.Event) error) e
 type sifting struct {
 	known  []bool          // for each event, whether it is left out
 	voids  []*events.Event // those that are not left out
-	voided map[ledger.Identity]bool
+	voided map[recall.Identity]bool
 }
 
 // sift validates a request's records. Given the books, it also finds those that need no recording.
 func (c *call) sift(records [][]byte, books *query.Question) (*sifting, error) {
-	s := &sifting{known: make([]bool, 0, len(records)), voided: map[ledger.Identity]bool{}}
+	s := &sifting{known: make([]bool, 0, len(records)), voided: map[recall.Identity]bool{}}
 	return s, c.decodeEach(records, func(chunk []*events.Event) (err error) {
 		var standings []report.Standing
 		if books != nil {
@@ -70,10 +70,10 @@ func (c *call) sift(records [][]byte, books *query.Question) (*sifting, error) {
 
 func (s *sifting) add(event *events.Event, stands bool) {
 	// What an earlier event of the request voids will no longer stand when its turn comes.
-	known := stands && !s.voided[ledger.IdentityOf(event)]
+	known := stands && !s.voided[recall.IdentityOf(event)]
 	s.known = append(s.known, known)
 	if !known && event.Type == events.EventVoided {
 		s.voids = append(s.voids, event)
-		s.voided[ledger.Identity{Cluster: event.Cluster, Source: event.Data.Source, ID: event.Data.ID}] = true
+		s.voided[recall.TargetOf(event)] = true
 	}
 }

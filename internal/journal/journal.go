@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/allocledger/allocledger/internal/kafkalog"
-	"github.com/allocledger/allocledger/ledger"
+	"github.com/allocledger/allocledger/internal/recall"
 )
 
 // The record headers that have a meaning.
@@ -79,7 +79,7 @@ func cleanSender(header []byte) string {
 }
 
 // IdentityHash is the value of the journal's identity column. Different identities may share one.
-func IdentityHash(identity ledger.Identity) int64 {
+func IdentityHash(identity recall.Identity) int64 {
 	text := make([]byte, 0, 160)
 	for _, part := range [...]string{identity.Cluster, identity.Source, identity.ID} {
 		text = append(append(text, part...), 0)

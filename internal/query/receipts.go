@@ -6,8 +6,8 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/journal"
+	"github.com/allocledger/allocledger/internal/recall"
 	"github.com/allocledger/allocledger/internal/report"
-	"github.com/allocledger/allocledger/ledger"
 )
 
 // Receipts says what became of the records at some offsets, which rise and are in the snapshot.
@@ -51,7 +51,7 @@ func Standings(q *Question, asked []*events.Event) ([]report.Standing, error) {
 	uses, err := q.identityUses(asked)
 	standings := make([]report.Standing, len(asked))
 	for i, event := range asked {
-		for _, use := range uses[ledger.IdentityOf(event)] {
+		for _, use := range uses[recall.IdentityOf(event)] {
 			switch {
 			case !events.SameContent(use.event, event):
 			case use.void != nil:
@@ -65,17 +65,17 @@ func Standings(q *Question, asked []*events.Event) ([]report.Standing, error) {
 	return standings, err
 }
 
-func (q *Question) identityUses(asked []*events.Event) (map[ledger.Identity][]identityUse, error) {
+func (q *Question) identityUses(asked []*events.Event) (map[recall.Identity][]identityUse, error) {
 	hashes := make([]int64, len(asked))
 	for i, event := range asked {
-		hashes[i] = journal.IdentityHash(ledger.IdentityOf(event))
+		hashes[i] = journal.IdentityHash(recall.IdentityOf(event))
 	}
 	slices.Sort(hashes)
 	// Without statistics, a long list would make the planner read the whole journal.
 	if _, err := q.snapshot.Tx.Exec(q.ctx, `SET LOCAL enable_seqscan = off; SET LOCAL max_parallel_workers_per_gather = 0`); err != nil {
 		return nil, err
 	}
-	uses := map[ledger.Identity][]identityUse{}
+	uses := map[recall.Identity][]identityUse{}
 	var sequence int64
 	var conflict bool
 	var record, void []byte
@@ -89,7 +89,7 @@ func (q *Question) identityUses(asked []*events.Event) (map[ledger.Identity][]id
 			if err != nil {
 				return fmt.Errorf("the journal is damaged at record %d (%w); run `allocledger verify`", sequence, err)
 			}
-			identity := ledger.IdentityOf(use.event)
+			identity := recall.IdentityOf(use.event)
 			if earlier := uses[identity]; conflict && len(earlier) > 0 {
 				use.void = earlier[len(earlier)-1].void
 			}

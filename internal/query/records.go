@@ -3,6 +3,7 @@ package query
 import (
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/journal"
+	"github.com/allocledger/allocledger/internal/recall"
 	"github.com/allocledger/allocledger/internal/report"
 	"github.com/allocledger/allocledger/ledger"
 )
@@ -26,7 +27,7 @@ func (s *statement) matchingRecord(causes bool) (report.Frame, conditions, error
 		return frame, where, s.err
 	}
 	var hashes []int64
-	identity := ledger.Identity{ID: s.Text("id")}
+	identity := recall.Identity{ID: s.Text("id")}
 	err := s.statement().each(`SELECT DISTINCT cluster, source FROM origins`, []any{&identity.Cluster, &identity.Source}, func() error {
 		hashes = append(hashes, journal.IdentityHash(identity))
 		return nil

@@ -46,22 +46,10 @@ func describeEffect(all facts, row report.Record) {
 	})
 }
 
-// emptyStore is the store of a ledger that starts from nothing and is never told to forget.
-type emptyStore struct{}
-
-func (emptyStore) Identities([]ledger.Identity) ([][]ledger.Use, error) {
-	return nil, nil
-}
-func (emptyStore) Containers([]ledger.Name) ([]ledger.History, error)       { return nil, nil }
-func (emptyStore) Nodes([]ledger.Name) ([]ledger.NodeHistory, error)        { return nil, nil }
-func (emptyStore) ContainersOn(ledger.Name, int64, int64) ([]string, error) { return nil, nil }
-func (emptyStore) NodeNames(string) ([]string, error)                       { return nil, nil }
-func (emptyStore) Calculators(string) ([]ledger.Entry, error)               { return nil, nil }
-
 func applyRules(t *testing.T, records []model.Record) []report.Record {
 	var rows []report.Record
 	var recordedAt int64
-	rules, open := ledger.New(emptyStore{}), map[string]report.Anomaly{}
+	rules, open := ledger.New(), map[string]report.Anomaly{}
 	for i, record := range records {
 		recordedAt = max(recordedAt, record.Time)
 		next := ledger.Record{Sequence: int64(i + 1), RecordedAt: recordedAt, Cluster: events.ClusterOf(record.Value)}

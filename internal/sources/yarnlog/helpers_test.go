@@ -156,7 +156,7 @@ func keepBooks(t testing.TB, imports ...*result) books {
 			records = append(records, ledger.Record{Sequence: int64(len(records) + 1), RecordedAt: booksEnd, Cluster: e.Cluster, Event: e})
 		}
 	}
-	effects, err := ledger.New(nothingStored{}).Apply(records)
+	effects, err := ledger.New().Apply(records)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -187,21 +187,3 @@ func keepBooks(t testing.TB, imports ...*result) books {
 	b.Open = slices.Sorted(maps.Values(open))
 	return b
 }
-
-// nothingStored serves a ledger that is given all of its records at once.
-type nothingStored struct{ ledger.Store }
-
-func (nothingStored) Identities(keys []ledger.Identity) ([][]ledger.Use, error) {
-	return make([][]ledger.Use, len(keys)), nil
-}
-
-func (nothingStored) Containers(names []ledger.Name) ([]ledger.History, error) {
-	return make([]ledger.History, len(names)), nil
-}
-
-func (nothingStored) Nodes(names []ledger.Name) ([]ledger.NodeHistory, error) {
-	return make([]ledger.NodeHistory, len(names)), nil
-}
-func (nothingStored) ContainersOn(ledger.Name, int64, int64) ([]string, error) { return nil, nil }
-func (nothingStored) NodeNames(string) ([]string, error)                       { return nil, nil }
-func (nothingStored) Calculators(string) ([]ledger.Entry, error)               { return nil, nil }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/journal"
+	"github.com/allocledger/allocledger/internal/recall"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/resources"
 )
@@ -21,7 +22,10 @@ type history struct {
 	ctx     context.Context // the ledger is pure, so it passes none
 	seen    seenFilter
 	pending pendings
+	stored  int64 // the last sequence known to be committed
 }
+
+func (h *history) StoredThrough() int64 { return h.stored }
 
 // Here and below, a LIMIT or OFFSET keeps a subquery from becoming a join, whose order the planner could get wrong.
 const isVoided = `((SELECT true FROM journal v WHERE v.voids = j.sequence LIMIT 1) IS NOT NULL)`
@@ -39,7 +43,7 @@ func (h *history) each(sql string, arguments, targets []any, visit func() error)
 }
 
 // eachEntry is each for a query that begins with a journal row's sequence and record.
-func (h *history) eachEntry(sql string, arguments, targets []any, visit func(ledger.Entry)) error {
+func (h *history) eachEntry(sql string, arguments, targets []any, visit func(recall.Entry)) error {
 	var sequence int64
 	var record []byte
 	return h.each(sql, arguments, append([]any{&sequence, &record}, targets...), func() error {
@@ -51,15 +55,15 @@ func (h *history) eachEntry(sql string, arguments, targets []any, visit func(led
 	})
 }
 
-func decodeEntry(sequence int64, record []byte) (ledger.Entry, error) {
+func decodeEntry(sequence int64, record []byte) (recall.Entry, error) {
 	event, err := events.Decode(record)
 	if err != nil {
 		err = fmt.Errorf("the journal's record %d is damaged (%w); run `allocledger rebuild`", sequence, err)
 	}
-	return ledger.Entry{Sequence: sequence, Event: event}, err
+	return recall.Entry{Sequence: sequence, Event: event}, err
 }
 
-func (h *history) Identities(identities []ledger.Identity) ([][]ledger.Use, error) {
+func (h *history) Identities(identities []recall.Identity) ([][]recall.Use, error) {
 	hashes := make([]int64, 0, len(identities))
 	var recent []*pendingRecord
 	for _, identity := range identities {
@@ -69,50 +73,50 @@ func (h *history) Identities(identities []ledger.Identity) ([][]ledger.Use, erro
 	}
 	found, err := h.storedUses(hashes)
 	for i := 0; i < len(recent) && err == nil; i++ {
-		use := ledger.Use{Outcome: recent[i].outcome}
+		use := recall.Use{Conflicted: recent[i].conflicted}
 		use.Entry, err = decodeEntry(recent[i].sequence, recent[i].bytes)
 		found = append(found, use)
 	}
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
-	slices.SortFunc(found, func(a, b ledger.Use) int { return cmp.Compare(a.Sequence, b.Sequence) })
-	byIdentity := map[ledger.Identity][]ledger.Use{}
+	slices.SortFunc(found, func(a, b recall.Use) int { return cmp.Compare(a.Sequence, b.Sequence) })
+	byIdentity := map[recall.Identity][]recall.Use{}
 	// Where the tables and a batch have the same record, any void of it is in a batch too.
-	for _, use := range slices.CompactFunc(found, func(a, b ledger.Use) bool { return a.Sequence == b.Sequence }) {
+	for _, use := range slices.CompactFunc(found, func(a, b recall.Use) bool { return a.Sequence == b.Sequence }) {
 		use.Voided = use.Voided || h.pending.voided(use.Sequence)
-		identity := ledger.IdentityOf(use.Event)
+		identity := recall.IdentityOf(use.Event)
 		byIdentity[identity] = append(byIdentity[identity], use)
 	}
-	uses := make([][]ledger.Use, len(identities))
+	uses := make([][]recall.Use, len(identities))
 	for i, identity := range identities {
 		uses[i] = byIdentity[identity]
 	}
 	return uses, nil
 }
 
-func (h *history) storedUses(hashes []int64) (uses []ledger.Use, err error) {
+func (h *history) storedUses(hashes []int64) (uses []recall.Use, err error) {
 	if len(hashes) == 0 {
 		return nil, nil
 	}
-	var use ledger.Use
+	var use recall.Use
 	// The subquery hides the hashes from the planner, which would weigh them one by one.
-	err = h.eachEntry(`SELECT sequence, record, outcome::text, `+isVoided+`
+	err = h.eachEntry(`SELECT sequence, record, outcome = 'conflict', `+isVoided+`
 		FROM (SELECT * FROM journal WHERE identity = ANY (ARRAY(SELECT unnest($1::bigint[]))) OFFSET 0) j
 		WHERE outcome IN ('applied', 'nothing_to_void', 'conflict')`,
-		[]any{hashes}, []any{&use.Outcome, &use.Voided}, func(entry ledger.Entry) {
+		[]any{hashes}, []any{&use.Conflicted, &use.Voided}, func(entry recall.Entry) {
 			use.Entry = entry
 			uses = append(uses, use)
 		})
 	return uses, err
 }
 
-func (h *history) Containers(names []ledger.Name) ([]ledger.History, error) {
+func (h *history) Containers(names []recall.Name) ([]recall.History, error) {
 	slots, err := h.containers.lookUp(h.ctx, h.conn, names)
 	if err != nil {
 		return nil, err
 	}
-	histories := make([]ledger.History, len(names))
+	histories := make([]recall.History, len(names))
 	var stored storedNames
 	for i, entry := range slots {
 		switch {
@@ -133,12 +137,12 @@ func (h *history) Containers(names []ledger.Name) ([]ledger.History, error) {
 
 // storedNames lists containers or nodes to read, and where their histories go.
 type storedNames struct {
-	names     []ledger.Name
+	names     []recall.Name
 	ids       []int64
-	histories []*ledger.History
+	histories []*recall.History
 }
 
-func (s *storedNames) add(name ledger.Name, id int64, history *ledger.History) {
+func (s *storedNames) add(name recall.Name, id int64, history *recall.History) {
 	s.names, s.ids, s.histories = append(s.names, name), append(s.ids, id), append(s.histories, history)
 }
 
@@ -149,7 +153,7 @@ func (h *history) fill(stored storedNames, journalColumn, anomalyMatch string) e
 	var place int
 	err := h.eachEntry(`SELECT j.sequence, j.record, k.place FROM unnest($1::bigint[]) WITH ORDINALITY k (id, place),
 		LATERAL (SELECT * FROM journal WHERE `+journalColumn+` = k.id OFFSET 0) j WHERE j.outcome = 'applied' AND j.voids IS NULL AND NOT `+isVoided,
-		[]any{stored.ids}, []any{&place}, func(entry ledger.Entry) {
+		[]any{stored.ids}, []any{&place}, func(entry recall.Entry) {
 			history := stored.histories[place-1]
 			history.Entries = append(history.Entries, entry)
 		})
@@ -157,7 +161,7 @@ func (h *history) fill(stored storedNames, journalColumn, anomalyMatch string) e
 		return err
 	}
 	names, clusters := splitNames(stored.names)
-	var open ledger.OpenAnomaly
+	var open recall.OpenAnomaly
 	return h.each(`SELECT k.place, a.id, a.kind, a.cause_sequence
 		FROM unnest($1::text[], $2::text[]) WITH ORDINALITY k (name, cluster, place),
 		LATERAL (SELECT * FROM anomalies a WHERE `+anomalyMatch+` AND a.cluster = k.cluster AND a.resolved_sequence IS NULL OFFSET 0) a`,
@@ -168,10 +172,10 @@ func (h *history) fill(stored storedNames, journalColumn, anomalyMatch string) e
 		})
 }
 
-func (h *history) Nodes(names []ledger.Name) ([]ledger.NodeHistory, error) {
+func (h *history) Nodes(names []recall.Name) ([]recall.NodeHistory, error) {
 	slots, err := h.nodes.lookUp(h.ctx, h.conn, names)
-	nodes := make([]ledger.NodeHistory, len(names))
-	byID := map[int64]*ledger.NodeHistory{}
+	nodes := make([]recall.NodeHistory, len(names))
+	byID := map[int64]*recall.NodeHistory{}
 	var stored storedNames
 	for i, entry := range slots {
 		if entry.id != 0 {
@@ -204,8 +208,8 @@ func (h *history) Nodes(names []ledger.Name) ([]ledger.NodeHistory, error) {
 		})
 }
 
-func (h *history) ContainersOn(node ledger.Name, from, to int64) ([]string, error) {
-	slots, err := h.nodes.lookUp(h.ctx, h.conn, []ledger.Name{node})
+func (h *history) ContainersOn(node recall.Name, from, to int64) ([]string, error) {
+	slots, err := h.nodes.lookUp(h.ctx, h.conn, []recall.Name{node})
 	if err != nil || slots[0].id == 0 {
 		return nil, err
 	}
@@ -232,10 +236,10 @@ func (h *history) names(sql string, arguments ...any) ([]string, error) {
 	return names, err
 }
 
-func (h *history) Calculators(cluster string) ([]ledger.Entry, error) {
-	var entries []ledger.Entry
+func (h *history) Calculators(cluster string) ([]recall.Entry, error) {
+	var entries []recall.Entry
 	err := h.eachEntry(`SELECT j.sequence, j.record FROM settings s JOIN journal j USING (sequence)
 		WHERE s.cluster = $1 AND s.kind = 'calculator' AND NOT `+isVoided,
-		[]any{cluster}, nil, func(entry ledger.Entry) { entries = append(entries, entry) })
+		[]any{cluster}, nil, func(entry recall.Entry) { entries = append(entries, entry) })
 	return entries, err
 }

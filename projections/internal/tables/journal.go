@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/recall"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/resources"
 )
@@ -30,7 +31,7 @@ func (p *Preparer) useRecord(record *Record, effect *ledger.Effect) recordSlots 
 	slots.container.kept.note(record, effect)
 	for i := range effect.Raised {
 		if name := effect.Raised[i].Container; name != "" {
-			p.containers.slot(ledger.Name{Cluster: record.Cluster, Name: name}).kept = keptHistory{}
+			p.containers.slot(recall.Name{Cluster: record.Cluster, Name: name}).kept = keptHistory{}
 		}
 	}
 	return slots

@@ -2,6 +2,7 @@ package tables
 
 import (
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/recall"
 	"github.com/allocledger/allocledger/ledger"
 )
 
@@ -20,6 +21,6 @@ func (k *keptHistory) note(record *Record, effect *ledger.Effect) {
 	case effect.Voided.Event != nil || record.Event.Type == events.ContainerReleased || len(k.packed) > maxKeptBytes:
 		*k = keptHistory{}
 	default:
-		k.packed = k.packed.with(ledger.Entry{Sequence: record.Sequence, Event: record.Event})
+		k.packed = k.packed.with(recall.Entry{Sequence: record.Sequence, Event: record.Event})
 	}
 }

@@ -12,23 +12,23 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/allocledger/allocledger/ledger"
+	"github.com/allocledger/allocledger/internal/recall"
 	"github.com/allocledger/allocledger/resources"
 )
 
-func nameDictionary(table string, maxID int64, writeID func(*encoder, int64) *encoder) *dictionary[ledger.Name] {
-	return &dictionary[ledger.Name]{
+func nameDictionary(table string, maxID int64, writeID func(*encoder, int64) *encoder) *dictionary[recall.Name] {
+	return &dictionary[recall.Name]{
 		table: table, columns: "id, name, cluster", maxID: maxID,
-		find: func(ctx context.Context, conn *pgx.Conn, keys []ledger.Name) (pgx.Rows, error) {
+		find: func(ctx context.Context, conn *pgx.Conn, keys []recall.Name) (pgx.Rows, error) {
 			names, clusters := splitNames(keys)
 			return conn.Query(ctx, `SELECT t.id, k.place FROM unnest($1::text[], $2::text[]) WITH ORDINALITY k (name, cluster, place),
 				LATERAL (SELECT id FROM `+table+` WHERE name = k.name AND cluster = k.cluster OFFSET 0) t`, names, clusters)
 		},
-		writeRow: func(row *encoder, id int64, key ledger.Name) { writeID(row, id).text(key.Name).text(key.Cluster) },
+		writeRow: func(row *encoder, id int64, key recall.Name) { writeID(row, id).text(key.Name).text(key.Cluster) },
 	}
 }
 
-func splitNames(keys []ledger.Name) (names, clusters []string) {
+func splitNames(keys []recall.Name) (names, clusters []string) {
 	names, clusters = make([]string, len(keys)), make([]string, len(keys))
 	for i, key := range keys {
 		names[i], clusters[i] = key.Name, key.Cluster

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/ledger"
+	"github.com/allocledger/allocledger/internal/recall"
 	"github.com/allocledger/allocledger/resources"
 )
 
@@ -13,7 +13,7 @@ import (
 // garbage collector need not scan. It leaves out what has no bearing on the books: names, imports and extensions.
 type packed string
 
-func (p packed) with(entry ledger.Entry) packed {
+func (p packed) with(entry recall.Entry) packed {
 	e, data := entry.Event, &entry.Event.Data
 	out := packer(append(make([]byte, 0, 512), p...)).number(entry.Sequence).number(e.Time.UnixMilli()).flag(e.Inferred)
 	for _, text := range [...]string{e.ID, e.Source, string(e.Type), data.Node, data.Reason} {
@@ -40,12 +40,12 @@ func (p packed) with(entry ledger.Entry) packed {
 	return packed(out)
 }
 
-func (p packed) entries(container ledger.Name) []ledger.Entry {
-	entries := make([]ledger.Entry, 0, 2)
+func (p packed) entries(container recall.Name) []recall.Entry {
+	entries := make([]recall.Entry, 0, 2)
 	for p != "" {
 		e := &events.Event{Cluster: container.Cluster, Data: events.Data{Container: container.Name}}
 		data := &e.Data
-		entries = append(entries, ledger.Entry{Sequence: p.number(), Event: e})
+		entries = append(entries, recall.Entry{Sequence: p.number(), Event: e})
 		e.Time, e.Inferred = time.UnixMilli(p.number()).UTC(), p.flag()
 		e.ID, e.Source, e.Type, data.Node, data.Reason = p.text(), p.text(), events.Type(p.text()), p.text(), p.text()
 		for _, text := range [...]**string{&data.Label, &data.App, &data.User, &data.Queue} {

@@ -5,11 +5,11 @@ import (
 	"testing"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/ledger"
+	"github.com/allocledger/allocledger/internal/recall"
 )
 
 func TestPackedEventsComeBackTheSame(t *testing.T) {
-	var want []ledger.Entry
+	var want []recall.Entry
 	var all packed
 	for i, rest := range []string{
 		`"type":"container.requested","data":{"container":"c","label":"","user":"","tags":{},"resources":{}}`,
@@ -21,10 +21,10 @@ func TestPackedEventsComeBackTheSame(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		want = append(want, ledger.Entry{Sequence: 1 << (20 * i), Event: event})
+		want = append(want, recall.Entry{Sequence: 1 << (20 * i), Event: event})
 		all = all.with(want[i])
 	}
-	got := all.entries(ledger.Name{Cluster: "prod", Name: "c"})
+	got := all.entries(recall.Name{Cluster: "prod", Name: "c"})
 	if len(got) != len(want) {
 		t.Fatalf("%d events came back", len(got))
 	}

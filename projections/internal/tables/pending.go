@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/recall"
 	"github.com/allocledger/allocledger/ledger"
 )
 
@@ -15,7 +16,7 @@ type pending struct {
 	byIdentity  map[int64]int32 // the last record with an identity's hash, counting from 1
 	byContainer map[int64]int32 // likewise, of those that count for a container
 	voided      map[int64]bool
-	raised      map[ledger.Name][]ledger.OpenAnomaly // by container
+	raised      map[recall.Name][]recall.OpenAnomaly // by container
 	resolved    map[string]bool
 	placements  []placement
 }
@@ -23,7 +24,7 @@ type pending struct {
 type pendingRecord struct {
 	bytes                       []byte
 	sequence                    int64
-	outcome                     ledger.Outcome
+	conflicted                  bool
 	sameIdentity, sameContainer int32 // the record before
 }
 
@@ -38,7 +39,7 @@ func newPending(records int) *pending {
 	return &pending{
 		records: make([]pendingRecord, 0, records), placements: make([]placement, 0, records),
 		byIdentity: make(map[int64]int32, records), byContainer: make(map[int64]int32, records),
-		voided: map[int64]bool{}, raised: map[ledger.Name][]ledger.OpenAnomaly{}, resolved: map[string]bool{},
+		voided: map[int64]bool{}, raised: map[recall.Name][]recall.OpenAnomaly{}, resolved: map[string]bool{},
 	}
 }
 
@@ -49,8 +50,8 @@ func (p *pending) addRecord(record *Record, effect *ledger.Effect, container int
 	}
 	for i := range effect.Raised {
 		if a := &effect.Raised[i]; a.Container != "" {
-			name := ledger.Name{Cluster: record.Cluster, Name: a.Container}
-			p.raised[name] = append(p.raised[name], ledger.OpenAnomaly{ID: a.ID, Kind: a.Kind, CauseSequence: a.Cause.Sequence})
+			name := recall.Name{Cluster: record.Cluster, Name: a.Container}
+			p.raised[name] = append(p.raised[name], recall.OpenAnomaly{ID: a.ID, Kind: string(a.Kind), CauseSequence: a.Cause.Sequence})
 		}
 	}
 	if effect.Voided.Event != nil {
@@ -59,9 +60,9 @@ func (p *pending) addRecord(record *Record, effect *ledger.Effect, container int
 	if effect.Outcome != ledger.Applied && effect.Outcome != ledger.NothingToVoid && effect.Outcome != ledger.Conflicting {
 		return
 	}
-	kept := pendingRecord{bytes: record.Bytes, sequence: record.Sequence, outcome: effect.Outcome, sameIdentity: p.byIdentity[record.identity]}
+	kept := pendingRecord{bytes: record.Bytes, sequence: record.Sequence, conflicted: effect.Outcome == ledger.Conflicting}
 	place := int32(len(p.records) + 1)
-	p.byIdentity[record.identity] = place
+	kept.sameIdentity, p.byIdentity[record.identity] = p.byIdentity[record.identity], place
 	if container != 0 && effect.Outcome == ledger.Applied && record.Event.Type != events.EventVoided {
 		kept.sameContainer, p.byContainer[container] = p.byContainer[container], place
 	}
@@ -92,7 +93,7 @@ func (ps pendings) voided(sequence int64) bool {
 }
 
 // amend brings what the tables hold of a container up to date.
-func (ps pendings) amend(history *ledger.History, name ledger.Name, id int64) error {
+func (ps pendings) amend(history *recall.History, name recall.Name, id int64) error {
 	var newest int64
 	for _, entry := range history.Entries {
 		newest = max(newest, entry.Sequence)
@@ -107,8 +108,8 @@ func (ps pendings) amend(history *ledger.History, name ledger.Name, id int64) er
 		}
 		history.Open = append(history.Open, p.raised[name]...)
 	}
-	history.Entries = slices.DeleteFunc(history.Entries, func(entry ledger.Entry) bool { return ps.voided(entry.Sequence) })
-	history.Open = slices.DeleteFunc(history.Open, func(open ledger.OpenAnomaly) bool {
+	history.Entries = slices.DeleteFunc(history.Entries, func(entry recall.Entry) bool { return ps.voided(entry.Sequence) })
+	history.Open = slices.DeleteFunc(history.Open, func(open recall.OpenAnomaly) bool {
 		return slices.ContainsFunc(ps, func(p *pending) bool { return p.resolved[open.ID] })
 	})
 	return nil

@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"github.com/allocledger/allocledger/internal/recall"
 	"github.com/allocledger/allocledger/internal/rollup"
 	"github.com/allocledger/allocledger/ledger"
 )
@@ -32,11 +33,11 @@ func (p *Preparer) usePosting(record *Record, own *slot, posting *ledger.Posting
 	return slots
 }
 
-func useName(names *dictionary[ledger.Name], cluster, name string) *slot {
+func useName(names *dictionary[recall.Name], cluster, name string) *slot {
 	if name == "" {
 		return noSlot
 	}
-	return names.use(ledger.Name{Cluster: cluster, Name: name})
+	return names.use(recall.Name{Cluster: cluster, Name: name})
 }
 
 const postingColumns = spanColumns + ", sequence, time, sign, span_class, by_node"

@@ -12,6 +12,7 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/journal"
+	"github.com/allocledger/allocledger/internal/recall"
 	"github.com/allocledger/allocledger/ledger"
 )
 
@@ -36,7 +37,7 @@ func Judge(entry journal.Entry) Record {
 		refusal := strings.ReplaceAll(strings.ToValidUTF8(err.Error(), "?"), "\x00", `\x00`)
 		return Record{Entry: entry, Cluster: events.ClusterOf(entry.Bytes), Refusal: refusal}
 	}
-	return Record{Entry: entry, Cluster: event.Cluster, Event: event, identity: journal.IdentityHash(ledger.IdentityOf(event))}
+	return Record{Entry: entry, Cluster: event.Cluster, Event: event, identity: journal.IdentityHash(recall.IdentityOf(event))}
 }
 
 // Preparer makes batches. It may run ahead of their writing, but they must be written in order, and if one
@@ -45,10 +46,9 @@ type Preparer struct {
 	conn    *pgx.Conn
 	ledger  *ledger.Ledger
 	history *history
-	stored  int64 // the last sequence known to be committed
 	planned int64 // the sequence at which its queries were last planned
 
-	containers, apps, nodes *dictionary[ledger.Name]
+	containers, apps, nodes *dictionary[recall.Name]
 	accounts                *dictionary[accountKey]
 	sizes                   *dictionary[sizeKey]
 	origins                 *dictionary[originKey]
@@ -73,7 +73,7 @@ func NewPreparer(ctx context.Context, conn *pgx.Conn) (*Preparer, error) {
 		origins:    digestDictionary[originKey]("origins", "cluster, source, import, sender"),
 	}
 	p.history = &history{Preparer: p}
-	p.ledger = ledger.New(p.history)
+	p.ledger = ledger.Resume(p.history)
 	p.dictionaries = []anyDictionary{p.containers, p.apps, p.nodes, p.accounts, p.sizes, p.origins}
 	for _, dictionary := range p.dictionaries {
 		if err := dictionary.load(ctx, conn); err != nil {
@@ -98,9 +98,8 @@ func (p *Preparer) Prepare(ctx context.Context, batch *Batch, records []Record, 
 	if err := p.renewPlans(ctx, end.Sequence); err != nil {
 		return err
 	}
-	p.ledger.Forget(p.stored)
 	for _, dictionary := range p.dictionaries {
-		dictionary.advance(end.Sequence, p.stored)
+		dictionary.advance(end.Sequence, p.history.stored)
 	}
 	input := make([]ledger.Record, len(records))
 	for i := range records {
@@ -120,7 +119,7 @@ func (p *Preparer) Prepare(ctx context.Context, batch *Batch, records []Record, 
 
 // Committed says that the tables hold the records up to a sequence.
 func (p *Preparer) Committed(sequence int64) {
-	p.stored = sequence
+	p.history.stored = sequence
 	p.history.pending = slices.DeleteFunc(p.history.pending, func(batch *pending) bool { return batch.through <= sequence })
 }
 

@@ -3,7 +3,7 @@ package tables
 import (
 	"context"
 
-	"github.com/allocledger/allocledger/ledger"
+	"github.com/allocledger/allocledger/internal/recall"
 )
 
 // seenFilter is a Bloom filter of all identities and containers in the tables, which spares nearly every search for a new one.
@@ -29,7 +29,7 @@ func (p *Preparer) FilterSearches(ctx context.Context, storedRecords, waitingRec
 	if err != nil {
 		return err
 	}
-	var container ledger.Name
+	var container recall.Name
 	return p.history.each(`SELECT cluster, name FROM containers`, nil, []any{&container.Cluster, &container.Name}, func() error {
 		p.containers.maybeStored(container)
 		return nil
