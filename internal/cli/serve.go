@@ -54,7 +54,7 @@ and a Kafka-compatible broker, which keep their data in --data-dir and stop when
 func serve(ctx context.Context, where *installation, config server.Config, work func(url string) error) error {
 	return where.use(ctx, config.Logger, func(kafka kafkalog.Config, postgres string) error {
 		config.Kafka, config.Postgres, config.Local, config.Version = kafka, postgres, where.isLocal(), version()
-		server.PaceHeap()
+		server.TuneRuntime()
 		running, err := server.Start(ctx, config)
 		if err != nil {
 			return err

@@ -8,14 +8,20 @@ import (
 	"sync"
 )
 
-// PaceHeap sets the garbage collector of the whole process for a server, unless GOGC is set. Go's own rule lets the heap
-// double, which is too much room for a projector's large heap, and so little for an idle one that each report waits for it.
-var PaceHeap = sync.OnceFunc(func() {
+// TuneRuntime fits the whole process to a server's work, but for what GOGC and GOMAXPROCS set.
+var TuneRuntime = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" {
 		paceAfterEachCycle()
 	}
+	// While all its threads are busy, Go looks at the network only every 10 ms, and Postgres waits for its next statement.
+	const leastThreads = 4
+	if os.Getenv("GOMAXPROCS") == "" && runtime.GOMAXPROCS(0) < leastThreads {
+		runtime.GOMAXPROCS(leastThreads)
+	}
 })
 
+// paceAfterEachCycle replaces Go's rule that the heap may double. That is too much room for a projector's large heap,
+// and so little for an idle one that every report waits for the collector.
 func paceAfterEachCycle() {
 	live := []runtimemetrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	runtimemetrics.Read(live)

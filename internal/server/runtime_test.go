@@ -9,7 +9,7 @@ import (
 
 func TestTheCollectorsPaceFollowsTheHeap(t *testing.T) {
 	t.Setenv("GOGC", "")
-	PaceHeap()
+	TuneRuntime()
 	await := func(what string, holds func(percent uint64) bool) {
 		t.Helper()
 		percent := []runtimemetrics.Sample{{Name: "/gc/gogc:percent"}}

@@ -96,6 +96,8 @@ CREATE TABLE journal (
     name         text,
     record       bytea   NOT NULL
 );
+-- No plan depends on these, and ANALYZE would spend most of its time on them.
+ALTER TABLE journal ALTER record SET STATISTICS 0, ALTER hash SET STATISTICS 0;
 CREATE INDEX journal_by_identity ON journal (identity);
 CREATE INDEX journal_by_container ON journal (container) WHERE container IS NOT NULL;
 CREATE INDEX journal_by_node ON journal (node) WHERE node IS NOT NULL;
@@ -193,6 +195,18 @@ CREATE TABLE user_rollups (LIKE account_rollups INCLUDING ALL) WITH (fillfactor 
 -- The same over all time, by application.
 CREATE TABLE app_rollups (app integer NOT NULL, LIKE account_rollups) WITH (fillfactor = 80);
 ALTER TABLE app_rollups DROP COLUMN bucket, DROP COLUMN level, ADD PRIMARY KEY (app, account, book, resource);
+
+-- No plan depends on the sums, and ANALYZE would spend most of its time on them.
+DO $$
+DECLARE
+    sums record;
+BEGIN
+    FOR sums IN SELECT attrelid::regclass AS rollup, attname FROM pg_attribute
+        WHERE attrelid = ANY ('{account_rollups, label_rollups, user_rollups, app_rollups}'::regclass[]) AND atttypid = 'numeric'::regtype
+    LOOP
+        EXECUTE format('ALTER TABLE %s ALTER %I SET STATISTICS 0', sums.rollup, sums.attname);
+    END LOOP;
+END $$;
 
 CREATE TABLE anomalies (
     id                text COLLATE "C" PRIMARY KEY,
