@@ -10,9 +10,11 @@ type identity struct {
 	standing Entry
 	conflict Entry // the first record that conflicted with the standing one
 	voided   []*events.Event
+	uses     int // as far as memory knows
 }
 
 func (id *identity) restore(uses []recall.Use) {
+	id.uses = len(uses)
 	for _, use := range uses {
 		switch {
 		case use.Voided:
@@ -33,6 +35,7 @@ func (s *step) nextIdentity() (id *identity) {
 
 // admit lets the record's event stand unless its identity is taken.
 func (s *step) admit(id *identity) Outcome {
+	id.uses++
 	for _, voided := range id.voided {
 		if voided.Import == s.Event.Import && events.SameContent(voided, s.Event) {
 			return StaysVoid

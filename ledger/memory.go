@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"maps"
+
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/recall"
 )
@@ -11,13 +13,18 @@ type nodeUse struct {
 	through int64
 }
 
-// forget lets go of what the store can give back, but for the nodes that are present and the live containers whose history is long.
+// forget lets go of what the store can give back. It keeps the nodes that are present, and what would be slow to fetch
+// each time: live containers whose history is long, and identities that a faulty producer sends over and over.
 func (l *Ledger) forget() {
 	if l.store == (nothingStored{}) {
 		return
 	}
 	storedThrough := l.store.StoredThrough()
-	clear(l.identities)
+	const manyUses, manyIdentities = 16, 5000
+	maps.DeleteFunc(l.identities, func(_ recall.Identity, id *identity) bool { return id.uses < manyUses })
+	if len(l.identities) > manyIdentities {
+		clear(l.identities)
+	}
 	for _, c := range l.usedContainers {
 		if c.used = false; c.live && c.resume != nil {
 			continue
