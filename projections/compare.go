@@ -97,12 +97,14 @@ func (t comparedTable) sameChecksums(ctx context.Context, live, fresh pgx.Tx) (b
 		err = sides.Wait()
 		return answers[0], err == nil && answers[0] == answers[1], err
 	}
-	// Each generation has enums of its own, which hash differently unless they are made text.
+	// Some types go as text: each generation has enums of its own, and the hash of a number leaves out its sign.
 	columns, same, err := onBoth(`SELECT string_agg(format('%I::%s', attname,
-			CASE WHEN typtype = 'e' THEN 'text' ELSE format_type(atttypid, NULL) END), ', ' ORDER BY attnum)
+			CASE WHEN typtype = 'e' OR typname IN ('numeric', 'jsonb') THEN 'text' ELSE format_type(atttypid, NULL) END), ', ' ORDER BY attnum)
 		FROM pg_attribute JOIN pg_type y ON y.oid = atttypid WHERE attrelid = '` + t.name + `'::regclass AND attnum > 0`)
 	if same {
-		_, same, err = onBoth(`SELECT count(*) || ' ' || coalesce(sum(hash_record_extended(ROW(` + columns + `), 0)), 0) FROM ` + t.name)
+		// A row's hash is a sum over its columns. It is hashed again, or values could change places between rows.
+		_, same, err = onBoth(`SELECT count(*) || ' ' || coalesce(sum(hashint8extended(hash_record_extended(ROW(` + columns + `), 0), 0)), 0)
+			FROM ` + t.name)
 	}
 	return same, err
 }

@@ -15,6 +15,9 @@ func TestVerifyNamesEachEditAndRebuildMendsIt(t *testing.T) {
 	for _, edit := range []struct{ sql, want string }{
 		{`UPDATE label_rollups SET cpu = cpu + 1 WHERE level = 5`, "label_rollups: in the row with level 5"},
 		{`UPDATE account_rollups SET memory_ms = memory_ms + 1 WHERE level = 2`, "memory_ms is "},
+		{`UPDATE user_rollups SET cpu = -cpu, cpu_ms = -cpu_ms`, "user_rollups: in the row with level 1"},
+		{`UPDATE journal SET kafka_offset = 1 - kafka_offset WHERE sequence <= 2`, "kafka_offset is 1, but the log gives 0"},
+		{`UPDATE journal SET kafka_offset = 5 - kafka_offset WHERE sequence IN (3, 4)`, "kafka_offset is 3, but the log gives 2"},
 		{`UPDATE journal SET record = record || ' ' WHERE sequence = 5`, "journal: in the row with sequence 5: record is "},
 		{`UPDATE journal SET hash = sha256(hash) WHERE sequence > 8`, "journal: in the row with sequence 9: hash is "},
 		{`DELETE FROM journal WHERE sequence = 6`, "journal: the row with sequence 6 is missing"},
