@@ -1,10 +1,8 @@
 package projections
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"math"
 	"time"
 
@@ -16,14 +14,6 @@ import (
 )
 
 const (
-	// Memory holds a batch's records until it commits.
-	defaultBatchRecords = 64_000
-	batchBytes          = 54 << 20
-	batchTime           = 5 * time.Second // of preparing
-	partRecords         = 5000
-	partBytes           = 4 << 20
-	// partsAhead keeps the rules busy while the writer ends a batch.
-	partsAhead = 4
 	// Records are decoded and applied a stretch at a time, while they are still in the processor's cache.
 	stretchRecords = 1000
 	stretchBytes   = 1 << 20
@@ -37,6 +27,7 @@ const (
 type pipeline struct {
 	log          *kafkalog.Topic
 	batchRecords int
+	batchTime    time.Duration
 	writer       *pgx.Conn
 	reader       *pgx.Conn
 	preparer     *tables.Preparer
@@ -52,7 +43,7 @@ func (s *Store) newPipeline(ctx context.Context, writer *pgx.Conn, g generation,
 	if err != nil {
 		return nil, err
 	}
-	p := &pipeline{log: log, batchRecords: batchRecords, writer: writer, reader: reader}
+	p := &pipeline{log: log, batchRecords: batchRecords, batchTime: defaultBatchTime, writer: writer, reader: reader}
 	if batchRecords <= 0 {
 		p.batchRecords = defaultBatchRecords
 	}
@@ -143,118 +134,6 @@ func (p *pipeline) fetch(ctx context.Context, at tables.Checkpoint, until int64,
 		}
 	}
 	return nil
-}
-
-// handoff is between the goroutines that prepare and write. Each channel has room for every part that is under way.
-type handoff struct{ parts, written chan *tables.Part }
-
-func (p *pipeline) prepare(ctx context.Context, from tables.Checkpoint, in <-chan stretch, out handoff) error {
-	batch := tables.NewBatch(from)
-	var spare []*tables.Part
-	for underWay, more := 0, false; ; {
-		empty := batch.To.NextOffset == batch.From.NextOffset
-		batchFull := batch.Records+min(stretchRecords, p.batchRecords) > p.batchRecords || batch.PartBytes >= batchBytes || batch.Took >= batchTime
-		full := !empty && (batchFull || batch.To.Sequence-batch.From.Sequence >= partRecords || batch.Bytes() >= partBytes)
-		if (full && underWay < partsAhead) || (!empty && !more && underWay == 0) {
-			var buffers, part *tables.Part
-			if len(spare) > 0 {
-				buffers, spare = spare[0], spare[1:]
-			}
-			if batchFull || !more {
-				part, batch = batch.End(buffers, more)
-			} else {
-				part = batch.Cut(buffers)
-			}
-			out.parts <- part
-			underWay++
-			continue
-		}
-		if in == nil && empty {
-			return nil
-		}
-		stretches := in
-		if full {
-			stretches = nil
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case part := <-out.written:
-			if part.Ends != nil {
-				p.preparer.Committed(part.To.Sequence)
-			}
-			if spare, underWay = append(spare, part), underWay-1; !more {
-				spare = nil // They may be large, and a projector that keeps up needs little.
-			}
-		case next, ok := <-stretches:
-			if more = next.more; !ok {
-				in = nil
-				continue
-			}
-			began := time.Now()
-			if err := p.preparer.Prepare(ctx, batch, next.records, next.end); err != nil {
-				return err
-			}
-			batch.Took += time.Since(began)
-		}
-	}
-}
-
-func (p *pipeline) write(ctx context.Context, in handoff) error {
-	for {
-		part, err := p.awaitPart(ctx, in)
-		if part == nil {
-			return err
-		}
-		if part, err = p.writeBatch(ctx, part, in); err != nil {
-			return err
-		}
-		p.checkpoint = part.To
-		p.committed(part.Ends)
-		in.written <- part
-	}
-}
-
-// awaitPart returns nil after the last.
-func (p *pipeline) awaitPart(ctx context.Context, in handoff) (*tables.Part, error) {
-	for {
-		select {
-		case part := <-in.parts:
-			return part, nil
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(idleInterval):
-			if p.idle == nil {
-				continue
-			}
-			if err := p.idle(ctx); err != nil {
-				return nil, err
-			}
-		}
-	}
-}
-
-// writeBatch commits the parts from one to the end of its batch, and returns the last.
-func (p *pipeline) writeBatch(ctx context.Context, part *tables.Part, in handoff) (*tables.Part, error) {
-	began := time.Now()
-	var waited time.Duration
-	err := pgx.BeginFunc(ctx, p.writer, func(tx pgx.Tx) (err error) {
-		for {
-			if err := part.Write(ctx, tx); err != nil || part.Ends != nil {
-				return err
-			}
-			in.written <- part
-			waiting := time.Now()
-			if part, err = p.awaitPart(ctx, in); part == nil {
-				return cmp.Or(err, errors.New("a batch was left unfinished"))
-			}
-			waited += time.Since(waiting)
-		}
-	})
-	if err == nil {
-		part.Ends.Took += time.Since(began) - waited
-	}
-	return part, err
 }
 
 func send[Value any](ctx context.Context, out chan<- Value, value Value) error {

@@ -119,3 +119,13 @@ func TestAFilterKnowsWhatWasStoredBeforeIt(t *testing.T) {
 		t.Errorf("got %q (%v), want %q", got, err, want)
 	}
 }
+
+func TestABatchThatTakesTooLongEndsEarly(t *testing.T) {
+	store, log := storeWithLog(t, 1500)
+	line := livePipeline(t, store, log, 0)
+	var largest int
+	line.batchTime, line.committed = 0, func(batch *tables.Batch) { largest = max(largest, batch.Records) }
+	if err := line.advance(t.Context(), 2999); err != nil || largest != stretchRecords {
+		t.Errorf("the largest batch had %d records (%v)", largest, err)
+	}
+}

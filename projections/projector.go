@@ -126,6 +126,8 @@ func (p *Projector) session(ctx context.Context) error {
 		return err
 	}
 	defer line.close(ctx)
+	// The watch takes books that stand still for a stall.
+	line.batchTime = min(line.batchTime, p.patience()/4)
 	if err := p.CheckLog(ctx); err != nil {
 		return err
 	}

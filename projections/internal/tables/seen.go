@@ -10,19 +10,23 @@ import (
 // Its size is fixed, so a longer log costs more searches, not more memory. A nil filter has seen everything.
 type seenFilter []uint64
 
-// At seenRecords, with about one container for every two, a filter is wrong one time in a hundred.
-const seenWords, seenRecords = 3 << 20, 14_000_000
+const (
+	seenWords = 3 << 20 // 24 MiB, wrong about one time in a hundred at 20 million keys
+	// mostToRead takes a few seconds, in which the projector is silent and another may not yet take over.
+	mostToRead = 4_000_000
+)
 
 // FilterSearches fills a filter, if that is less work than the searches for the records that are waiting.
 // It must come before Prepare.
 func (p *Preparer) FilterSearches(ctx context.Context, storedRecords, waitingRecords int64) error {
-	if storedRecords > min(waitingRecords, seenRecords) {
+	if storedRecords > min(waitingRecords, mostToRead) {
 		return nil
 	}
 	seen := make(seenFilter, seenWords)
 	p.history.ctx, p.history.seen, p.containers.seen = ctx, seen, seen
+	// Each query takes a column that no one index has with the others, so that the table is read in its own order.
 	var identity int64
-	err := p.history.each(`SELECT identity FROM journal WHERE identity IS NOT NULL`, nil, []any{&identity}, func() error {
+	err := p.history.each(`SELECT coalesce(identity, 0), origin FROM journal`, nil, []any{&identity, nil}, func() error {
 		seen.add(uint64(identity))
 		return nil
 	})
@@ -30,7 +34,7 @@ func (p *Preparer) FilterSearches(ctx context.Context, storedRecords, waitingRec
 		return err
 	}
 	var container recall.Name
-	return p.history.each(`SELECT cluster, name FROM containers`, nil, []any{&container.Cluster, &container.Name}, func() error {
+	return p.history.each(`SELECT cluster, name, id FROM containers`, nil, []any{&container.Cluster, &container.Name, nil}, func() error {
 		p.containers.maybeStored(container)
 		return nil
 	})
