@@ -66,8 +66,8 @@ func (h *Head) Append(record kafkalog.Record) (Entry, bool) {
 
 	digest := sha256.Sum256(record.Value)
 	link := append(make([]byte, 0, 160), h.Hash[:]...)
-	link = binary.BigEndian.AppendUint64(link, uint64(h.Sequence))   // Never negative.
-	link = binary.BigEndian.AppendUint64(link, uint64(h.RecordedAt)) // Never negative.
+	link = binary.BigEndian.AppendUint64(link, uint64(h.Sequence))
+	link = binary.BigEndian.AppendUint64(link, uint64(h.RecordedAt))
 	h.Hash = sha256.Sum256(append(append(link, digest[:]...), sender...))
 	return Entry{h.Sequence, record.Offset, h.RecordedAt, sender, record.Value, h.Hash}, true
 }
@@ -85,7 +85,7 @@ func IdentityHash(identity recall.Identity) int64 {
 		text = append(append(text, part...), 0)
 	}
 	digest := sha256.Sum256(text)
-	return int64(binary.BigEndian.Uint64(digest[:])) // Any 64 bits will do.
+	return int64(binary.BigEndian.Uint64(digest[:]))
 }
 
 // NewRecord returns what to append to the log, so that it is journalled with a sender and at a time.

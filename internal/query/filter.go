@@ -132,7 +132,7 @@ func (s *statement) matchingAccount() (where conditions) {
 	return where
 }
 
-// matchingPosting is the filter's conditions on p, a posting or an open span.
+// matchingPosting is the filter's conditions on p: a posting, or an open span unless the filter names a container.
 func (s *statement) matchingPosting() (where conditions) {
 	f := &s.filter
 	where.addIf(f.container != "", func() string { return isPostingFor("ANY (" + numbers(f.containerIDs) + ")") })

@@ -2,9 +2,11 @@ package query
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"math/big"
+	"math/bits"
 	"slices"
 	"strconv"
 
@@ -30,9 +32,9 @@ func (g *group) state() *books {
 }
 
 // eachUsage calls visit with the usage between each two boundaries, apart from some in which there was none.
+// It uses up the group's state.
 func (g *group) eachUsage(boundaries []int64, visit func(step int, used *books) error) error {
-	var balance books
-	balance.add(g.state(), 1)
+	balance := g.state()
 	segments := slices.Sorted(maps.Keys(g.segments))
 	for segment := 1; segment < len(boundaries); segment++ {
 		if !balance.any(quantity.hasResources) {
@@ -43,11 +45,13 @@ func (g *group) eachUsage(boundaries []int64, visit func(step int, used *books) 
 			segment = segments[next]
 		}
 		var used books
-		used.add(&balance, boundaries[segment]-boundaries[segment-1])
+		used.add(balance, boundaries[segment]-boundaries[segment-1])
 		if sums := g.segments[segment]; sums != nil {
 			used.add(&sums.change, boundaries[segment])
 			used.add(&sums.weighted, -1)
-			balance.add(&sums.change, 1)
+			if segment+1 < len(boundaries) {
+				balance.add(&sums.change, 1)
+			}
 		}
 		if err := visit(segment-1, &used); err != nil {
 			return err
@@ -124,12 +128,24 @@ func integer(text []byte) int64 {
 	return value
 }
 
+// parseInteger is several times as quick as big.Int's own, for sums of the usual size.
 func parseInteger(into *big.Int, text []byte) bool {
-	const alwaysFits = 18
-	if len(text) > alwaysFits {
-		return into.UnmarshalText(text) == nil
+	const chunkDigits, chunk = 19, 1e19
+	digits, negative := bytes.CutPrefix(text, []byte("-"))
+	if len(digits) > 2*chunkDigits {
+		_, ok := into.SetString(string(text), 10)
+		return ok
 	}
-	value, err := strconv.ParseInt(string(text), 10, 64)
-	into.SetInt64(value)
-	return err == nil
+	split := max(len(digits)-chunkDigits, 0)
+	upper, upperErr := strconv.ParseUint("0"+string(digits[:split]), 10, 64)
+	lower, lowerErr := strconv.ParseUint(string(digits[split:]), 10, 64)
+	high, low := bits.Mul64(upper, chunk)
+	low, carry := bits.Add64(low, lower, 0)
+	var whole [16]byte
+	binary.BigEndian.PutUint64(whole[:], high+carry)
+	binary.BigEndian.PutUint64(whole[8:], low)
+	if into.SetBytes(whole[:]); negative {
+		into.Neg(into)
+	}
+	return upperErr == nil && lowerErr == nil
 }

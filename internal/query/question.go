@@ -23,7 +23,7 @@ var errTooManyRows = report.NewProblem(http.StatusUnprocessableEntity,
 // Question is one request against one snapshot. A copy with another sequence or filter is a question too.
 type Question struct {
 	*Params
-	ctx      context.Context // A question lives as long as its request.
+	ctx      context.Context
 	snapshot *projections.Snapshot
 	asOf     int64
 	filter   filter

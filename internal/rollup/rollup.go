@@ -43,7 +43,7 @@ const SpanClasses = 16
 
 // SpanClass returns the least class, from 1, whose SpanLimit is above a span's length in milliseconds.
 func SpanClass(length int64) int16 {
-	return int16(max(1, (bits.Len64(uint64(length))+1)/2-7)) // A length is not negative, and a class is small.
+	return int16(max(1, (bits.Len64(uint64(length))+1)/2-7))
 }
 
 // SpanLimit returns a length that no span of the class reaches.
