@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"math/big"
@@ -100,22 +101,31 @@ func (b *bench) compareWithCopy(ctx context.Context) error {
 	})
 }
 
+const runsAgainstSQL = 7
+
 // compareMonthWithSQL times plain SQL over a table of intervals, and checks that it gives the ledger's answer.
 func (b *bench) compareMonthWithSQL(ctx context.Context) error {
 	return b.inScratchDatabase(ctx, func(conn *pgx.Conn) error {
 		if err := b.loadIntervals(ctx, conn); err != nil {
 			return err
 		}
-		for i, month := range b.windows() {
+		for _, month := range b.windows() {
 			var answer map[string]string
-			took, err := medianOf(3, func(int) error {
+			var theirs, own [runsAgainstSQL]time.Duration
+			plain := func() error {
 				return conn.QueryRow(ctx, `SELECT jsonb_object_agg(user_name, concat_ws(' ', cpu, memory * 1048576, gpu)) FROM (
 					SELECT user_name, sum(cpu * ms) AS cpu, sum(memory * ms) AS memory, sum(gpu * ms) AS gpu
 					FROM intervals, LATERAL (SELECT least(stop, $2) - greatest(start, $1) AS ms) part
 					WHERE start < $2 AND stop > $1 GROUP BY user_name) users`, month.from, month.to).Scan(&answer)
-			})
-			if err != nil {
-				return err
+			}
+			// They take turns, so that both meet the same moods of a shared machine.
+			for run := range runsAgainstSQL {
+				var plainErr, ownErr error
+				theirs[run], plainErr = timed(plain)
+				own[run], ownErr = b.timeUsage(ctx, month, 3)
+				if err := errors.Join(plainErr, ownErr); err != nil {
+					return err
+				}
 			}
 			ours, err := usageByUser[report.Usage](ctx, &b.subject.Client, month)
 			if err != nil {
@@ -124,8 +134,8 @@ func (b *bench) compareMonthWithSQL(ctx context.Context) error {
 			if err := sameUsage(ours.Rows, answer); err != nil {
 				return err
 			}
-			say("plain SQL, "+month.name, "%.0f ms, with the same figures; the ledger is %.1f times as fast",
-				milliseconds(took), took.Seconds()/b.large.months[i].Seconds())
+			slow, quick := milliseconds(median(theirs[:])), milliseconds(median(own[:]))
+			say("plain SQL, "+month.name, "%.0f ms, with the same figures; the ledger's %.1f ms is %.1f times as fast", slow, quick, slow/quick)
 		}
 		return nil
 	})

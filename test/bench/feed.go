@@ -62,7 +62,7 @@ type eventsFile struct {
 }
 
 func createEventsFile(path string) (eventsFile, error) {
-	file, err := os.Create(path) // In the benchmark's own folder.
+	file, err := os.Create(path)
 	return eventsFile{file, bufio.NewWriterSize(file, 1<<20)}, err
 }
 

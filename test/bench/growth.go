@@ -62,19 +62,20 @@ func (b *bench) measureGrowth(ctx context.Context) error {
 	if err := b.subject.db.QueryRow(ctx, `SELECT pg_database_size(current_database()) / $1::float8`, b.events).Scan(&b.bytesPerEvent); err != nil {
 		return err
 	}
-	if b.large, err = b.read(ctx); err != nil {
+	large, err := b.read(ctx)
+	if err != nil {
 		return err
 	}
 	compare := func(measure string, small, large time.Duration) {
 		say(measure, "%.1f ms at a tenth, %.1f ms in full: %.2f times", milliseconds(small), milliseconds(large), large.Seconds()/small.Seconds())
 	}
-	compare("labels --at", small.labels, b.large.labels)
+	compare("labels --at", small.labels, large.labels)
 	for i, month := range b.windows() {
-		compare("usage by user, "+month.name, small.months[i], b.large.months[i])
+		compare("usage by user, "+month.name, small.months[i], large.months[i])
 	}
-	compare("one container's history", small.history, b.large.history)
-	compare("one application's report", small.app, b.large.app)
-	compare("start-up", small.startUp, b.large.startUp)
+	compare("one container's history", small.history, large.history)
+	compare("one application's report", small.app, large.app)
+	compare("start-up", small.startUp, large.startUp)
 	return b.file.finish()
 }
 
@@ -113,9 +114,9 @@ func (b *bench) catchUp(ctx context.Context) (took time.Duration, lastRate float
 	return time.Since(began), perSecond(int(end-nearEnd), time.Since(lastBegan)), err
 }
 
-// settle gives the planner statistics, and lets what was written reach the disk before anything else is timed.
+// settle does the upkeep that Postgres would otherwise do beside whatever is timed next, be that the ledger or a baseline.
 func (b *bench) settle(ctx context.Context) error {
-	if _, err := b.subject.db.Exec(ctx, "ANALYZE"); err != nil {
+	if _, err := b.subject.db.Exec(ctx, "VACUUM ANALYZE"); err != nil {
 		return err
 	}
 	return b.administer(ctx, "CHECKPOINT")
@@ -147,13 +148,17 @@ func (b *bench) read(ctx context.Context) (r readings, err error) {
 		}
 	}
 	for _, month := range b.windows() {
-		took, err := medianOf(runsPerQuery, func(int) error { return expectRows(usageByUser[json.RawMessage](ctx, ledger, month)) })
+		took, err := b.timeUsage(ctx, month, runsPerQuery)
 		if r.months = append(r.months, took); err != nil {
 			return r, err
 		}
 	}
 	r.startUp, err = medianOf(5, func(int) error { return b.subject.restart(ctx) })
 	return r, err
+}
+
+func (b *bench) timeUsage(ctx context.Context, month window, runs int) (time.Duration, error) {
+	return medianOf(runs, func(int) error { return expectRows(usageByUser[json.RawMessage](ctx, &b.subject.Client, month)) })
 }
 
 func usageByUser[Row any](ctx context.Context, ledger *client.Client, month window) (*report.Result[Row], error) {

@@ -45,7 +45,6 @@ type bench struct {
 	projectionRate float64 // events a second, over the whole log
 	rebuildRate    float64
 	bytesPerEvent  float64
-	large          readings
 }
 
 func run(ctx context.Context, events int) (err error) {
@@ -66,7 +65,7 @@ func run(ctx context.Context, events int) (err error) {
 	defer b.subject.stop()
 	for _, stage := range []func(context.Context) error{
 		b.measureGrowth, b.compareMonthWithSQL, b.compareWithEventByEvent, b.measureRebuild, b.compareWithCopy,
-		b.measureLatency, b.measureBackfill, b.measureVerify, b.measureImport,
+		b.settle, b.measureLatency, b.measureBackfill, b.measureVerify, b.measureImport,
 	} {
 		if err := stage(ctx); err != nil {
 			return err
@@ -92,8 +91,11 @@ func medianOf(runs int, work func(run int) error) (time.Duration, error) {
 	for run := 0; run < runs && err == nil; run++ {
 		times[run], err = timed(func() error { return work(run) })
 	}
-	slices.Sort(times)
-	return times[runs/2], err
+	return median(times), err
+}
+
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
 }
 
 func perSecond(count int, took time.Duration) float64 { return float64(count) / took.Seconds() }

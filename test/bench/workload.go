@@ -73,7 +73,7 @@ type workload struct {
 }
 
 func newWorkload(seed uint64, start time.Time) *workload {
-	random := rand.New(rand.NewPCG(seed, 0)) // Repeatable on purpose.
+	random := rand.New(rand.NewPCG(seed, 0))
 	return &workload{random: random, users: rand.NewZipf(random, 1.1, 10, userCount-1), start: start.UnixMilli()}
 }
 
@@ -111,7 +111,7 @@ func (w *workload) nextApp(label int) *app {
 	if *launching == nil || (*launching).containers == 0 {
 		w.apps++
 		// A user mostly keeps to a few labels.
-		user := (int(w.users.Uint64()) + label/3*167) % userCount // Below userCount.
+		user := (int(w.users.Uint64()) + label/3*167) % userCount
 		cores := int64(1) << w.random.IntN(3)
 		*launching = &app{
 			name: fmt.Sprintf("application_%d_%06d", w.start, w.apps), user: user,

@@ -45,7 +45,7 @@ func (b *bench) measureRebuild(ctx context.Context) (err error) {
 	if b.rebuildRate, err = b.replay(ctx, "rebuild", b.events, true); err != nil {
 		return err
 	}
-	return b.administer(ctx, "CHECKPOINT")
+	return b.settle(ctx)
 }
 
 func (b *bench) measureVerify(ctx context.Context) error {
