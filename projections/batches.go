@@ -25,32 +25,24 @@ const (
 // handoff is between the goroutines that prepare and write. Each channel has room for every part that is under way.
 type handoff struct{ parts, written chan *tables.Part }
 
-// prepare applies the rules, and decides where parts and batches end.
+// batcher decides where parts and batches end.
+type batcher struct {
+	*pipeline
+	batch    *tables.Batch
+	opened   time.Time // when the batch took its first records
+	more     bool      // the log is known to go on
+	underWay int       // parts that the writer has not given back
+	spare    []*tables.Part
+}
+
+// prepare applies the rules to each stretch, and hands the rows to the writer.
 func (p *pipeline) prepare(ctx context.Context, from tables.Checkpoint, in <-chan stretch, out handoff) error {
-	batch := tables.NewBatch(from)
-	var spare []*tables.Part
-	var opened time.Time // when the batch took its first records
-	for underWay, more := 0, false; ; {
-		empty := batch.To.NextOffset == batch.From.NextOffset
-		batchFull := batch.Records+min(stretchRecords, p.batchRecords) > p.batchRecords || batch.PartBytes >= batchBytes ||
-			time.Since(opened) >= p.batchTime
-		full := !empty && (batchFull || batch.To.Sequence-batch.From.Sequence >= partRecords || batch.Bytes() >= partBytes)
-		if (full && underWay < partsAhead) || (!empty && !more && underWay == 0) {
-			var buffers, part *tables.Part
-			if len(spare) > 0 {
-				buffers, spare = spare[0], spare[1:]
-			}
-			if batchFull || !more {
-				part, batch = batch.End(buffers, more)
-			} else {
-				part = batch.Cut(buffers)
-			}
-			out.parts <- part
-			underWay++
+	b := batcher{pipeline: p, batch: tables.NewBatch(from)}
+	for in != nil || !b.partEmpty() {
+		full := b.partFull()
+		if (full && b.underWay < partsAhead) || (!b.partEmpty() && !b.more && b.underWay == 0) {
+			out.parts <- b.cut()
 			continue
-		}
-		if in == nil && empty {
-			return nil
 		}
 		stretches := in
 		if full {
@@ -60,26 +52,57 @@ func (p *pipeline) prepare(ctx context.Context, from tables.Checkpoint, in <-cha
 		case <-ctx.Done():
 			return ctx.Err()
 		case part := <-out.written:
-			if part.Ends != nil {
-				p.preparer.Committed(part.To.Sequence)
-			}
-			if spare, underWay = append(spare, part), underWay-1; !more {
-				spare = nil // They may be large, and a projector that keeps up needs little.
-			}
+			b.takeBack(part)
 		case next, ok := <-stretches:
-			if more = next.more; !ok {
+			if !ok {
 				in = nil
-				continue
-			}
-			began := time.Now()
-			if batch.Records == 0 {
-				opened = began
-			}
-			if err := p.preparer.Prepare(ctx, batch, next.records, next.end); err != nil {
+			} else if err := b.add(ctx, next); err != nil {
 				return err
 			}
-			batch.Took += time.Since(began)
 		}
+	}
+	return nil
+}
+
+func (b *batcher) partEmpty() bool { return b.batch.To.NextOffset == b.batch.From.NextOffset }
+
+func (b *batcher) partFull() bool {
+	return !b.partEmpty() && (b.batchFull() || b.batch.To.Sequence-b.batch.From.Sequence >= partRecords || b.batch.Bytes() >= partBytes)
+}
+
+func (b *batcher) batchFull() bool {
+	return b.batch.Records+min(stretchRecords, b.batchRecords) > b.batchRecords || b.batch.PartBytes >= batchBytes ||
+		time.Since(b.opened) >= b.batchTime
+}
+
+func (b *batcher) add(ctx context.Context, next stretch) error {
+	began := time.Now()
+	if b.more = next.more; b.batch.Records == 0 {
+		b.opened = began
+	}
+	err := b.preparer.Prepare(ctx, b.batch, next.records, next.end)
+	b.batch.Took += time.Since(began)
+	return err
+}
+
+func (b *batcher) cut() (part *tables.Part) {
+	var buffers *tables.Part
+	if len(b.spare) > 0 {
+		buffers, b.spare = b.spare[0], b.spare[1:]
+	}
+	if b.underWay++; b.more && !b.batchFull() {
+		return b.batch.Cut(buffers)
+	}
+	part, b.batch = b.batch.End(buffers, b.more)
+	return part
+}
+
+func (b *batcher) takeBack(written *tables.Part) {
+	if b.underWay--; written.Ends != nil {
+		b.preparer.Committed(written.To.Sequence)
+	}
+	if b.spare = append(b.spare, written); !b.more {
+		b.spare = nil // They may be large, and a projector that keeps up needs little.
 	}
 }
 

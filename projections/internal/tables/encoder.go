@@ -33,12 +33,14 @@ func (e *encoder) boolean(value bool) *encoder {
 }
 
 func (e *encoder) text(value string) *encoder {
-	e.data = append(e.append32(int64(len(value))).data, value...)
+	e.append32(int64(len(value)))
+	e.data = append(e.data, value...)
 	return e
 }
 
 func (e *encoder) bytea(value []byte) *encoder {
-	e.data = append(e.append32(int64(len(value))).data, value...)
+	e.append32(int64(len(value)))
+	e.data = append(e.data, value...)
 	return e
 }
 
