@@ -159,6 +159,7 @@ func (s *heapSink) Event(sources.Position, *events.Event) error {
 	if s.left--; s.left == 0 {
 		var stats runtime.MemStats
 		runtime.GC()
+		runtime.GC() // Pooled decoders outlive one collection.
 		runtime.ReadMemStats(&stats)
 		s.heap = stats.HeapAlloc
 	}

@@ -177,6 +177,7 @@ func (w *heapWatcher) Event(sources.Position, *events.Event) error {
 	if w.count++; w.count%4000 == 0 {
 		var stats runtime.MemStats
 		runtime.GC()
+		runtime.GC() // Pooled decoders outlive one collection.
 		runtime.ReadMemStats(&stats)
 		w.heaps = append(w.heaps, int64(stats.HeapAlloc))
 	}
