@@ -128,7 +128,7 @@ func integer(text []byte) int64 {
 	return value
 }
 
-// parseInteger is several times as quick as big.Int's own, for sums of the usual size.
+// parseInteger reads sums of the usual size as two words, rather than digit by digit as big.Int does.
 func parseInteger(into *big.Int, text []byte) bool {
 	const chunkDigits, chunk = 19, 1e19
 	digits, negative := bytes.CutPrefix(text, []byte("-"))

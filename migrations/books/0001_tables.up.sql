@@ -135,7 +135,7 @@ CREATE TABLE postings (
     -- cover an instant are found by reading each class only as far past the instant as its spans can be long.
     span_class smallint NOT NULL
 );
--- Times are indexed coarsely. A key that repeats is stored once, which makes an index a fifth of the size.
+-- Times are indexed coarsely. A key that repeats is stored once, which makes an index about a quarter of the size.
 CREATE FUNCTION minute_of(milliseconds bigint) RETURNS bigint LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN milliseconds / 60000;
 CREATE FUNCTION day_of(milliseconds bigint) RETURNS bigint LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN milliseconds / 86400000;
 CREATE INDEX postings_by_sequence ON postings (sequence);
