@@ -13,7 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/allocledger/allocledger/internal/decimal"
+	"github.com/allocledger/allocledger/internal/values/decimal"
 	"github.com/allocledger/allocledger/resources"
 )
 

@@ -2,7 +2,7 @@ package ledger
 
 import (
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/recall"
+	"github.com/allocledger/allocledger/internal/books/recall"
 )
 
 // identity is the state of one source and id.

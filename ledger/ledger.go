@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/recall"
+	"github.com/allocledger/allocledger/internal/books/recall"
 )
 
 // Record is one record of the log.

@@ -4,7 +4,7 @@ import (
 	"maps"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/recall"
+	"github.com/allocledger/allocledger/internal/books/recall"
 )
 
 // nodeUse is a node that was fetched or changed by the records up to a sequence. It must stay in memory until they are stored.

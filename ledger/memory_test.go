@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/recall"
+	"github.com/allocledger/allocledger/internal/books/recall"
 )
 
 type countingStore struct {

@@ -1,7 +1,7 @@
 package ledger
 
 import (
-	"github.com/allocledger/allocledger/internal/recall"
+	"github.com/allocledger/allocledger/internal/books/recall"
 )
 
 // nothingStored is the store of a ledger that never forgets.

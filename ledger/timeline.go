@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/allocledger/allocledger/internal/recall"
+	"github.com/allocledger/allocledger/internal/books/recall"
 )
 
 // forever is the end of a span that has none.

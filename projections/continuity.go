@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/allocledger/allocledger/internal/kafkalog"
+	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/projections/internal/tables"
 )
 

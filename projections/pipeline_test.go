@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/allocledger/allocledger/internal/kafkalog"
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/projections/internal/tables"
 )

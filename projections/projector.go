@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/allocledger/allocledger/internal/kafkalog"
+	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/projections/internal/tables"
 )

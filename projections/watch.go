@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/allocledger/allocledger/internal/kafkalog"
+	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/projections/internal/tables"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/allocledger/allocledger/internal/decimal"
+	"github.com/allocledger/allocledger/internal/values/decimal"
 )
 
 // The limits on one parsed map. Sums may pass them.

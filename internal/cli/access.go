@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/allocledger/allocledger/internal/api"
-	"github.com/allocledger/allocledger/internal/server"
+	"github.com/allocledger/allocledger/internal/serve/api"
+	"github.com/allocledger/allocledger/internal/serve/server"
 )
 
 // addAccessFlags adds the flags that say who may reach a server, and how much they may ask of it.

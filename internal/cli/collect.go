@@ -16,9 +16,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/spf13/cobra"
 
-	"github.com/allocledger/allocledger/internal/certs"
-	"github.com/allocledger/allocledger/internal/collect"
-	"github.com/allocledger/allocledger/internal/render"
+	"github.com/allocledger/allocledger/internal/ingest/collect"
+	"github.com/allocledger/allocledger/internal/reports/render"
+	"github.com/allocledger/allocledger/internal/serve/certs"
 )
 
 func newCollectCommand() *cobra.Command {

@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/allocledger/allocledger/internal/collect"
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/ingest/collect"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/sources/yarnlog"
 	"github.com/allocledger/allocledger/internal/sources/yarnrest"
+	"github.com/allocledger/allocledger/internal/values/calendar"
 )
 
 type yarnFlags struct {
@@ -74,7 +74,7 @@ func (f *yarnFlags) configure(config *collect.Config) (err error) {
 		return usagef("--grace and --recovery-time must not be negative")
 	}
 	if f.nodesSince != "" {
-		if config.NodesSince, err = report.ParseTime(f.nodesSince, f.zone.location(), time.Now()); err != nil {
+		if config.NodesSince, err = calendar.ParseTime(f.nodesSince, f.zone.location(), time.Now()); err != nil {
 			return usagef("--nodes-since: %v", err)
 		}
 	}

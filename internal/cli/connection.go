@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/allocledger/allocledger/internal/certs"
-	"github.com/allocledger/allocledger/internal/client"
+	"github.com/allocledger/allocledger/internal/cli/client"
+	"github.com/allocledger/allocledger/internal/serve/certs"
 )
 
 const (

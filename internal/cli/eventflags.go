@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/report"
 	"github.com/allocledger/allocledger/internal/sources"
+	"github.com/allocledger/allocledger/internal/values/calendar"
 	"github.com/allocledger/allocledger/resources"
 )
 
@@ -109,7 +109,7 @@ func (f *eventFlags) encode(eventType string) (record []byte, err error) {
 	}
 	e := &f.event
 	e.Type = events.Type(eventType)
-	if e.Time, err = report.ParseTime(f.time, f.zone.location(), time.Now()); err != nil {
+	if e.Time, err = calendar.ParseTime(f.time, f.zone.location(), time.Now()); err != nil {
 		return nil, fmt.Errorf("--time: %w", err)
 	}
 	if e.ID == "" {

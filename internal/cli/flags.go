@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"github.com/allocledger/allocledger/internal/render"
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/reports/render"
+	"github.com/allocledger/allocledger/internal/values/calendar"
 )
 
 const variableAnnotation = "variable"
@@ -62,7 +62,7 @@ func (z *zoneFlag) location() *time.Location {
 }
 
 func (z *zoneFlag) Set(name string) (err error) {
-	z.given, err = report.ParseZone(name)
+	z.given, err = calendar.ParseZone(name)
 	return err
 }
 

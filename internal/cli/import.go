@@ -6,14 +6,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/allocledger/allocledger/internal/client"
-	"github.com/allocledger/allocledger/internal/importer"
-	"github.com/allocledger/allocledger/internal/render"
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/cli/client"
+	"github.com/allocledger/allocledger/internal/ingest/importer"
+	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/sources/dates"
 	"github.com/allocledger/allocledger/internal/sources/rows"
 	"github.com/allocledger/allocledger/internal/sources/table"
 	"github.com/allocledger/allocledger/internal/sources/text"
+	"github.com/allocledger/allocledger/internal/values/calendar"
 )
 
 func newImportCommand() *cobra.Command {
@@ -121,7 +121,7 @@ func (f *importFlags) resolve(cmd *cobra.Command, paths []string) (options impor
 		return options, usagef("--map: %w", err)
 	}
 	if f.origin != "" {
-		if options.Origin, err = report.ParseTime(f.origin, f.zone.location(), time.Now()); err != nil {
+		if options.Origin, err = calendar.ParseTime(f.origin, f.zone.location(), time.Now()); err != nil {
 			return options, usagef("--origin: %w", err)
 		}
 	}

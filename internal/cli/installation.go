@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/allocledger/allocledger/internal/kafkalog"
 	"github.com/allocledger/allocledger/internal/local"
+	"github.com/allocledger/allocledger/internal/log/kafkalog"
 )
 
 // installation holds the flags that say where a ledger's data lives: in a local folder, or in Kafka and Postgres.

@@ -11,7 +11,7 @@ import (
 	"github.com/segmentio/kafka-go/sasl/scram"
 	"github.com/spf13/cobra"
 
-	"github.com/allocledger/allocledger/internal/certs"
+	"github.com/allocledger/allocledger/internal/serve/certs"
 )
 
 const kafkaPasswordVariable = "ALLOCLEDGER_KAFKA_PASSWORD"

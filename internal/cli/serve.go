@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/allocledger/allocledger/internal/kafkalog"
-	"github.com/allocledger/allocledger/internal/server"
+	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/projections"
 )
 

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/allocledger/allocledger/internal/render"
+	"github.com/allocledger/allocledger/internal/reports/render"
 )
 
 func newStatusCommand() *cobra.Command {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/allocledger/allocledger/internal/render"
-	"github.com/allocledger/allocledger/internal/tokens"
+	"github.com/allocledger/allocledger/internal/reports/render"
+	"github.com/allocledger/allocledger/internal/serve/tokens"
 )
 
 func newTokenCommand() *cobra.Command {

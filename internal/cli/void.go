@@ -3,8 +3,9 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/allocledger/allocledger/internal/render"
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/reports/render"
+	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/values/calendar"
 )
 
 func newVoidCommand() *cobra.Command {
@@ -22,7 +23,7 @@ Without --yes, this only shows what it would do.`,
 	output, connection := addOutputFlag(cmd), addConnectionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		query := paramValues(cmd.Flags(), report.VoidParams)
-		zone, err := report.ParseZone(query.Get("tz"))
+		zone, err := calendar.ParseZone(query.Get("tz"))
 		if err != nil {
 			return usagef("--tz: %w", err)
 		}

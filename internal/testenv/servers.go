@@ -11,8 +11,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/allocledger/allocledger/internal/kafkalog"
 	"github.com/allocledger/allocledger/internal/local"
+	"github.com/allocledger/allocledger/internal/log/kafkalog"
 )
 
 var (

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
 // requestLimit is far above what a refusal takes, so that a busy machine fails no test.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/allocledger/allocledger/internal/certs/certstest"
+	"github.com/allocledger/allocledger/internal/serve/certs/certstest"
 	"github.com/allocledger/allocledger/internal/testenv"
 )
 

@@ -14,8 +14,8 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/allocledger/allocledger/internal/kafkalog"
 	"github.com/allocledger/allocledger/internal/local"
+	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/internal/testenv"
 )
 

@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/allocledger/allocledger/internal/archive"
-	"github.com/allocledger/allocledger/internal/journal"
-	"github.com/allocledger/allocledger/internal/kafkalog"
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/log/archive"
+	"github.com/allocledger/allocledger/internal/log/journal"
+	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
 func (s *site) export() string {

@@ -8,7 +8,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/allocledger/allocledger/internal/kafkalog"
+	"github.com/allocledger/allocledger/internal/log/kafkalog"
 )
 
 // firstDay is when the workload begins.

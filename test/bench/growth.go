@@ -7,8 +7,8 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/allocledger/allocledger/internal/client"
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/cli/client"
+	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
 const runsPerQuery = 21

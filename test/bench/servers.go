@@ -18,9 +18,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/allocledger/allocledger/internal/client"
-	"github.com/allocledger/allocledger/internal/kafkalog"
+	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/local"
+	"github.com/allocledger/allocledger/internal/log/kafkalog"
 )
 
 // servers is Apache Kafka, a PostgreSQL with fsync on, and the built command.

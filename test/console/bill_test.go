@@ -3,8 +3,8 @@ package console
 import (
 	"strconv"
 
-	"github.com/allocledger/allocledger/internal/client"
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/cli/client"
+	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
 // noCapacity sends what Slurm's accounting gives: jobs, and nothing about their nodes.

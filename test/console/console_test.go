@@ -10,9 +10,9 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/allocledger/allocledger/internal/demo"
-	"github.com/allocledger/allocledger/internal/server"
-	"github.com/allocledger/allocledger/internal/tokens"
+	"github.com/allocledger/allocledger/internal/cli/demo"
+	"github.com/allocledger/allocledger/internal/serve/server"
+	"github.com/allocledger/allocledger/internal/serve/tokens"
 )
 
 var screenshot = flag.String("screenshot", "", "write the sample's overview to this PNG `file`")

@@ -13,9 +13,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/allocledger/allocledger/internal/client"
-	"github.com/allocledger/allocledger/internal/importer"
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/cli/client"
+	"github.com/allocledger/allocledger/internal/ingest/importer"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/testenv"
 )
 
@@ -170,7 +170,7 @@ func TestImportWritesNothingUntilAllIsValid(plain *testing.T) {
 
 func TestImportAgainAfterVoidingIt(plain *testing.T) {
 	t := newImportTarget(plain)
-	args := []string{"../../internal/importer/testdata/jobs.sacct", "--tz", "UTC"}
+	args := []string{"../../internal/ingest/importer/testdata/jobs.sacct", "--tz", "UTC"}
 	first := t.load("", args...)
 	usage := t.seconds("hpc")
 	if out, err := t.command("", "void", "--cluster", "hpc", "--import", first.Import, "--reason", "a trial", "--yes").CombinedOutput(); err != nil {

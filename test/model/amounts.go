@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/resources"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
 // The books. A container's stage has the name of its book.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
 type container struct {

@@ -1,7 +1,7 @@
 package model
 
 import (
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
 // labels returns those that have been named, or have held something, by the query's instant.

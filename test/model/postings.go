@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
 // account is what tells one posting from another.

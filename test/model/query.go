@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/resources"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
 // queues returns those that are configured or hold something on a label, and their ancestors.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
 // usage maps books to held units times milliseconds. It is never changed in place.

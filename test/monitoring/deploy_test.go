@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/allocledger/allocledger/internal/demo"
+	"github.com/allocledger/allocledger/internal/cli/demo"
 	"github.com/allocledger/allocledger/internal/testenv"
 )
 

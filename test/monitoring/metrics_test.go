@@ -10,8 +10,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/segmentio/kafka-go"
 
-	"github.com/allocledger/allocledger/internal/kafkalog"
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
 func TestTheBooksAndCountersAreRightAndARebuildMovesNone(t *testing.T) {

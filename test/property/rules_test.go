@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/decimal"
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/values/decimal"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/resources"
 	"github.com/allocledger/allocledger/test/model"

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/allocledger/allocledger/internal/client"
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/cli/client"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/test/model"
 )
 

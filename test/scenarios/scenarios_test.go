@@ -13,9 +13,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/allocledger/allocledger/internal/client"
-	"github.com/allocledger/allocledger/internal/report"
-	"github.com/allocledger/allocledger/internal/server"
+	"github.com/allocledger/allocledger/internal/cli/client"
+	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/resources"
 	"github.com/allocledger/allocledger/test/model"

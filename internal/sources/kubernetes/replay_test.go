@@ -17,9 +17,9 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
-	"github.com/allocledger/allocledger/internal/collect"
-	"github.com/allocledger/allocledger/internal/collect/collecttest"
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/ingest/collect"
+	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/testenv"
 )

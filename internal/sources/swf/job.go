@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/allocledger/allocledger/internal/decimal"
+	"github.com/allocledger/allocledger/internal/values/decimal"
 	"github.com/allocledger/allocledger/resources"
 )
 

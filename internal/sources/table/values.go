@@ -11,9 +11,9 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/allocledger/allocledger/internal/decimal"
 	"github.com/allocledger/allocledger/internal/sources/dates"
 	"github.com/allocledger/allocledger/internal/sources/text"
+	"github.com/allocledger/allocledger/internal/values/decimal"
 	"github.com/allocledger/allocledger/resources"
 )
 

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/allocledger/allocledger/internal/collect"
-	"github.com/allocledger/allocledger/internal/collect/collecttest"
+	"github.com/allocledger/allocledger/internal/ingest/collect"
+	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
 	"github.com/allocledger/allocledger/internal/sources/yarnlog"
 	"github.com/allocledger/allocledger/internal/sources/yarnrest"
 	"github.com/allocledger/allocledger/internal/sources/yarnrest/yarntest"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/allocledger/allocledger/internal/journal"
+	"github.com/allocledger/allocledger/internal/log/journal"
 )
 
 // Checkpoint says how much of the log the tables hold.

@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/recall"
+	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/resources"
 )

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/allocledger/allocledger/internal/journal"
-	"github.com/allocledger/allocledger/internal/recall"
+	"github.com/allocledger/allocledger/internal/books/recall"
+	"github.com/allocledger/allocledger/internal/log/journal"
 )
 
 func (h *history) Identities(identities []recall.Identity) ([][]recall.Use, error) {

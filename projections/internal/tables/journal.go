@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/recall"
+	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/resources"
 )

@@ -2,7 +2,7 @@ package tables
 
 import (
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/recall"
+	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/ledger"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/allocledger/allocledger/internal/recall"
+	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/resources"
 )
 

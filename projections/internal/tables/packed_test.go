@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/recall"
+	"github.com/allocledger/allocledger/internal/books/recall"
 )
 
 func TestPackedEventsComeBackTheSame(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/recall"
+	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/ledger"
 )
 

@@ -1,8 +1,8 @@
 package tables
 
 import (
-	"github.com/allocledger/allocledger/internal/recall"
-	"github.com/allocledger/allocledger/internal/rollup"
+	"github.com/allocledger/allocledger/internal/books/recall"
+	"github.com/allocledger/allocledger/internal/books/rollup"
 	"github.com/allocledger/allocledger/ledger"
 )
 

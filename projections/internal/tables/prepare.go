@@ -11,8 +11,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/journal"
-	"github.com/allocledger/allocledger/internal/recall"
+	"github.com/allocledger/allocledger/internal/books/recall"
+	"github.com/allocledger/allocledger/internal/log/journal"
 	"github.com/allocledger/allocledger/ledger"
 )
 

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/allocledger/allocledger/internal/rollup"
+	"github.com/allocledger/allocledger/internal/books/rollup"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/resources"
 )

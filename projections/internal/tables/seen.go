@@ -3,7 +3,7 @@ package tables
 import (
 	"context"
 
-	"github.com/allocledger/allocledger/internal/recall"
+	"github.com/allocledger/allocledger/internal/books/recall"
 )
 
 // seenFilter is a Bloom filter of all identities and containers in the tables, which spares nearly every search for a new one.

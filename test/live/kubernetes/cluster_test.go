@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/allocledger/allocledger/internal/collect/collecttest"
+	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
 	"github.com/allocledger/allocledger/internal/testenv"
 )
 

@@ -17,8 +17,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/allocledger/allocledger/internal/collect/collecttest"
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/testenv"
 )
 

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/allocledger/allocledger/internal/collect/collecttest"
+	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
 	"github.com/allocledger/allocledger/internal/testenv"
 )
 

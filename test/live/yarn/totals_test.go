@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/sources/yarnrest/yarntest"
 	"github.com/allocledger/allocledger/resources"
 )

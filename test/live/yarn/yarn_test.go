@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/allocledger/allocledger/internal/collect/collecttest"
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/sources/yarnrest/yarntest"
 	"github.com/allocledger/allocledger/internal/testenv"
 )

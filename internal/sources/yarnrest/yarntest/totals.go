@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/allocledger/allocledger/internal/collect/collecttest"
-	"github.com/allocledger/allocledger/internal/report"
+	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
+	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
 // LabelLine writes one label's books, or nothing if they are all empty.

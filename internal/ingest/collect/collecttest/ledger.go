@@ -1,0 +1,110 @@
+// Package collecttest gives the tests of collectors a real ledger, and ways to question it.
+package collecttest
+
+import (
+	"fmt"
+	"log/slog"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/cli/client"
+	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/serve/server"
+	"github.com/allocledger/allocledger/internal/sources"
+	"github.com/allocledger/allocledger/internal/testenv"
+)
+
+// Ledger is one cluster in a running ledger.
+type Ledger struct {
+	Client  *client.Client
+	Cluster string
+	t       testing.TB
+}
+
+// Start returns an empty ledger that stops with the test. The package's TestMain must call testenv.Main.
+func Start(t testing.TB) *Ledger {
+	t.Helper()
+	running, err := server.Start(t.Context(), server.Config{
+		Kafka: testenv.Kafka(t), Postgres: testenv.Postgres(t), Listen: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler),
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = running.Close() })
+	return &Ledger{Client: &client.Client{Server: running.URL()}, Cluster: "test", t: t}
+}
+
+// For returns a cluster of a subtest's own in the same ledger, which is quicker than starting another.
+func (l *Ledger) For(t testing.TB) *Ledger { return &Ledger{Client: l.Client, Cluster: t.Name(), t: t} }
+
+// Rows returns a report on the cluster. The filters are a query string.
+func Rows[Row any](l *Ledger, spec report.Spec, filters string) []Row {
+	l.t.Helper()
+	query, err := url.ParseQuery(filters)
+	if err != nil {
+		l.t.Fatal(err)
+	}
+	query.Set("cluster", l.Cluster)
+	query.Set("wait", "true")
+	result, err := client.Get[Row](l.t.Context(), l.Client, spec, query)
+	if err != nil {
+		l.t.Fatalf("%s?%s: %v", spec.Name, filters, err)
+	}
+	return result.Rows
+}
+
+// Send records events as a source, as an importer would.
+func (l *Ledger) Send(source string, all ...*events.Event) {
+	l.t.Helper()
+	var records [][]byte
+	for _, event := range all {
+		event.Cluster, event.Source = l.Cluster, source
+		if err := sources.Identify(event); err != nil {
+			l.t.Fatal(err)
+		}
+		record, err := events.Encode(event)
+		if err != nil {
+			l.t.Fatal(err)
+		}
+		records = append(records, record)
+	}
+	if _, err := l.Client.Send(l.t.Context(), records, report.SendOptions{Wait: true, SkipKnown: true}); err != nil {
+		l.t.Fatal(err)
+	}
+}
+
+// WantNoAnomalies fails the test if one was ever raised, even one that has been resolved.
+func (l *Ledger) WantNoAnomalies() {
+	l.t.Helper()
+	for _, anomaly := range Rows[report.Anomaly](l, report.Anomalies, "all=true") {
+		l.t.Errorf("anomaly %s of node %q, container %q, at %s", anomaly.Kind, anomaly.Node, anomaly.Container, anomaly.Time)
+	}
+}
+
+// Text writes amounts in one comparable form, such as "cpu=1.5 memory=1024".
+func Text(amounts report.Amounts) string {
+	size, err := amounts.Resources()
+	if err != nil {
+		return fmt.Sprint(amounts)
+	}
+	return strings.ReplaceAll(size.String(), ",", " ")
+}
+
+// Eventually waits until check finds no fault. The limit only keeps a broken test from hanging.
+func Eventually(t testing.TB, what string, check func() error) {
+	t.Helper()
+	deadline := time.Now().Add(5 * time.Minute)
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		err := check()
+		if err == nil {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("waiting for %s: %v", what, err)
+		}
+		time.Sleep(pause)
+	}
+}

@@ -1,0 +1,77 @@
+package collect
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math/big"
+	"net/url"
+	"slices"
+
+	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/sources"
+	"github.com/allocledger/allocledger/resources"
+)
+
+// Gap is the scheduler's own total less the ledger's, in cores, bytes or devices.
+type Gap struct {
+	Label    string // as in tables, or <all> for the whole cluster
+	Book     string
+	Resource string
+	Amount   *big.Rat
+}
+
+// gaps compares the totals, sets the metric for every one, and returns those that differ.
+func (c *Collector) gaps(ctx context.Context, snapshot *sources.Snapshot, p *plan) ([]Gap, error) {
+	if len(snapshot.Totals) == 0 {
+		return nil, nil
+	}
+	// A reading takes a while, and what began during it is in the scheduler's totals.
+	at := snapshot.Time
+	for _, container := range snapshot.Containers {
+		for _, change := range []sources.Moment{container.Started, container.Ended} {
+			if change.Time.After(at) {
+				at = change.Time
+			}
+		}
+	}
+	var labels []report.Label
+	err := each(ctx, p.books, report.Labels, url.Values{"at": {timeParam(at)}}, func(row report.Label) { labels = append(labels, row) })
+	if err != nil {
+		return nil, fmt.Errorf("reading the ledger: %w", err)
+	}
+	var all []Gap
+	for _, total := range snapshot.Totals {
+		all = append(all, gapsOf(total.Label, "capacity", total.Capacity, labels, func(b report.Books) report.Amounts { return b.Capacity })...)
+		all = append(all, gapsOf(total.Label, "allocated", total.Allocated, labels, func(b report.Books) report.Amounts { return b.Allocated })...)
+	}
+	c.metrics.setGaps(all)
+	return slices.DeleteFunc(all, func(gap Gap) bool { return gap.Amount.Sign() == 0 }), nil
+}
+
+func gapsOf(label *string, book string, said *resources.Resources, rows []report.Label, held func(report.Books) report.Amounts) []Gap {
+	if said == nil {
+		return nil
+	}
+	amounts, differences := report.AmountsOf(*said), map[string]*big.Rat{}
+	for resource := range amounts {
+		differences[resource] = amounts.Rat(resource)
+	}
+	for _, row := range rows {
+		if label == nil || *label == row.Label {
+			for resource := range held(row.Books) {
+				differences[resource] = new(big.Rat).Sub(cmp.Or(differences[resource], new(big.Rat)), held(row.Books).Rat(resource))
+			}
+		}
+	}
+	name := "<all>"
+	if label != nil {
+		name = cmp.Or(*label, "<default>")
+	}
+	var gaps []Gap
+	for _, resource := range slices.Sorted(maps.Keys(differences)) {
+		gaps = append(gaps, Gap{Label: name, Book: book, Resource: resource, Amount: differences[resource]})
+	}
+	return gaps
+}

@@ -1,0 +1,105 @@
+package collect
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/big"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/sources"
+)
+
+// maxPerDemand bounds the containers made for one demand. The last one holds the rest, so the amounts stay exact.
+const maxPerDemand = 10_000
+
+// expand turns demands into numbered slots.
+func expand(demands []sources.Demand) []sources.Container {
+	var all []sources.Container
+	for _, demand := range demands {
+		for number := 1; number <= min(demand.Count, maxPerDemand); number++ {
+			size := demand.Each
+			if number == maxPerDemand {
+				size = size.Multiply(big.NewRat(int64(demand.Count-number+1), 1))
+			}
+			all = append(all, sources.Container{
+				ID: fmt.Sprintf("%s#%d", demand.Key, number), Slot: true,
+				Stage: demand.Stage, Label: demand.Label, Resources: size, Owner: demand.Owner,
+			})
+		}
+	}
+	return all
+}
+
+// slotOf returns "" for an id that names no slot.
+func slotOf(id string) string { return id[:max(0, strings.LastIndexByte(id, '@'))] }
+
+// fillSlots gives each container in a slot its full id, and adds the containers that they replace as ended.
+func (p *plan) fillSlots(ctx context.Context, all []sources.Container) ([]sources.Container, error) {
+	occupants := map[string]report.Container{}
+	for _, id := range slices.Sorted(maps.Keys(p.containers)) {
+		occupants[slotOf(id)] = p.containers[id]
+	}
+	var newcomers []*sources.Container
+	for i := range all {
+		if c := &all[i]; c.Slot {
+			if held, taken := occupants[c.ID]; taken && (held.App == c.App || p.outdated(held.Since)) {
+				c.ID = held.Container
+			} else {
+				newcomers = append(newcomers, c)
+			}
+		}
+	}
+	vacated, err := p.vacated(ctx, newcomers)
+	if err != nil {
+		return nil, err
+	}
+	var replaced []sources.Container
+	for _, c := range newcomers {
+		held, taken := occupants[c.ID]
+		c.Started = c.Started.Or(p.now.Time).NotBefore(vacated[c.ID]).NotBefore(held.Since)
+		if taken {
+			replaced = append(replaced, sources.Container{ID: held.Container, Name: held.Name, Ended: sources.Around(c.Started.Time)})
+		}
+		if first, known := p.renewed[c.App]; c.App != "" && (!known || c.Started.Time.Before(first)) {
+			p.renewed[c.App] = c.Started.Time
+		}
+		c.ID += "@" + timeParam(c.Started.Time)
+	}
+	return append(all, replaced...), nil
+}
+
+// vacated says when slots were last left, as far as that is after a newcomer's start: the time before is already counted.
+func (p *plan) vacated(ctx context.Context, newcomers []*sources.Container) (map[string]time.Time, error) {
+	last := map[string]time.Time{}
+	note := func(id string, at time.Time) {
+		if slot := slotOf(id); at.After(last[slot]) {
+			last[slot] = at
+		}
+	}
+	for id, lostAt := range p.lost {
+		note(id, lostAt)
+	}
+	earliest := p.now.Time
+	for _, c := range newcomers {
+		if c.Started.Known() && c.Started.Time.Before(earliest) {
+			earliest = c.Started.Time
+		}
+	}
+	if earliest.Equal(p.now.Time) {
+		return last, nil
+	}
+	releases, err := p.history(ctx, url.Values{
+		"type": {string(events.ContainerReleased)}, "source": {p.config.Source},
+		"from": {timeParam(earliest)}, "to": {timeParam(p.now.Time.Add(time.Millisecond))},
+	})
+	for _, release := range releases {
+		note(release.about.Container, release.time)
+	}
+	return last, err
+}

@@ -1,0 +1,127 @@
+package importer
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/allocledger/allocledger/internal/ingest/collect"
+	"github.com/allocledger/allocledger/internal/sources"
+	"github.com/allocledger/allocledger/internal/sources/eventsfile"
+	"github.com/allocledger/allocledger/internal/sources/kubernetes"
+	"github.com/allocledger/allocledger/internal/sources/sacct"
+	"github.com/allocledger/allocledger/internal/sources/swf"
+	"github.com/allocledger/allocledger/internal/sources/table"
+	"github.com/allocledger/allocledger/internal/sources/yarnlog"
+)
+
+type format struct {
+	name string
+	read func(ctx context.Context, files []sources.File, j *job) error
+	// noisy formats hold stray bytes in lines that are not read.
+	noisy bool
+}
+
+var (
+	eventsFormat = &format{name: "events", read: oneByOne(func(file sources.File, j *job) error {
+		return eventsfile.Read(file, eventsfile.Options{Cluster: j.Cluster, Source: j.Source, Import: j.importID, Dates: j.Dates}, j.collector)
+	})}
+	yarnFormat = &format{name: "yarn-log", noisy: true, read: func(ctx context.Context, files []sources.File, j *job) error {
+		return yarnlog.Logs{Held: j.held()}.Read(ctx, files, j.sourceOptions(), j.collector)
+	}}
+	sacctFormat = &format{name: "sacct", read: oneByOne(func(file sources.File, j *job) error {
+		return sacct.Read(file, j.Options.Options, sampler{j.collector, &j.slurmJobs})
+	})}
+	swfFormat = &format{name: "swf", read: oneByOne(func(file sources.File, j *job) error {
+		return swf.Read(file, j.Options.Options, j.collector)
+	})}
+	kubernetesFormat = &format{name: "kubernetes", read: readKubernetes}
+	tableFormat      = &format{name: "table", read: oneByOne(func(file sources.File, j *job) error {
+		return table.Read(file, j.Options.Options, j.Table, j.collector)
+	})}
+
+	formats = []*format{eventsFormat, yarnFormat, sacctFormat, swfFormat, kubernetesFormat, tableFormat}
+)
+
+// Formats returns the values of Options.Format.
+func Formats() []string {
+	names := make([]string, len(formats))
+	for i, f := range formats {
+		names[i] = f.name
+	}
+	return names
+}
+
+// recognise returns nil for an empty file.
+func recognise(in *input, options *Options) (*format, error) {
+	head, err := in.head()
+	if err != nil || (len(bytes.TrimSpace(head)) == 0 && len(head) < headBytes) {
+		return nil, err
+	}
+	if named := slices.Index(Formats(), options.Format); named >= 0 {
+		return formats[named], nil
+	}
+	if found := detect(head, options); found != nil {
+		return found, nil
+	}
+	return nil, fmt.Errorf("%s: the format is not recognised; if it is one of %s, name it with --format",
+		in.name, strings.Join(Formats(), ", "))
+}
+
+// detect tries the surest signs first. The last two only choose the reader that can best say what is missing.
+func detect(head []byte, options *Options) *format {
+	described := options.Table.Kind != "" || options.Table.Map != nil
+	switch {
+	case kubernetes.Detect(head):
+		return kubernetesFormat
+	case eventsfile.Detect(head):
+		return eventsFormat
+	case described && table.Fits(head, options.Table):
+		return tableFormat
+	case yarnlog.Detect(head):
+		return yarnFormat
+	case sacct.Detect(head, options.Columns):
+		return sacctFormat
+	case swf.Detect(head):
+		return swfFormat
+	case table.Fits(head, options.Table), described:
+		return tableFormat
+	case sacct.DetectBare(head):
+		return sacctFormat
+	case table.Resembles(head), options.Columns != nil:
+		return tableFormat
+	}
+	return nil
+}
+
+func oneByOne(read func(sources.File, *job) error) func(context.Context, []sources.File, *job) error {
+	return func(_ context.Context, files []sources.File, j *job) error {
+		for _, file := range files {
+			if err := read(file, j); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func (j *job) sourceOptions() sources.Options {
+	return sources.Options{Cluster: j.Cluster, Source: j.Source, Zone: j.Dates.Zone}
+}
+
+// readKubernetes needs what the ledger holds, since a dump ends a pod by not listing it.
+func readKubernetes(ctx context.Context, files []sources.File, j *job) error {
+	return kubernetes.Dumps{Conversion: j.Kubernetes, Held: j.held()}.Read(ctx, files, j.sourceOptions(), j.collector)
+}
+
+// held returns nil if there is no ledger to ask.
+func (j *job) held() sources.Held {
+	if j.ledger == nil {
+		return nil
+	}
+	return func(ctx context.Context, cluster, source string) (*sources.Snapshot, error) {
+		return collect.Held(ctx, j.ledger, cluster, source)
+	}
+}

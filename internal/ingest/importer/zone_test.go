@@ -1,0 +1,56 @@
+package importer
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
+)
+
+// dump lists the jobs from first to last, which start 7 minutes apart.
+func dump(first, last int) string {
+	text := "JobID|Start|End|NodeList|AllocTRES\n"
+	for id := first; id <= last; id++ {
+		start := time.Date(2026, 3, 1, 0, 7*id, 0, 0, time.UTC)
+		text += fmt.Sprintf("%d|%s|%s|n[1-2]|cpu=2\n", id, start.Format(time.DateTime), start.Add(time.Hour).Format(time.DateTime))
+	}
+	return text
+}
+
+func TestJobsUnderAnotherZoneAreNoted(t *testing.T) {
+	ledger := collecttest.Start(t).Client
+	runs := func(hours ...int) string {
+		text := "JobID|Start|Elapsed|AllocTRES\n"
+		for _, hour := range hours {
+			text += fmt.Sprintf("1|2026-03-01T%02d:00:00|1|cpu=1\n2|2026-03-01T%02[1]d:00:00|1|cpu=1\n", hour)
+		}
+		return text
+	}
+	for name, c := range map[string]struct {
+		before, after string
+		offset        time.Duration
+		want          string
+	}{
+		"one file":          {dump(1, 1), dump(1, 1), time.Hour, `job 1 starts at 2026-02-28T23:07:00Z here, and at 2026-03-01T00:07:00Z in cluster "one file"`},
+		"a later dump":      {dump(1, 200), dump(198, 400), -345 * time.Minute, "job 199 starts at 2026-03-02T04:58:00Z here, and at 2026-03-01T23:13:00Z"},
+		"an earlier dump":   {dump(198, 400), dump(1, 200), 9 * time.Hour, "job 199 starts at 2026-03-01T14:13:00Z here, and at 2026-03-01T23:13:00Z"},
+		"the same zone":     {dump(1, 200), dump(100, 300), 0, ""},
+		"other jobs":        {dump(1, 20), dump(21, 40), time.Hour, ""},
+		"one requeue":       {dump(1, 1), strings.Replace(dump(1, 9), "00:07:00", "00:37:00", 1), 0, ""},
+		"hourly, on one id": {runs(1, 2), runs(3, 4), 0, ""},
+		"daily, on one id":  {runs(1), strings.ReplaceAll(runs(1), "03-01", "03-02"), 0, ""},
+	} {
+		options := testOptions()
+		options.Cluster = name
+		load(t, ledger, options, c.before)
+		options.Dates.Zone = time.FixedZone("other", int(c.offset.Seconds()))
+		for _, options.DryRun = range []bool{true, false} {
+			_, notes := load(t, ledger, options, c.after)
+			if strings.Contains(notes, "another --tz") != (c.want != "") || !strings.Contains(notes, c.want) {
+				t.Errorf("%s: got the notes %q, want %q", name, notes, c.want)
+			}
+		}
+	}
+}

@@ -1,0 +1,94 @@
+// Package journal numbers the log's records and chains their hashes.
+package journal
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"strconv"
+	"strings"
+
+	"github.com/allocledger/allocledger/internal/books/recall"
+	"github.com/allocledger/allocledger/internal/log/kafkalog"
+)
+
+// The record headers that have a meaning.
+const (
+	// SenderHeader names who sent the record. The API sets it.
+	SenderHeader = "allocledger-sender"
+	// SequenceHeader marks a restored record with its sequence, so that a repeat of it takes none.
+	SequenceHeader = "allocledger-sequence"
+)
+
+const (
+	maxSenderBytes = 512
+	// latestRecordedAt, the start of the year 3000, bounds what a stray timestamp can do to arithmetic on times.
+	latestRecordedAt = 32503680000000
+)
+
+// Hash is a SHA-256 hash.
+type Hash [sha256.Size]byte
+
+func (h Hash) String() string { return hex.EncodeToString(h[:]) }
+
+// Entry is a record with its place in the chain.
+type Entry struct {
+	Sequence   int64
+	Offset     int64
+	RecordedAt int64 // Unix milliseconds
+	Sender     string
+	Bytes      []byte
+	Hash       Hash
+}
+
+// Head is the end of a chain. The zero value is the empty chain.
+type Head struct {
+	Sequence   int64
+	RecordedAt int64
+	Hash       Hash
+}
+
+// Append gives the log's next record its place. It returns false for a repeat of a restored record, which has none.
+func (h *Head) Append(record kafkalog.Record) (Entry, bool) {
+	var sender string
+	for _, header := range record.Headers {
+		switch header.Key {
+		case SenderHeader:
+			sender = cleanSender(header.Value)
+		case SequenceHeader:
+			if sequence, err := strconv.ParseInt(string(header.Value), 10, 64); err == nil && sequence >= 1 && sequence <= h.Sequence {
+				return Entry{}, false
+			}
+		}
+	}
+	h.Sequence++
+	h.RecordedAt = min(max(h.RecordedAt, record.Time), latestRecordedAt)
+
+	digest := sha256.Sum256(record.Value)
+	link := append(make([]byte, 0, 160), h.Hash[:]...)
+	link = binary.BigEndian.AppendUint64(link, uint64(h.Sequence))
+	link = binary.BigEndian.AppendUint64(link, uint64(h.RecordedAt))
+	h.Hash = sha256.Sum256(append(append(link, digest[:]...), sender...))
+	return Entry{h.Sequence, record.Offset, h.RecordedAt, sender, record.Value, h.Hash}, true
+}
+
+// cleanSender makes any producer's header into text that Postgres can hold. Cleaning twice changes nothing.
+func cleanSender(header []byte) string {
+	text := string(header[:min(len(header), maxSenderBytes)])
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "?"), "\x00", "?")
+}
+
+// IdentityHash is the value of the journal's identity column. Different identities may share one.
+func IdentityHash(identity recall.Identity) int64 {
+	text := make([]byte, 0, 160)
+	for _, part := range [...]string{identity.Cluster, identity.Source, identity.ID} {
+		text = append(append(text, part...), 0)
+	}
+	digest := sha256.Sum256(text)
+	return int64(binary.BigEndian.Uint64(digest[:]))
+}
+
+// NewRecord returns what to append to the log, so that it is journalled with a sender and at a time.
+func NewRecord(bytes []byte, sender string, recordedAt int64) kafkalog.Record {
+	return kafkalog.Record{Time: recordedAt, Value: bytes, Headers: []kafkalog.Header{{Key: SenderHeader, Value: []byte(sender)}}}
+}

@@ -1,0 +1,59 @@
+package kafkalog_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/allocledger/allocledger/internal/local"
+	"github.com/allocledger/allocledger/internal/log/kafkalog"
+)
+
+func TestATransactionOpenWhenTheLocalBrokerEndsStaysAborted(t *testing.T) {
+	t.Parallel()
+	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
+		t.Run(signal.String(), func(t *testing.T) {
+			dir := t.TempDir()
+			stack, err := local.Start(t.Context(), local.Options{Dir: dir, SkipPostgres: true, Throwaway: true})
+			check(t, err)
+			t.Cleanup(func() { check(t, stack.Close()) })
+			f := withoutTopic(t, kafkalog.Config{Brokers: []string{stack.Kafka}})
+			check(t, f.Ensure(t.Context(), true))
+			brokerID := func() (pid int) {
+				holder, err := os.ReadFile(filepath.Join(dir, "kafka.lock"))
+				check(t, err)
+				_, err = fmt.Sscan(string(holder), &pid)
+				check(t, err)
+				return pid
+			}
+			restart := func(signal syscall.Signal) {
+				old := brokerID()
+				check(t, syscall.Kill(old, signal))
+				eventually(t, func(ctx context.Context) error {
+					if brokerID() == old {
+						return os.ErrProcessDone
+					}
+					return f.Ensure(ctx, false)
+				})
+			}
+
+			interrupted := f.producer(kgo.TransactionalID("etl"))
+			f.begin(interrupted, "left open")
+			restart(signal)
+			if err := interrupted.EndTransaction(t.Context(), kgo.TryCommit); err == nil {
+				t.Fatal("the producer was told that its aborted transaction committed")
+			}
+			successor := f.producer(kgo.TransactionalID("etl"))
+			f.begin(successor, "committed")
+			check(t, successor.EndTransaction(t.Context(), kgo.TryCommit))
+			same(t, f.valuesFrom(0), []string{"committed"})
+			restart(syscall.SIGKILL)
+			same(t, f.valuesFrom(0), []string{"committed"})
+		})
+	}
+}

@@ -1,0 +1,138 @@
+// Package api is the ledger's HTTP interface.
+package api
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/reports/query"
+	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/serve/tokens"
+	"github.com/allocledger/allocledger/projections"
+)
+
+// API serves one ledger.
+type API struct {
+	Store     *projections.Store
+	Kafka     *kafkalog.Client
+	Projector *projections.Projector
+	Metrics   http.Handler
+	Logger    *slog.Logger
+	Version   string
+	// LocalKafka and LocalPostgres are shown by status in local mode.
+	LocalKafka, LocalPostgres string
+	// Tokens is nil where whoever can connect may do anything.
+	Tokens       *tokens.Keeper
+	Hosts        Hosts
+	QueryTimeout time.Duration
+
+	lanes lanes
+}
+
+// call is one request to a route.
+type call struct {
+	*http.Request
+	*query.Params
+	out    http.ResponseWriter
+	caller caller
+
+	turns     []*turn
+	reporting bool // one of the turns is a report's
+}
+
+// Handler returns the handler of every route. It is called once.
+func (a *API) Handler() http.Handler {
+	a.QueryTimeout = cmp.Or(a.QueryTimeout, DefaultQueryTimeout)
+	a.lanes = newLanes(min(longestQueue, a.QueryTimeout))
+	mux := http.NewServeMux()
+	methods := map[string]string{}
+	for _, route := range a.routes() {
+		methods[strings.TrimSuffix(route.path, "{$}")] = route.method
+		mux.Handle(route.method+" "+route.path, a.guarded(route.allows, route.serve))
+	}
+	mux.Handle("/", a.guarded(anyone, func(c *call) error {
+		if method, known := methods[c.URL.Path]; known {
+			c.out.Header().Set("Allow", method)
+			return report.NewProblem(http.StatusMethodNotAllowed, c.URL.Path+" takes "+method)
+		}
+		return report.NewProblem(http.StatusNotFound, fmt.Sprintf("there is no route %q; /openapi.json lists them", c.URL.Path))
+	}))
+	return mux
+}
+
+// guarded is the one way in.
+func (a *API) guarded(allowed policy, handle func(*call) error) http.HandlerFunc {
+	return func(out http.ResponseWriter, request *http.Request) {
+		setSafetyHeaders(out.Header())
+		c := &call{Request: request, out: pacedWriter{out}}
+		defer func() {
+			for _, held := range c.turns {
+				held.leave()
+			}
+		}()
+		err := a.admit(c, allowed)
+		if err == nil {
+			err = handle(c)
+		}
+		if err != nil {
+			a.refuse(c, err)
+		}
+	}
+}
+
+func (r route) serve(c *call) error {
+	if !r.takesEvents {
+		if err := c.refuseBody(); err != nil {
+			return err
+		}
+	}
+	// A page's query string is for its script.
+	if !r.allows.page {
+		if err := c.readParams(r.params); err != nil {
+			return err
+		}
+	}
+	return r.handle(c)
+}
+
+func (c *call) readParams(allowed []report.Param) error {
+	values, err := url.ParseQuery(c.URL.RawQuery)
+	if err != nil {
+		return report.Invalid("the query string cannot be read: " + err.Error())
+	}
+	c.Params = query.NewParams(values, allowed, time.Now())
+	if c.Confine(c.caller.Clusters); c.Err() != nil {
+		return c.Err()
+	}
+	for _, name := range []string{"by", "without"} {
+		if count := strings.Count(strings.Join(values[name], ","), ",") + 1; count > maxListItems {
+			return report.Invalid(fmt.Sprintf("%s: has %d keys, over the limit of %d", name, count, maxListItems))
+		}
+	}
+	if values.Has("cluster") {
+		return c.caller.checkCluster(values.Get("cluster"))
+	}
+	return nil
+}
+
+func (c *call) answer(status int, body any) error {
+	return writeJSON(c.out, status, "application/json", body)
+}
+
+func writeJSON(out http.ResponseWriter, status int, contentType string, body any) error {
+	text, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	out.Header().Set("Content-Type", contentType)
+	out.WriteHeader(status)
+	_, _ = out.Write(append(text, '\n')) // A client that has gone needs no answer.
+	return nil
+}

@@ -1,0 +1,120 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/allocledger/allocledger/internal/reports/report"
+)
+
+// DefaultQueryTimeout is how long a report may take unless API.QueryTimeout says otherwise.
+const DefaultQueryTimeout = 5 * time.Minute
+
+const (
+	// longestQueue is how long a request waits for its turn, unless the query timeout is shorter.
+	longestQueue = 30 * time.Second
+	// maxListItems is above the 6 keys and 32 tags that a container can have.
+	maxListItems = 40
+
+	// Reports and lookups together stay below the size of the store's pool, which leaves room for health checks.
+	maxReports  = 4
+	maxLookups  = 2
+	maxBulkJobs = 2 // of the reports
+
+	smallBodyBytes = 1 << 20
+	// leastBodyBytes is what any body counts for, since a request costs memory too.
+	leastBodyBytes = 32 << 10
+	smallBodyRoom  = 32 << 20
+	largeBodyRoom  = 3 * report.MaxRequestBytes
+
+	// An answer is dropped if its client does not take a piece of it in time.
+	answerPiece     = 256 << 10
+	answerPieceTime = 30 * time.Second
+)
+
+// lane bounds how much of one kind of work goes on at once. The rest waits in order.
+type lane struct {
+	room     *semaphore.Weighted
+	patience time.Duration
+	what     string
+}
+
+// lanes keep each kind of request from starving the others.
+type lanes struct {
+	reports, bulk, lookups, smallBodies, largeBodies lane
+}
+
+func newLanes(patience time.Duration) lanes {
+	sized := func(size int64, what string) lane { return lane{semaphore.NewWeighted(size), patience, what} }
+	return lanes{
+		reports: sized(maxReports, "other reports"), bulk: sized(maxBulkJobs, "other exports and voids"), lookups: sized(maxLookups, "other lookups"),
+		smallBodies: sized(smallBodyRoom, "other events"), largeBodies: sized(largeBodyRoom, "other large batches of events"),
+	}
+}
+
+// turn is a request's part of a lane.
+type turn struct {
+	room *semaphore.Weighted
+	size int64
+}
+
+func (l lane) enter(ctx context.Context, size int64) (*turn, error) {
+	waiting, cancel := context.WithTimeout(ctx, l.patience)
+	defer cancel()
+	if l.room.Acquire(waiting, size) != nil {
+		return nil, report.NewProblem(http.StatusServiceUnavailable, fmt.Sprintf("the server has been busy with %s for %s; try again", l.what, l.patience))
+	}
+	return &turn{l.room, size}, nil
+}
+
+func (t *turn) shrinkTo(size int64) {
+	if size < t.size {
+		t.room.Release(t.size - size)
+		t.size = size
+	}
+}
+
+func (t *turn) leave() { t.shrinkTo(0) }
+
+// hold enters a lane until the call has been answered.
+func (c *call) hold(l lane, size int64) (*turn, error) {
+	held, err := l.enter(c.Context(), size)
+	if err == nil {
+		c.turns = append(c.turns, held)
+	}
+	return held, err
+}
+
+// beginReport waits for a turn that lasts while the answer is sent too, since the answer is what takes the memory.
+func (a *API) beginReport(c *call) error {
+	_, err := c.hold(a.lanes.reports, 1)
+	c.reporting = err == nil
+	return err
+}
+
+// beginBulk is beginReport for work that has no time limit.
+func (a *API) beginBulk(c *call) error {
+	if _, err := c.hold(a.lanes.bulk, 1); err != nil {
+		return err
+	}
+	return a.beginReport(c)
+}
+
+// pacedWriter drops a client that has stopped reading, which would otherwise keep its turn for ever.
+type pacedWriter struct{ http.ResponseWriter }
+
+func (w pacedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (w pacedWriter) Write(text []byte) (written int, err error) {
+	for written < len(text) && err == nil {
+		_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(answerPieceTime))
+		var count int
+		count, err = w.ResponseWriter.Write(text[written:min(written+answerPiece, len(text))])
+		written += count
+	}
+	return written, err
+}

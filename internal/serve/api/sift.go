@@ -1,0 +1,79 @@
+package api
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/books/recall"
+	"github.com/allocledger/allocledger/internal/reports/query"
+	"github.com/allocledger/allocledger/internal/reports/report"
+)
+
+// chunkEvents is how many of a request's events are held decoded, in which form they take several times their bytes.
+const chunkEvents = 1000
+
+// decodeEach validates a request's records and hands them to visit in order, some at a time, in a slice that it uses again.
+func (c *call) decodeEach(records [][]byte, visit func([]*events.Event) error) error {
+	now, position := time.Now(), 0
+	decoded := make([]*events.Event, 0, min(len(records), chunkEvents))
+	for chunk := range slices.Chunk(records, chunkEvents) {
+		decoded = decoded[:0]
+		for _, record := range chunk {
+			position++
+			event, err := events.Decode(record)
+			if err == nil {
+				err = event.CheckRecordedAt(now)
+			}
+			if err != nil && len(records) == 1 {
+				return report.Invalid(err.Error())
+			} else if err != nil {
+				return report.Invalid(fmt.Sprintf("event %d of %d: %v; none was recorded", position, len(records), err))
+			}
+			if err := c.caller.checkCluster(event.Cluster); err != nil {
+				return err
+			}
+			event.Extensions = nil // The record has them, and as a map they can take many times its size.
+			decoded = append(decoded, event)
+		}
+		if err := visit(decoded); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sifting is what must be remembered of a request's valid events in order to record them.
+type sifting struct {
+	known  []bool          // for each event, whether it is left out
+	voids  []*events.Event // those that are not left out
+	voided map[recall.Identity]bool
+}
+
+// sift validates a request's records. Given the books, it also finds those that need no recording.
+func (c *call) sift(records [][]byte, books *query.Question) (*sifting, error) {
+	s := &sifting{known: make([]bool, 0, len(records)), voided: map[recall.Identity]bool{}}
+	return s, c.decodeEach(records, func(chunk []*events.Event) (err error) {
+		var standings []report.Standing
+		if books != nil {
+			if standings, err = query.Standings(books, chunk); err != nil {
+				return err
+			}
+		}
+		for i, event := range chunk {
+			s.add(event, books != nil && standings[i].Stands)
+		}
+		return nil
+	})
+}
+
+func (s *sifting) add(event *events.Event, stands bool) {
+	// What an earlier event of the request voids will no longer stand when its turn comes.
+	known := stands && !s.voided[recall.IdentityOf(event)]
+	s.known = append(s.known, known)
+	if !known && event.Type == events.EventVoided {
+		s.voids = append(s.voids, event)
+		s.voided[recall.TargetOf(event)] = true
+	}
+}

@@ -1,0 +1,113 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/reports/query"
+	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/projections"
+)
+
+const (
+	probeLimit = 3 * time.Second
+	// A person who asks for status can wait longer than a load balancer, but not for as long as a report may take.
+	statusPatience = 20 * time.Second
+)
+
+func (a *API) status(c *call) error {
+	if err := a.waitIfAsked(c); err != nil {
+		return err
+	}
+	if err := a.reachPostgres(c.Context(), statusPatience); err != nil {
+		return err
+	}
+	status := report.Status{
+		Version: a.Version, Kafka: a.LocalKafka, Postgres: a.LocalPostgres, Projector: "standby",
+		Topics: report.Topics{Events: a.Kafka.Events().Name(), Anomalies: a.Kafka.Anomalies().Name()},
+	}
+	nextOffset, err := ask(a, c, func(q *query.Question) (nextOffset int64, err error) {
+		books := q.Snapshot()
+		if status.Sequence, status.HeadHash = books.Sequence, books.HeadHash; books.Sequence > 0 {
+			status.RecordedAt = books.RecordedAt
+		}
+		status.Clusters, err = query.Clusters(q)
+		return books.NextOffset, err
+	})
+	if err != nil {
+		return err
+	}
+
+	ctx, cancel := context.WithTimeout(c.Context(), probeLimit)
+	defer cancel()
+	end, problems := a.probe(ctx)
+	if status.Problems = problems; end >= nextOffset {
+		status.Lag = new(end - nextOffset)
+	}
+	if stray, err := a.Kafka.Events().StrayRecords(ctx); err == nil && stray > 0 {
+		status.Problems = append(status.Problems, fmt.Sprintf("%d RECORDS ARE NOT IN THE BOOKS: they are on partitions that someone added to %s. "+
+			"Only partition 0 is the log; send them again to that one", stray, a.Kafka.Events().Name()))
+	}
+	if health := a.Projector.Health(); health.Broken != nil || health.Failure != nil {
+		status.Projector = "halted"
+	} else if health.Leading {
+		status.Projector = "active"
+	}
+	return c.answer(http.StatusOK, c.caller.visibleStatus(status))
+}
+
+func (a *API) reachPostgres(ctx context.Context, limit time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	if err := a.Store.Read(ctx, func(*projections.Snapshot) error { return nil }); err != nil {
+		return &outage{"Postgres cannot be reached", err}
+	}
+	return nil
+}
+
+// probe returns the log's end, or -1, and what keeps events from being recorded and projected.
+func (a *API) probe(ctx context.Context) (end int64, problems []string) {
+	problems = []string{}
+	end, err := a.Kafka.Events().End(ctx)
+	if err == nil || errors.Is(err, kafkalog.ErrNoTopic) {
+		_ = a.Projector.CheckLog(ctx) // Health has the result.
+	}
+	var unwritable error
+	if err != nil {
+		end = -1
+	} else {
+		unwritable = a.Kafka.Events().CheckWritable(ctx)
+	}
+	switch health := a.Projector.Health(); {
+	case health.Broken != nil:
+		problems = append(problems, health.Broken.Error())
+	case err != nil:
+		problems = append(problems, kafkaDown(err).Error())
+	case unwritable != nil:
+		problems = append(problems, "Kafka is not taking writes: "+unwritable.Error())
+	case health.Failure != nil:
+		problems = append(problems, "projection has stopped, and is being tried again: "+health.Failure.Error())
+	case health.Stalled != nil:
+		problems = append(problems, health.Stalled.Error())
+	}
+	return end, problems
+}
+
+func healthz(c *call) error { return c.send(plainText, []byte("ok\n")) }
+
+func (a *API) readyz(c *call) error {
+	if err := a.reachPostgres(c.Context(), probeLimit); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(c.Context(), probeLimit)
+	defer cancel()
+	if _, problems := a.probe(ctx); len(problems) > 0 {
+		return report.NewProblem(http.StatusServiceUnavailable, strings.Join(problems, "; "))
+	}
+	return healthz(c)
+}

@@ -1,0 +1,120 @@
+package api
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/allocledger/allocledger/internal/reports/report"
+)
+
+const (
+	// A body may fall bodyGrace behind a rate of leastBodyRate bytes a second, and may pause for no longer than that.
+	bodyGrace     = 20 * time.Second
+	leastBodyRate = 64 << 10
+)
+
+// pacedBody fails when a body comes too slowly. Only the time spent waiting for it counts, not the server's own.
+type pacedBody struct {
+	io.ReadCloser
+	connection *http.ResponseController
+	credit     time.Duration
+}
+
+func (c *call) pacedBody() *pacedBody {
+	return &pacedBody{c.Body, http.NewResponseController(c.out), bodyGrace}
+}
+
+func (b *pacedBody) Read(buffer []byte) (int, error) {
+	began := time.Now()
+	_ = b.connection.SetReadDeadline(began.Add(b.credit))
+	count, err := b.ReadCloser.Read(buffer)
+	b.credit = min(b.credit-time.Since(began)+time.Duration(count)*time.Second/leastBodyRate, bodyGrace)
+	if errors.Is(err, io.EOF) {
+		_ = b.connection.SetReadDeadline(time.Time{}) // From here on, a deadline would cancel the request.
+	}
+	return count, err
+}
+
+func tooLarge(what string) error {
+	return report.NewProblem(http.StatusRequestEntityTooLarge, "the request has more than "+what+"; send the events in several")
+}
+
+var errTooManyBytes = tooLarge(fmt.Sprintf("%d MiB", report.MaxRequestBytes>>20))
+
+// readBody waits until there is room for the body before it reads any, so a crowd of senders waits in its sockets.
+func (a *API) readBody(c *call) ([]byte, error) {
+	encoding := strings.ToLower(c.Header.Get("Content-Encoding"))
+	if !slices.Contains([]string{"", "identity", "gzip"}, encoding) {
+		return nil, report.NewProblem(http.StatusUnsupportedMediaType, fmt.Sprintf("Content-Encoding %q is not supported; use gzip or none", encoding))
+	}
+	if c.ContentLength > report.MaxRequestBytes {
+		return nil, errTooManyBytes
+	}
+	lane, size, sizeKnown := a.lanes.largeBodies, int64(report.MaxRequestBytes), c.ContentLength >= 0 && encoding != "gzip"
+	if sizeKnown {
+		size = max(c.ContentLength, leastBodyBytes)
+	}
+	if size <= smallBodyBytes {
+		lane = a.lanes.smallBodies
+	}
+	room, err := c.hold(lane, size)
+	if err != nil {
+		return nil, err
+	}
+	body := http.MaxBytesReader(c.out, c.pacedBody(), report.MaxRequestBytes)
+	if encoding == "gzip" {
+		inflated, err := gzip.NewReader(body)
+		if err != nil {
+			return nil, bodyProblem("is not gzip, though Content-Encoding says so", err)
+		}
+		body = http.MaxBytesReader(c.out, inflated, report.MaxRequestBytes)
+	}
+	var text []byte
+	if sizeKnown {
+		text = make([]byte, c.ContentLength)
+		_, err = io.ReadFull(body, text)
+	} else {
+		text, err = io.ReadAll(body)
+	}
+	if err != nil {
+		return nil, bodyProblem("cannot be read", err)
+	}
+	room.shrinkTo(max(int64(len(text)), leastBodyBytes))
+	return text, nil
+}
+
+func bodyProblem(what string, err error) error {
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return errTooManyBytes
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return report.NewProblem(http.StatusRequestTimeout,
+			fmt.Sprintf("the body paused for %s, or came at less than %d KiB a second; nothing was recorded", bodyGrace, leastBodyRate>>10))
+	}
+	return report.Invalid(fmt.Sprintf("the body %s: %v", what, err))
+}
+
+// refuseBody keeps a filter that was put in the body from being ignored, which would widen a void.
+func (c *call) refuseBody() error {
+	if c.ContentLength == 0 {
+		return nil
+	}
+	const longestBlank = 16
+	text, err := io.ReadAll(io.LimitReader(c.pacedBody(), longestBlank))
+	if err != nil {
+		return bodyProblem("cannot be read", err)
+	}
+	if blank := string(bytes.TrimSpace(text)); len(text) == longestBlank || (blank != "" && blank != "{}") {
+		return report.Invalid(c.URL.Path + " takes no body; its parameters go in the query string")
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package server
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/ledger"
+)
+
+// Names come from events, so the number of series that they can make is capped.
+const (
+	maxLabelSeries   = 10_000
+	maxClusterSeries = 500
+)
+
+// defaultLabel stands for "", which Prometheus takes for no label at all.
+const defaultLabel = "<default>"
+
+var (
+	nodesGauge    = gaugeDesc("label_active_nodes", "Nodes that add to a label's capacity.", "cluster", "label")
+	openGauge     = gaugeDesc("open_anomalies", "Open anomalies, by kind.", "kind")
+	recordedGauge = gaugeDesc("cluster_last_record_timestamp_seconds", "When a cluster's last event was recorded.", "cluster")
+	omittedGauge  = gaugeDesc("omitted_series", "Series that this scrape left out, because there are too many clusters, labels or resources.")
+
+	bookGauges = []bookGauge{
+		newBookGauge("capacity", "What a label's active nodes have", func(l *report.Label) report.Amounts { return l.Capacity }),
+		newBookGauge("allocated", "What a label's allocated containers hold", func(l *report.Label) report.Amounts { return l.Allocated }),
+		newBookGauge("reserved", "What is reserved on a label", func(l *report.Label) report.Amounts { return l.Reserved }),
+		newBookGauge("pending", "What a label's waiting containers ask for", func(l *report.Label) report.Amounts { return l.Pending }),
+		newBookGauge("available", "Capacity less allocated, or 0", func(l *report.Label) report.Amounts { return l.Available }),
+		newBookGauge("overcommitted", "Allocated less capacity, or 0", func(l *report.Label) report.Amounts { return l.Overcommitted }),
+	}
+)
+
+type bookGauge struct {
+	desc    *prometheus.Desc
+	amounts func(*report.Label) report.Amounts
+}
+
+func newBookGauge(book, help string, amounts func(*report.Label) report.Amounts) bookGauge {
+	return bookGauge{gaugeDesc("label_"+book, help+", in cores, bytes or devices.", "cluster", "label", "resource"), amounts}
+}
+
+// labels gives each label whole or not at all, those with the most nodes first, and returns how many series it left out.
+// A resource that is in any of a label's books has a series in all of them, so that ratios have both their sides.
+func (s scrape) labels(labels []report.Label) (omitted int) {
+	slices.SortStableFunc(labels, func(a, b report.Label) int { return cmp.Compare(b.ActiveNodes, a.ActiveNodes) })
+	room := maxLabelSeries
+	for i := range labels {
+		label, named := &labels[i], report.Amounts{}
+		for _, book := range bookGauges {
+			maps.Copy(named, book.amounts(label))
+		}
+		series := 1 + len(named)*len(bookGauges)
+		if series > room {
+			omitted += series
+			continue
+		}
+		room -= series
+		name := cmp.Or(label.Label, defaultLabel)
+		s.gauge(nodesGauge, float64(label.ActiveNodes), label.Cluster, name)
+		for _, book := range bookGauges {
+			for resource := range named {
+				amount, _ := book.amounts(label).Rat(resource).Float64()
+				s.gauge(book.desc, amount, label.Cluster, name, resource)
+			}
+		}
+	}
+	return omitted
+}
+
+// clusters returns how many series it left out.
+func (s scrape) clusters(clusters []report.ClusterStatus) (omitted int) {
+	given := 0
+	for _, cluster := range clusters {
+		var last time.Time
+		for _, source := range cluster.Sources {
+			if source.RecordedAt.After(last) {
+				last = source.RecordedAt
+			}
+		}
+		if last.IsZero() {
+			continue // Only rejected records have named it.
+		}
+		if given++; given <= maxClusterSeries {
+			s.gauge(recordedGauge, float64(last.UnixMilli())/1000, cluster.Cluster)
+		}
+	}
+	return max(0, given-maxClusterSeries)
+}
+
+func (s scrape) anomalies(clusters []report.ClusterStatus) {
+	for _, kind := range ledger.Kinds() {
+		var open int64
+		for _, cluster := range clusters {
+			open += cluster.OpenAnomalies[string(kind)]
+		}
+		s.gauge(openGauge, float64(open), string(kind))
+	}
+}

@@ -1,0 +1,174 @@
+// Package server runs a ledger: the projector, the publisher of anomalies and the HTTP API.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/serve/api"
+	"github.com/allocledger/allocledger/projections"
+)
+
+const (
+	drainLimit  = 20 * time.Second
+	headerLimit = 10 * time.Second
+	idleLimit   = 2 * time.Minute
+
+	maxHeaderBytes = 64 << 10
+)
+
+// Config says what a server connects to and where it listens.
+type Config struct {
+	Kafka    kafkalog.Config
+	Postgres string
+	Listen   string
+	Access   Access
+	Local    bool // Kafka and Postgres are local mode's, so status shows their addresses
+	Version  string
+	Logger   *slog.Logger
+	// QueryTimeout is that of api.API.
+	QueryTimeout time.Duration
+	// BatchRecords and TakeoverAfter are those of projections.Projector.
+	BatchRecords  int
+	TakeoverAfter time.Duration
+}
+
+// Server is a running ledger.
+type Server struct {
+	door     *door
+	listener net.Listener
+	http     *http.Server
+	store    *projections.Store
+	kafka    *kafkalog.Client
+	stop     context.CancelFunc
+	running  sync.WaitGroup
+}
+
+// Migrate brings a database to this version's schema.
+func Migrate(ctx context.Context, postgresURL string) error {
+	store, err := projections.Open(ctx, postgresURL)
+	if err == nil {
+		store.Close()
+	}
+	return err
+}
+
+// Start returns once the server answers. The context bounds only the start; the server runs until Close.
+func Start(ctx context.Context, config Config) (_ *Server, err error) {
+	config.Logger = cmp.Or(config.Logger, slog.Default())
+	door, err := config.Access.open(config.Listen, config.Logger)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{door: door, kafka: kafkalog.Open(config.Kafka)}
+	defer func() {
+		if err != nil {
+			s.release()
+		}
+	}()
+	if s.listener, err = door.listen(ctx, config.Listen); err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	if s.store, err = projections.Open(ctx, config.Postgres); err != nil {
+		return nil, err
+	}
+	if err := s.prepareTopics(ctx, config.Logger); err != nil {
+		return nil, err
+	}
+	s.run(ctx, config)
+	return s, nil
+}
+
+// prepareTopics refuses a topic that would lose records. A ledger that has books starts without Kafka, so that they
+// can be read and exported, and never makes a new events topic, which would be a log with no start.
+func (s *Server) prepareTopics(ctx context.Context, logger *slog.Logger) error {
+	var hasBooks bool
+	err := s.store.Read(ctx, func(books *projections.Snapshot) error {
+		hasBooks = books.NextOffset > 0
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if err = s.kafka.Events().Ensure(ctx, !hasBooks); err == nil {
+		err = s.kafka.Anomalies().Ensure(ctx, true)
+	}
+	if _, unsafe := errors.AsType[*kafkalog.UnsafeTopicError](err); err == nil || unsafe || !hasBooks {
+		return err
+	}
+	logger.WarnContext(ctx, "starting without Kafka: reports and export work, but nothing can be recorded", "error", err)
+	return nil
+}
+
+func (s *Server) run(start context.Context, config Config) {
+	var ctx context.Context
+	ctx, s.stop = context.WithCancel(context.WithoutCancel(start))
+
+	projector := &projections.Projector{
+		Store: s.store, Log: s.kafka.Events(), Logger: config.Logger, BatchRecords: config.BatchRecords, TakeoverAfter: config.TakeoverAfter,
+	}
+	leader := newLeader(s.store, s.kafka, config.Logger)
+	metrics := newMetrics(config.Version, &probes{s.store, s.kafka.Events(), projector, leader})
+	projector.Lead = leader.run
+	projector.Committed = func(commit projections.Commit) {
+		metrics.count(commit)
+		leader.committed(commit)
+	}
+	// No write is taken before the log is known not to be broken.
+	_ = projector.CheckLog(start)
+	s.running.Go(func() { projector.Run(ctx) })
+
+	handler := &api.API{
+		Store: s.store, Kafka: s.kafka, Projector: projector, Metrics: metrics.handler, Logger: config.Logger,
+		Version: config.Version, Tokens: s.door.tokens, Hosts: s.door.hosts, QueryTimeout: config.QueryTimeout,
+	}
+	if config.Local {
+		handler.LocalKafka, handler.LocalPostgres = strings.Join(config.Kafka.Brokers, ","), config.Postgres
+	}
+	s.http = &http.Server{
+		Handler: metrics.timed(handler.Handler()), ReadHeaderTimeout: headerLimit, IdleTimeout: idleLimit, MaxHeaderBytes: maxHeaderBytes,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+		ErrorLog:    slog.NewLogLogger(config.Logger.Handler(), slog.LevelWarn),
+	}
+	s.running.Go(func() {
+		if err := s.http.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
+			config.Logger.ErrorContext(ctx, "the HTTP server stopped", "error", err)
+		}
+	})
+}
+
+// URL returns the address of the API.
+func (s *Server) URL() string { return s.door.scheme() + "://" + s.listener.Addr().String() }
+
+// Close lets the requests in progress finish, for a while, and then stops everything.
+func (s *Server) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), drainLimit)
+	defer cancel()
+	err := s.http.Shutdown(ctx)
+	s.stop()
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = s.http.Close()
+	}
+	s.running.Wait()
+	s.release()
+	return err
+}
+
+func (s *Server) release() {
+	s.kafka.Close()
+	if s.listener != nil {
+		_ = s.listener.Close() // The HTTP server has closed it, if it ran.
+	}
+	if s.store != nil {
+		s.store.Close()
+	}
+}
