@@ -41,6 +41,9 @@ const (
 // ReasonPreempted is the reason that makes a release count the container's usage as preempted.
 const ReasonPreempted = "preempted"
 
+// ReasonLastSeen marks the inferred release of a container that was still there when its source last looked.
+const ReasonLastSeen = "last seen"
+
 // Event is one fact about one cluster. Source and ID identify it within the cluster.
 type Event struct {
 	ID      string
