@@ -8,20 +8,11 @@ import (
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/projections/internal/tables"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
-
-func must[Value any](value Value, err error) func(*testing.T) Value {
-	return func(t *testing.T) Value {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
 
 // storeWithLog has a log in which so many containers start, each in an application of its own, and then all but the last end.
 func storeWithLog(t *testing.T, containers int) (*Store, *kafkalog.Topic) {
@@ -36,20 +27,20 @@ func storeWithLog(t *testing.T, containers int) (*Store, *kafkalog.Topic) {
 }
 
 func storeWithRecords(t *testing.T, records []kafkalog.Record) (*Store, *kafkalog.Topic) {
-	store := must(Open(t.Context(), testenv.Postgres(t)))(t)
+	store := must.Get(Open(t.Context(), testenv.Postgres(t)))(t)
 	t.Cleanup(store.Close)
 	kafka := kafkalog.Open(testenv.Kafka(t))
 	t.Cleanup(kafka.Close)
 	if err := kafka.Events().Ensure(t.Context(), true); err != nil {
 		t.Fatal(err)
 	}
-	must(kafka.Events().Append(t.Context(), records))(t)
+	must.Get(kafka.Events().Append(t.Context(), records))(t)
 	return store, kafka.Events()
 }
 
 func livePipeline(t *testing.T, store *Store, log *kafkalog.Topic, batchRecords int) *pipeline {
-	conn := must(store.connect(t.Context()))(t)
-	line := must(store.newPipeline(t.Context(), conn, 1, log, batchRecords))(t)
+	conn := must.Get(store.connect(t.Context()))(t)
+	line := must.Get(store.newPipeline(t.Context(), conn, 1, log, batchRecords))(t)
 	line.committed = func(*tables.Batch) {}
 	t.Cleanup(func() {
 		line.close(t.Context())
@@ -67,7 +58,7 @@ func TestASecondWriterIsFencedOff(t *testing.T) {
 	if err := second.advance(t.Context(), 5); !errors.Is(err, tables.ErrSuperseded) {
 		t.Errorf("the second writer got %v", err)
 	}
-	if head := must(store.head(t.Context()))(t); head.Sequence != 2 {
+	if head := must.Get(store.head(t.Context()))(t); head.Sequence != 2 {
 		t.Errorf("the books are at sequence %d", head.Sequence)
 	}
 }
@@ -97,7 +88,7 @@ func TestWhatMemoryForgetsIsReadBack(t *testing.T) {
 func expectSameAsReplay(t *testing.T, store *Store, log *kafkalog.Topic) {
 	t.Helper()
 	projector := Projector{Store: store, Log: log}
-	if result := must(projector.Verify(t.Context(), nil, func(report.Progress) {}))(t); len(result.Differences) > 0 {
+	if result := must.Get(projector.Verify(t.Context(), nil, func(report.Progress) {}))(t); len(result.Differences) > 0 {
 		t.Errorf("a replay differs: %v", result.Differences)
 	}
 }
@@ -107,7 +98,7 @@ func TestAFilterKnowsWhatWasStoredBeforeIt(t *testing.T) {
 	if err := livePipeline(t, store, log, 0).advance(t.Context(), 3); err != nil {
 		t.Fatal(err)
 	}
-	must(log.Append(t.Context(), must(log.Fetch(t.Context(), 0, 0))(t).Records[:1]))(t)
+	must.Get(log.Append(t.Context(), must.Get(log.Fetch(t.Context(), 0, 0))(t).Records[:1]))(t)
 	line := livePipeline(t, store, log, 0)
 	if err := errors.Join(line.preparer.FilterSearches(t.Context(), 3, 3), line.advance(t.Context(), 6)); err != nil {
 		t.Fatal(err)

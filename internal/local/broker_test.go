@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestTheBrokerHangsUpOnOtherProtocols(t *testing.T) {
@@ -26,10 +28,10 @@ func TestTheBrokerHangsUpOnOtherProtocols(t *testing.T) {
 		"HTTP":            "GET / HTTP/1.1\r\n\r\n",
 	} {
 		conn, err := net.Dial("tcp", stack.Kafka)
-		check(t, err)
-		check(t, conn.SetDeadline(time.Now().Add(time.Minute)))
+		must.OK(t, err)
+		must.OK(t, conn.SetDeadline(time.Now().Add(time.Minute)))
 		_, err = io.WriteString(conn, input)
-		check(t, err)
+		must.OK(t, err)
 		if answer, err := io.ReadAll(conn); len(answer) > 0 || errors.Is(err, os.ErrDeadlineExceeded) {
 			t.Errorf("%s: got %q, %v", name, answer, err)
 		}
@@ -49,9 +51,9 @@ func TestTheBrokerNeverSweeps(t *testing.T) {
 	for range 2 {
 		stack := start(t, options)
 		response, err := request.RequestWith(t.Context(), kafkaClient(t, stack))
-		check(t, err)
+		must.OK(t, err)
 		same(t, *response.Resources[0].Configs[0].Value, "3153600000000")
-		check(t, stack.Close())
+		must.OK(t, stack.Close())
 	}
 }
 
@@ -64,7 +66,7 @@ func brokerFolder(t *testing.T) string {
 	for _, value := range strings.Fields("v0 v1 v2 v3 v4 v5") {
 		produce(t, stack, value)
 	}
-	check(t, stack.Close())
+	must.OK(t, stack.Close())
 	return dir
 }
 
@@ -76,14 +78,14 @@ type edit struct {
 func (e edit) onCopyOf(t *testing.T, original string) (dir, path string) {
 	t.Helper()
 	dir = t.TempDir()
-	check(t, os.CopyFS(dir, os.DirFS(original)))
+	must.OK(t, os.CopyFS(dir, os.DirFS(original)))
 	path = filepath.Join(dir, "kafka", "partitions", topic+"-0", e.file)
 	content, err := os.ReadFile(path)
-	check(t, err)
+	must.OK(t, err)
 	if e.change == nil {
-		check(t, os.Remove(path))
+		must.OK(t, os.Remove(path))
 	} else {
-		check(t, os.WriteFile(path, e.change(content), 0o600))
+		must.OK(t, os.WriteFile(path, e.change(content), 0o600))
 	}
 	return dir, path
 }
@@ -135,7 +137,7 @@ func TestWhatACrashLeavesIsMended(t *testing.T) {
 			same(t, produce(t, stack, "v6"), 6)
 			same(t, strings.Join(consume(t, stack, 7), " "), "v0 v1 v2 v3 v4 v5 v6")
 			index, err := os.ReadFile(filepath.Join(filepath.Dir(path), "4.idx"))
-			check(t, err)
+			must.OK(t, err)
 			same(t, len(index), 2*indexEntryBytes)
 		})
 	}

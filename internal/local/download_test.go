@@ -19,6 +19,8 @@ import (
 
 	"github.com/ulikunitz/xz"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 var quiet = slog.New(slog.DiscardHandler)
@@ -29,19 +31,19 @@ func packed(t *testing.T, entries ...tar.Header) (release, []byte) {
 	var jar bytes.Buffer
 	outer := zip.NewWriter(&jar)
 	member, err := outer.Create("postgres.txz")
-	check(t, err)
+	must.OK(t, err)
 	compressor, err := xz.NewWriter(member)
-	check(t, err)
+	must.OK(t, err)
 	inner := tar.NewWriter(compressor)
 	for _, entry := range entries {
 		if entry.Linkname == "" {
 			entry.Size = int64(len(entry.Name))
 		}
-		check(t, inner.WriteHeader(&entry))
+		must.OK(t, inner.WriteHeader(&entry))
 		_, err := inner.Write([]byte(entry.Name)[:entry.Size])
-		check(t, err)
+		must.OK(t, err)
 	}
-	check(t, errors.Join(inner.Close(), compressor.Close(), outer.Close()))
+	must.OK(t, errors.Join(inner.Close(), compressor.Close(), outer.Close()))
 	return release{version: "1.0.0", platform: "test", sha256: fmt.Sprintf("%x", sha256.Sum256(jar.Bytes()))}, jar.Bytes()
 }
 
@@ -59,9 +61,9 @@ func useMirror(t *testing.T, served release, archive []byte) *atomic.Int32 {
 	}))
 	t.Cleanup(mirror.Close)
 	cache, err := os.MkdirTemp("", "allocledger-test-")
-	check(t, err)
-	t.Cleanup(func() { check(t, os.RemoveAll(cache)) })
-	check(t, os.Chmod(cache, 0o755))
+	must.OK(t, err)
+	t.Cleanup(func() { must.OK(t, os.RemoveAll(cache)) })
+	must.OK(t, os.Chmod(cache, 0o755))
 	t.Setenv(cacheVariable, cache)
 	t.Setenv(mirrorVariable, strings.Replace(mirror.URL, "//", "//u1:secret@", 1)+"/mirror/")
 	return &requests
@@ -76,16 +78,16 @@ func TestADownloadHappensOnce(t *testing.T) {
 	for range 3 {
 		group.Go(func() error { _, err := build.fetch(t.Context(), quiet); return err })
 	}
-	check(t, group.Wait())
+	must.OK(t, group.Wait())
 	binDir, err := build.fetch(t.Context(), quiet)
-	check(t, err)
+	must.OK(t, err)
 	same(t, requests.Load(), 1)
 
 	content, err := os.ReadFile(filepath.Join(binDir, "postmaster"))
-	check(t, err)
+	must.OK(t, err)
 	same(t, string(content), "bin/postgres")
 	info, err := os.Stat(filepath.Join(binDir, "postgres"))
-	check(t, err)
+	must.OK(t, err)
 	same(t, info.Mode().Perm(), 0o755)
 }
 
@@ -116,17 +118,17 @@ func TestThePinnedReleaseRunsAndReplacesAnotherVersion(t *testing.T) {
 	stack := start(t, options)
 	wasPinned := sql(t, stack, major) == strconv.Itoa(pinned.major)
 	sql(t, stack, "CREATE TABLE old ()")
-	check(t, stack.Close())
+	must.OK(t, stack.Close())
 
 	archive, err := pinned.download(t.Context())
-	check(t, err)
+	must.OK(t, err)
 	requests := useMirror(t, pinned, archive)
 	for _, choice := range []string{"download", ""} { // Once it has made the database, it is kept to.
 		t.Setenv(binVariable, choice)
 		stack = start(t, options)
 		same(t, sql(t, stack, major), strconv.Itoa(pinned.major))
 		same(t, sql(t, stack, "SELECT to_regclass('old') IS NOT NULL") == "t", wasPinned)
-		check(t, stack.Close())
+		must.OK(t, stack.Close())
 	}
 	same(t, requests.Load(), 1)
 }

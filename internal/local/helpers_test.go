@@ -13,6 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 const (
@@ -39,13 +41,6 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func same[T comparable](t *testing.T, got, want T) {
 	t.Helper()
 	if got != want {
@@ -53,21 +48,11 @@ func same[T comparable](t *testing.T, got, want T) {
 	}
 }
 
-func eventually(t *testing.T, attempt func() error) {
-	t.Helper()
-	for giveUp := time.Now().Add(time.Minute); ; time.Sleep(pollInterval) {
-		if err := attempt(); err == nil || time.Now().After(giveUp) {
-			check(t, err)
-			return
-		}
-	}
-}
-
 func start(t *testing.T, options Options) *Stack {
 	t.Helper()
 	stack, err := Start(t.Context(), options)
-	check(t, err)
-	t.Cleanup(func() { check(t, stack.Close()) })
+	must.OK(t, err)
+	t.Cleanup(func() { must.OK(t, stack.Close()) })
 	return stack
 }
 
@@ -88,7 +73,7 @@ func trySQL(ctx context.Context, address, statement string) (string, error) {
 func sql(t *testing.T, stack *Stack, statement string) string {
 	t.Helper()
 	value, err := trySQL(t.Context(), stack.Postgres, statement)
-	check(t, err)
+	must.OK(t, err)
 	return value
 }
 
@@ -96,7 +81,7 @@ func kafkaClient(t *testing.T, stack *Stack) *kgo.Client {
 	t.Helper()
 	client, err := kgo.NewClient(kgo.SeedBrokers(stack.Kafka), kgo.DefaultProduceTopic(topic), kgo.DisableIdempotentWrite(),
 		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerLinger(0), kgo.DisableClientMetrics(), kgo.RecordRetries(1))
-	check(t, err)
+	must.OK(t, err)
 	t.Cleanup(client.Close)
 	return client
 }
@@ -106,15 +91,15 @@ func createTopic(t *testing.T, stack *Stack, configs ...kmsg.CreateTopicsRequest
 	request := kmsg.NewPtrCreateTopicsRequest()
 	request.Topics = []kmsg.CreateTopicsRequestTopic{{Topic: topic, NumPartitions: 1, ReplicationFactor: 1, Configs: configs}}
 	response, err := request.RequestWith(t.Context(), kafkaClient(t, stack))
-	check(t, err)
-	check(t, kerr.ErrorForCode(response.Topics[0].ErrorCode))
+	must.OK(t, err)
+	must.OK(t, kerr.ErrorForCode(response.Topics[0].ErrorCode))
 }
 
 // produce writes a batch of one record and returns its offset.
 func produce(t *testing.T, stack *Stack, value string) int64 {
 	t.Helper()
 	record, err := kafkaClient(t, stack).ProduceSync(t.Context(), kgo.StringRecord(value)).First()
-	check(t, err)
+	must.OK(t, err)
 	return record.Offset
 }
 
@@ -122,13 +107,13 @@ func produce(t *testing.T, stack *Stack, value string) int64 {
 func consume(t *testing.T, stack *Stack, count int) (values []string) {
 	t.Helper()
 	client, err := kgo.NewClient(kgo.SeedBrokers(stack.Kafka), kgo.ConsumeTopics(topic), kgo.DisableClientMetrics())
-	check(t, err)
+	must.OK(t, err)
 	defer client.Close()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	for len(values) < count {
 		fetches := client.PollRecords(ctx, count-len(values))
-		check(t, fetches.Err())
+		must.OK(t, fetches.Err())
 		fetches.EachRecord(func(record *kgo.Record) { values = append(values, string(record.Value)) })
 	}
 	return values

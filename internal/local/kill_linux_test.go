@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // A parent is a separate program that runs local mode.
@@ -29,10 +31,10 @@ func startParent(t *testing.T, dir string, adjust ...func(*exec.Cmd)) parent {
 		change(command)
 	}
 	input, err := command.StdinPipe()
-	check(t, err)
+	must.OK(t, err)
 	output, err := command.StdoutPipe()
-	check(t, err)
-	check(t, command.Start())
+	must.OK(t, err)
+	must.OK(t, command.Start())
 	t.Cleanup(func() {
 		input.Close()
 		_ = command.Wait() // The test may have killed it.
@@ -43,7 +45,7 @@ func startParent(t *testing.T, dir string, adjust ...func(*exec.Cmd)) parent {
 func (p parent) addresses(t *testing.T) *Stack {
 	t.Helper()
 	var stack Stack
-	check(t, json.NewDecoder(p.output).Decode(&stack))
+	must.OK(t, json.NewDecoder(p.output).Decode(&stack))
 	return &stack
 }
 
@@ -67,7 +69,7 @@ func descendants(ancestor int) (found []int) {
 
 func awaitGone(t *testing.T, pids []int) {
 	t.Helper()
-	eventually(t, func() error {
+	must.Eventually(t, func() error {
 		for _, pid := range pids {
 			if state, _ := statusOf(pid); state != "" && state != "Z" {
 				return fmt.Errorf("process %d is still there", pid)
@@ -80,9 +82,9 @@ func awaitGone(t *testing.T, pids []int) {
 func pidIn(t *testing.T, path ...string) (pid int) {
 	t.Helper()
 	content, err := os.ReadFile(filepath.Join(path...))
-	check(t, err)
+	must.OK(t, err)
 	_, err = fmt.Sscan(string(content), &pid)
-	check(t, err)
+	must.OK(t, err)
 	return pid
 }
 
@@ -103,13 +105,13 @@ func TestKillingTheParentLosesNothingAndLeavesNothing(t *testing.T) {
 		client := kafkaClient(t, stack)
 		for i := range 50 {
 			record, err := client.ProduceSync(t.Context(), kgo.StringRecord(fmt.Sprint(round, i))).First()
-			check(t, err)
+			must.OK(t, err)
 			acknowledged[record.Offset] = string(record.Value)
 		}
 		family := descendants(parent.Process.Pid)
 		same(t, len(family) > 4, true)
 		everyone = append(everyone, family...)
-		check(t, parent.Process.Kill())
+		must.OK(t, parent.Process.Kill())
 		if round%2 == 1 { // The children get no chance to stop cleanly either.
 			for _, lock := range []string{"kafka.lock", "postgres.lock"} {
 				_ = syscall.Kill(pidIn(t, dir, lock), syscall.SIGKILL) // It may have been quicker.
@@ -130,14 +132,14 @@ func TestAKillWhileTheDatabaseIsCreatedDoesNoHarm(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	parent := startParent(t, dir)
-	eventually(t, func() error {
+	must.Eventually(t, func() error {
 		if begun, _ := filepath.Glob(filepath.Join(dir, "postgres*", "PG_VERSION")); len(begun) == 0 {
 			return os.ErrNotExist
 		}
 		return nil
 	})
 	family := descendants(parent.Process.Pid)
-	check(t, parent.Process.Kill())
+	must.OK(t, parent.Process.Kill())
 	awaitGone(t, family)
 	same(t, sql(t, start(t, Options{Dir: dir, Throwaway: true}), "SELECT current_database()"), databaseName)
 }
@@ -152,17 +154,17 @@ func TestKilledServersComeBackOnTheSameAddress(t *testing.T) {
 	for _, pidFile := range []string{"kafka.lock", "postgres/postmaster.pid", "postgres.lock"} {
 		victim := pidIn(t, dir, pidFile)
 		family := append(descendants(victim), victim)
-		check(t, syscall.Kill(victim, syscall.SIGKILL))
+		must.OK(t, syscall.Kill(victim, syscall.SIGKILL))
 		awaitGone(t, family)
-		eventually(t, func() error { _, err := trySQL(t.Context(), stack.Postgres, "TABLE kept"); return err })
+		must.Eventually(t, func() error { _, err := trySQL(t.Context(), stack.Postgres, "TABLE kept"); return err })
 		client := kafkaClient(t, stack)
-		eventually(t, func() error { return client.Ping(t.Context()) })
+		must.Eventually(t, func() error { return client.Ping(t.Context()) })
 	}
 	same(t, consume(t, stack, 1)[0], "record")
 
 	keeper := pidIn(t, dir, "postgres.lock")
 	family := append(descendants(keeper), keeper, pidIn(t, dir, "kafka.lock"))
-	check(t, stack.Close())
+	must.OK(t, stack.Close())
 	awaitGone(t, family)
 }
 
@@ -174,14 +176,14 @@ func TestPostgresNeverRunsAsRoot(t *testing.T) {
 	asRoot := t.TempDir()
 	start(t, Options{Dir: asRoot, SkipKafka: true, Throwaway: true})
 	owner, err := ownerOf(filepath.Join(asRoot, "postgres"))
-	check(t, err)
+	must.OK(t, err)
 	same(t, owner.UID == 0, false)
 
 	// The same account stands in for an ordinary user, who needs none of root's detours.
 	asUser, err := os.MkdirTemp("", "allocledger-test-")
-	check(t, err)
-	t.Cleanup(func() { check(t, os.RemoveAll(asUser)) })
-	check(t, owner.own(asUser))
+	must.OK(t, err)
+	t.Cleanup(func() { must.OK(t, os.RemoveAll(asUser)) })
+	must.OK(t, owner.own(asUser))
 	stack := startParent(t, asUser, func(command *exec.Cmd) {
 		command.Dir, command.Env = "/", append(command.Env, cacheVariable+"="+sharedCacheDir)
 		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: owner.UID, Gid: owner.GID}}

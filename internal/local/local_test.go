@@ -11,12 +11,14 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestDataAndAddressesSurviveARestart(t *testing.T) {
 	t.Parallel()
 	closed := t.TempDir()
-	check(t, os.Chmod(closed, 0o700))
+	must.OK(t, os.Chmod(closed, 0o700))
 	options := Options{Dir: filepath.Join(closed, "it's a+b & 100% ü", strings.Repeat("long", 30))}
 	first := start(t, options)
 	same(t, sql(t, first, "SELECT concat_ws(' ', pg_encoding_to_char(encoding), datcollate, datctype, current_setting('fsync'), "+
@@ -25,7 +27,7 @@ func TestDataAndAddressesSurviveARestart(t *testing.T) {
 	sql(t, first, "CREATE TABLE kept AS SELECT 'row'")
 	createTopic(t, first)
 	produce(t, first, "record")
-	check(t, first.Close())
+	must.OK(t, first.Close())
 
 	second := start(t, options)
 	same(t, second.Kafka+second.Postgres, first.Kafka+first.Postgres)
@@ -33,7 +35,7 @@ func TestDataAndAddressesSurviveARestart(t *testing.T) {
 	same(t, consume(t, second, 1)[0], "record")
 	for _, dir := range []string{closed, options.Dir} {
 		info, err := os.Stat(dir)
-		check(t, err)
+		must.OK(t, err)
 		same(t, info.Mode().Perm(), 0o700)
 	}
 }
@@ -47,11 +49,11 @@ func TestOnlyTheOwnerCanLogIn(t *testing.T) {
 
 	spec := childSpec{Role: postgresRole, Dir: dir}
 	password, err := readPassword(spec)
-	check(t, err)
+	must.OK(t, err)
 	same(t, strings.Contains(stack.Postgres, password), false)
 	for _, path := range []string{spec.path(".pgpass"), spec.path(".log"), spec.path("")} {
 		info, err := os.Stat(path)
-		check(t, err)
+		must.OK(t, err)
 		same(t, info.Mode().Perm()&0o077, 0)
 	}
 	withoutFile, _, _ := strings.Cut(stack.Postgres, "&")
@@ -80,9 +82,9 @@ func TestATakenPortIsReplaced(t *testing.T) {
 	t.Parallel()
 	options := Options{Dir: t.TempDir(), SkipPostgres: true}
 	first := start(t, options)
-	check(t, first.Close())
+	must.OK(t, first.Close())
 	var squatter net.Listener
-	eventually(t, func() (err error) { squatter, err = net.Listen("tcp", first.Kafka); return err })
+	must.Eventually(t, func() (err error) { squatter, err = net.Listen("tcp", first.Kafka); return err })
 	defer squatter.Close()
 	second := start(t, options)
 	same(t, second.Kafka == first.Kafka, false)
@@ -94,20 +96,20 @@ func TestAnotherMajorVersionsDatabaseIsSetAside(t *testing.T) {
 	var log bytes.Buffer
 	options := Options{Dir: t.TempDir(), SkipKafka: true, Throwaway: true, Logger: slog.New(slog.NewTextHandler(&log, nil))}
 	old := filepath.Join(options.Dir, "postgres")
-	check(t, os.Mkdir(old, 0o700))
+	must.OK(t, os.Mkdir(old, 0o700))
 	_, err := Start(t.Context(), options)
 	failsWith(t, err, "is not a PostgreSQL database")
 
-	check(t, os.WriteFile(filepath.Join(old, "PG_VERSION"), []byte("11\n"), 0o600))
+	must.OK(t, os.WriteFile(filepath.Join(old, "PG_VERSION"), []byte("11\n"), 0o600))
 	_, err = Start(t.Context(), options)
 	failsWith(t, err, old+" is not a ledger's database")
 
-	check(t, ensurePassword(childSpec{Role: postgresRole, Dir: options.Dir}))
+	must.OK(t, ensurePassword(childSpec{Role: postgresRole, Dir: options.Dir}))
 	stack := start(t, options)
 	same(t, sql(t, stack, "SELECT count(*) FROM pg_stat_user_tables"), "0")
-	check(t, stack.Close())
+	must.OK(t, stack.Close())
 	aside, err := filepath.Glob(old + "-11-*/PG_VERSION")
-	check(t, err)
+	must.OK(t, err)
 	same(t, len(aside), 1)
 	same(t, strings.Contains(log.String(), filepath.Dir(aside[0])), true)
 }
@@ -117,9 +119,9 @@ func TestACopiedFolderStarts(t *testing.T) {
 	options := Options{Dir: t.TempDir(), SkipKafka: true, Throwaway: true}
 	stack := start(t, options)
 	sql(t, stack, "CREATE TABLE kept AS SELECT 'row'")
-	check(t, stack.Close())
+	must.OK(t, stack.Close())
 	copied := t.TempDir()
-	check(t, os.CopyFS(copied, os.DirFS(options.Dir))) // loses owners and modes
+	must.OK(t, os.CopyFS(copied, os.DirFS(options.Dir))) // loses owners and modes
 	options.Dir = copied
 	same(t, sql(t, start(t, options), "TABLE kept"), "row")
 }
@@ -130,8 +132,8 @@ func TestTheInstalledVersionIsChosenWithCare(t *testing.T) {
 		dir := t.TempDir()
 		dirs = append(dirs, dir)
 		script := "#!/bin/sh\necho 'postgres (PostgreSQL) " + strconv.Itoa(major) + ".1'\n"
-		check(t, os.WriteFile(filepath.Join(dir, "postgres"), []byte(script), 0o700))
-		check(t, os.WriteFile(filepath.Join(dir, "initdb"), nil, 0o700))
+		must.OK(t, os.WriteFile(filepath.Join(dir, "postgres"), []byte(script), 0o700))
+		must.OK(t, os.WriteFile(filepath.Join(dir, "initdb"), nil, 0o700))
 	}
 	for database, want := range map[int]int{0: 18, 13: 18, 15: 15, 16: 16, 17: 18} {
 		same(t, findInstalled(t.Context(), dirs, nil, database, slog.New(slog.DiscardHandler)).Major, want)
@@ -147,6 +149,6 @@ func TestTheInstalledVersionIsChosenWithCare(t *testing.T) {
 func TestDefaultDir(t *testing.T) {
 	t.Setenv("XDG_DATA_HOME", "/data")
 	dir, err := DefaultDir()
-	check(t, err)
+	must.OK(t, err)
 	same(t, dir, "/data/allocledger")
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // requestLimit is far above what a refusal takes, so that a busy machine fails no test.
@@ -166,11 +167,11 @@ func TestStalledRequestsAreEnded(t *testing.T) {
 		"GET /healthz" + head: 0,
 	} {
 		conn, err := net.Dial("tcp", strings.TrimPrefix(s.url, "http://"))
-		check(t, err)
+		must.OK(t, err)
 		defer conn.Close()
-		check(t, conn.SetDeadline(time.Now().Add(requestLimit)))
+		must.OK(t, conn.SetDeadline(time.Now().Add(requestLimit)))
 		_, err = io.WriteString(conn, request)
-		check(t, err)
+		must.OK(t, err)
 		senders.Go(func() {
 			text, err := io.ReadAll(conn)
 			status := 0

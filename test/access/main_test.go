@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -26,17 +27,10 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 // processLimit ends any process that a test has lost hold of.
 const processLimit = 5 * time.Minute
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func writeFile(t *testing.T, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "file")
-	check(t, os.WriteFile(path, []byte(text), 0o600))
+	must.OK(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
@@ -121,8 +115,8 @@ func (s shell) serve(flags ...string) *served {
 	s.t.Helper()
 	cmd := s.command(append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...)
 	pipe, err := cmd.StderrPipe()
-	check(s.t, err)
-	check(s.t, cmd.Start())
+	must.OK(s.t, err)
+	must.OK(s.t, cmd.Start())
 	var log strings.Builder
 	var logging sync.WaitGroup
 	server := &served{process: cmd, stop: sync.OnceValue(func() outcome {

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // The password has every character that means something in a URL or a connection string, between two marks.
@@ -22,13 +23,13 @@ func databaseWithPassword(t *testing.T) *url.URL {
 	t.Helper()
 	superuser := testenv.Postgres(t)
 	conn, err := pgx.Connect(t.Context(), superuser)
-	check(t, err)
+	must.OK(t, err)
 	defer conn.Close(t.Context())
 	address, err := url.Parse(superuser)
-	check(t, err)
+	must.OK(t, err)
 	name := address.Path[1:]
 	_, err = conn.Exec(t.Context(), "CREATE ROLE "+name+" LOGIN PASSWORD $p$"+password+"$p$; ALTER DATABASE "+name+" OWNER TO "+name)
-	check(t, err)
+	must.OK(t, err)
 	address.User, address.RawQuery = url.User(name), ""
 	return address
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 var awkwardNames = []string{
@@ -26,7 +27,7 @@ var awkwardNames = []string{
 func namedEverywhere(t *testing.T, name string) (lines string) {
 	t.Helper()
 	quoted, err := json.Marshal(name)
-	check(t, err)
+	must.OK(t, err)
 	for i, step := range [][2]string{
 		{"node.added", `{"node":#,"label":#,"resources":{"cpu":8}}`},
 		{"queue.configured", `{"queue":#,"label":#,"share":0.5}`},
@@ -54,7 +55,7 @@ func TestAwkwardNamesStayText(t *testing.T) {
 		usage := own.run("usage", window, "-o", "json", "--by=cluster,user,queue,app,node,label,tag.team",
 			"--user="+name, "--queue="+name, "--app="+name, "--node="+name, "--label="+name, "--container="+name, "--tag=team="+name).exits(0)
 		var result report.Result[report.Usage]
-		check(t, json.Unmarshal([]byte(usage.out), &result))
+		must.OK(t, json.Unmarshal([]byte(usage.out), &result))
 		if len(result.Rows) != 1 || len(result.Rows[0].Group) != 7 {
 			t.Fatalf("%q selects %s", name, usage.out)
 		}
@@ -100,7 +101,7 @@ func (o outcome) isPlain() outcome {
 func (o outcome) isInertCSV() {
 	o.t.Helper()
 	rows, err := csv.NewReader(strings.NewReader(o.out)).ReadAll()
-	check(o.t, err)
+	must.OK(o.t, err)
 	cells := slices.Concat(rows...)
 	for _, cell := range cells {
 		if _, err := strconv.ParseFloat(cell, 64); err != nil && strings.IndexAny(cell, "=+-@\t\r") == 0 {
@@ -115,14 +116,14 @@ func (o outcome) isInertCSV() {
 func checkMetricLabels(t *testing.T, server, secret string) {
 	t.Helper()
 	request, err := http.NewRequest(http.MethodGet, server+"/metrics", nil)
-	check(t, err)
+	must.OK(t, err)
 	request.Header.Set("Authorization", "Bearer "+secret)
 	response, err := http.DefaultClient.Do(request)
-	check(t, err)
+	must.OK(t, err)
 	defer response.Body.Close()
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(response.Body)
-	check(t, err)
+	must.OK(t, err)
 	values := map[string]bool{}
 	for _, family := range families {
 		for _, metric := range family.GetMetric() {

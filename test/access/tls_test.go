@@ -10,6 +10,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/serve/certs/certstest"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestHTTPS(t *testing.T) {
@@ -44,7 +45,7 @@ func newSecuredKafka(t *testing.T) securedKafka {
 		t.Skip("skipped: needs Apache Kafka; use test/kafka/run go test ./test/access")
 	}
 	password, err := os.ReadFile(secrets + "/password")
-	check(t, err)
+	must.OK(t, err)
 	return securedKafka{shell{t: t}, secrets, strings.TrimSpace(string(password))}
 }
 

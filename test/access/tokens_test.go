@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestTokensFromAddToRemove(t *testing.T) {
@@ -41,7 +43,7 @@ func TestTokensFromAddToRemove(t *testing.T) {
 	asWriter.run("labels").exits(1, "not known")
 
 	text, err := os.ReadFile(file)
-	check(t, err)
+	must.OK(t, err)
 	if strings.Contains(string(text), admin[len(admin)-20:]) {
 		t.Error("the file has a secret")
 	}

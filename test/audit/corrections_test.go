@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // story has two applications on a node that is relabelled and then removed.
@@ -69,12 +70,12 @@ func TestVoidTakesOnlyWhatItsFiltersName(t *testing.T) {
 		expectError(t, err, want)
 	}
 	preview, err := void("app=a")
-	if s.must(err); ids(preview.Rows) != "2" || preview.Done || s.status(true).Sequence != 8 {
+	if must.OK(s, err); ids(preview.Rows) != "2" || preview.Done || s.status(true).Sequence != 8 {
 		t.Errorf("the preview has %q, and must neither take the node's events nor write", ids(preview.Rows))
 	}
 	for _, want := range []int64{2, 0} {
 		done, err := void("app=b&yes=true")
-		if s.must(err); done.Events != want {
+		if must.OK(s, err); done.Events != want {
 			t.Errorf("voided %d events, want %d", done.Events, want)
 		}
 	}

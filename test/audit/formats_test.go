@@ -17,6 +17,7 @@ import (
 	"github.com/allocledger/allocledger/internal/local"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 var newSample = flag.String("new-sample", "", "store what this version writes under testdata, by this name")
@@ -26,7 +27,7 @@ func (s *site) useLocal(options local.Options) (stop func()) {
 	s.Helper()
 	options.Throwaway = true
 	stack, err := local.Start(s.Context(), options)
-	s.must(err)
+	must.OK(s, err)
 	if s.kafka = (kafkalog.Config{Brokers: []string{stack.Kafka}}); !options.SkipPostgres {
 		s.postgres = stack.Postgres
 	}
@@ -34,7 +35,7 @@ func (s *site) useLocal(options local.Options) (stop func()) {
 	stop = func() {
 		if s.stop(); !stopped {
 			stopped = true
-			s.must(stack.Close())
+			must.OK(s, stack.Close())
 		}
 	}
 	s.Cleanup(stop)
@@ -44,11 +45,11 @@ func (s *site) useLocal(options local.Options) (stop func()) {
 func (s *site) readGzip(path string) []byte {
 	s.Helper()
 	file, err := os.ReadFile(path)
-	s.must(err)
+	must.OK(s, err)
 	inflated, err := gzip.NewReader(bytes.NewReader(file))
-	s.must(err)
+	must.OK(s, err)
 	text, err := io.ReadAll(inflated)
-	s.must(err)
+	must.OK(s, err)
 	return text
 }
 
@@ -57,7 +58,7 @@ func (s *site) writeGzip(path string, text []byte) {
 	var file bytes.Buffer
 	deflated := gzip.NewWriter(&file)
 	_, err := deflated.Write(text)
-	s.must(errors.Join(err, deflated.Close(), os.WriteFile(path, file.Bytes(), 0o644)))
+	must.OK(s, errors.Join(err, deflated.Close(), os.WriteFile(path, file.Bytes(), 0o644)))
 }
 
 // TestMakeSample never replaces a sample: the old ones are what users have.
@@ -67,21 +68,21 @@ func TestMakeSample(t *testing.T) {
 	}
 	sample, dir := filepath.Join("testdata", *newSample), t.TempDir()
 	s := emptySite(t)
-	s.must(errors.Join(os.MkdirAll("testdata", 0o755), os.Mkdir(sample, 0o755)))
+	must.OK(s, errors.Join(os.MkdirAll("testdata", 0o755), os.Mkdir(sample, 0o755)))
 	stop := s.useLocal(local.Options{Dir: dir, SkipPostgres: true})
 	s.start()
 	s.appendGenerated()
 	story(s)
 	reports, err := json.Marshal(s.reports())
-	s.must(err)
+	must.OK(s, err)
 	s.writeGzip(filepath.Join(sample, "reports.json.gz"), reports)
 	s.mustRun("export", filepath.Join(sample, "export.jsonl.gz"))
 	dump, err := exec.Command(testenv.Need(t, "pg_dump"), "--inserts", "--no-owner", "--no-privileges", s.postgres).Output()
-	s.must(err)
+	must.OK(s, err)
 	// What only psql or only some servers understand is left out.
 	s.writeGzip(filepath.Join(sample, "database.sql.gz"), regexp.MustCompile(`(?m)^(\\(un)?restrict|SET transaction_timeout).*$`).ReplaceAll(dump, nil))
 	stop()
-	s.must(os.CopyFS(filepath.Join(sample, "local", "kafka"), os.DirFS(filepath.Join(dir, "kafka"))))
+	must.OK(s, os.CopyFS(filepath.Join(sample, "local", "kafka"), os.DirFS(filepath.Join(dir, "kafka"))))
 }
 
 func TestEveryStoredFormatOpensWhole(t *testing.T) {
@@ -91,17 +92,17 @@ func TestEveryStoredFormatOpensWhole(t *testing.T) {
 	}
 	useBroker := func(s *site, sample string) {
 		dir := s.TempDir()
-		s.must(os.CopyFS(dir, os.DirFS(filepath.Join(sample, "local"))))
+		must.OK(s, os.CopyFS(dir, os.DirFS(filepath.Join(sample, "local"))))
 		s.useLocal(local.Options{Dir: dir, SkipPostgres: true})
 	}
 	for _, sample := range samples {
 		for name, open := range map[string]func(*site){
-			"export": func(s *site) { s.must(s.restore(filepath.Join(sample, "export.jsonl.gz"))) },
+			"export": func(s *site) { must.OK(s, s.restore(filepath.Join(sample, "export.jsonl.gz"))) },
 			"broker": func(s *site) { useBroker(s, sample) },
 			"database": func(s *site) {
 				useBroker(s, sample)
 				_, err := s.connect().Exec(s.Context(), string(s.readGzip(filepath.Join(sample, "database.sql.gz"))))
-				s.must(err)
+				must.OK(s, err)
 			},
 		} {
 			t.Run(filepath.Base(sample)+"/"+name, func(t *testing.T) {
@@ -111,7 +112,7 @@ func TestEveryStoredFormatOpensWhole(t *testing.T) {
 				s.start()
 				s.status(true)
 				var stored map[string]string
-				s.must(json.Unmarshal(s.readGzip(filepath.Join(sample, "reports.json.gz")), &stored))
+				must.OK(s, json.Unmarshal(s.readGzip(filepath.Join(sample, "reports.json.gz")), &stored))
 				now := s.reports()
 				for question, want := range stored {
 					if err := stillHas(decode(now[question]), decode(want)); err != nil {
@@ -167,7 +168,7 @@ func TestLocalModeReplaysWhenPostgresChangesItsMajorVersion(t *testing.T) {
 	before := s.reports()
 	stop()
 
-	s.must(os.WriteFile(filepath.Join(dir, "postgres", "PG_VERSION"), []byte("13\n"), 0o600))
+	must.OK(s, os.WriteFile(filepath.Join(dir, "postgres", "PG_VERSION"), []byte("13\n"), 0o600))
 	s.useLocal(local.Options{Dir: dir})
 	s.start()
 	s.status(true)

@@ -14,6 +14,7 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestKcatWritesEventsAndReadsTheirAnomalies(t *testing.T) {
@@ -23,7 +24,7 @@ func TestKcatWritesEventsAndReadsTheirAnomalies(t *testing.T) {
 		cmd := exec.CommandContext(t.Context(), program, append(args, "-b", s.kafka.Brokers[0])...)
 		cmd.Stdin = bytes.NewReader(input)
 		out, err := cmd.Output()
-		s.must(err)
+		must.OK(s, err)
 		return out
 	}
 	kcat(bytes.Join([][]byte{
@@ -42,7 +43,7 @@ func TestKcatWritesEventsAndReadsTheirAnomalies(t *testing.T) {
 			Type, Subject string
 			Data          report.Anomaly
 		}
-		s.must(json.Unmarshal(line, &published))
+		must.OK(s, json.Unmarshal(line, &published))
 		a := published.Data
 		seen = append(seen, fmt.Sprintf("%s %q %s %v %v %v %v", published.Type, published.Subject, a.Kind, a.Cause, a.Requested, a.Applied, a.Shortfall))
 	}
@@ -63,9 +64,9 @@ func TestATopicThatWouldLoseRecordsIsRefusedAtStart(t *testing.T) {
 		Topic: s.eventsTopic(), NumPartitions: 1, ReplicationFactor: 1,
 		Configs: []kmsg.CreateTopicsRequestTopicConfig{{Name: "retention.ms", Value: new("604800000")}},
 	}}})
-	s.eventually("the topic exists", func() bool {
+	must.Eventually(t, func() error {
 		_, _, err := s.topics().Events().Bounds(t.Context())
-		return err == nil
+		return err
 	})
 	_, err := server.Start(t.Context(), s.config())
 	expectError(t, err, "kafka-configs")
@@ -119,13 +120,13 @@ func TestAnotherLogUnderTheSameNameBuildsNoBooks(t *testing.T) {
 		for i := range records {
 			records[i].Value = event(fmt.Sprint(i), "node.added", 0, `{"node":"n","resources":{}}`)
 		}
-		s.eventually("the topic takes records", func() bool {
+		must.Eventually(t, func() error {
 			topic := s.topics().Events()
-			if topic.Ensure(t.Context(), true) != nil {
-				return false
+			if err := topic.Ensure(t.Context(), true); err != nil {
+				return err
 			}
 			_, err := topic.Append(t.Context(), records)
-			return err == nil
+			return err
 		})
 	}
 	fill(5)

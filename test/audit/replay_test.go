@@ -7,6 +7,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestVerifyNamesEachEditAndRebuildMendsIt(t *testing.T) {
@@ -29,9 +30,9 @@ func TestVerifyNamesEachEditAndRebuildMendsIt(t *testing.T) {
 	} {
 		s.tamper(edit.sql)
 		found, err := s.ledger.Verify(t.Context(), nil, nil)
-		s.must(err)
+		must.OK(s, err)
 		mended, err := s.ledger.Rebuild(t.Context(), nil)
-		s.must(err)
+		must.OK(s, err)
 		for _, result := range []*report.Replay{found, mended} {
 			if len(result.Differences) != 1 || !strings.Contains(result.Differences[0].Table+": "+result.Differences[0].Detail, edit.want) {
 				t.Errorf("after %s: got %v, want one difference with %q", edit.sql, result.Differences, edit.want)
@@ -53,11 +54,11 @@ func TestVerifyComparesEveryTable(t *testing.T) {
 	s := busySite(t)
 	var script string
 	var tables int
-	s.must(s.connect().QueryRow(t.Context(), `SELECT string_agg('DELETE FROM ' || tablename, ';'), count(*) FROM pg_tables
+	must.OK(s, s.connect().QueryRow(t.Context(), `SELECT string_agg('DELETE FROM ' || tablename, ';'), count(*) FROM pg_tables
 		WHERE schemaname = 'allocledger_books_1' AND tablename NOT IN ('checkpoint', 'schema_migrations')`).Scan(&script, &tables))
 	s.tamper(script)
 	result, err := s.ledger.Verify(t.Context(), nil, nil)
-	if s.must(err); len(result.Differences) != tables {
+	if must.OK(s, err); len(result.Differences) != tables {
 		t.Errorf("%d tables were emptied, and verify found %v", tables, result.Differences)
 	}
 }
@@ -81,10 +82,13 @@ func (s *site) publishedThrough(sequence int64) int64 {
 	s.Helper()
 	topic := s.topics().Anomalies()
 	var offset int64
-	s.eventually("the anomaly is published", func() bool {
+	must.Eventually(s, func() error {
 		last, _, err := topic.Last(s.Context())
 		offset = last.Offset
-		return err == nil && strings.Contains(string(last.Value), fmt.Sprintf(`"raised_sequence":%d,`, sequence))
+		if err == nil && !strings.Contains(string(last.Value), fmt.Sprintf(`"raised_sequence":%d,`, sequence)) {
+			return fmt.Errorf("the last anomaly published is %s", last.Value)
+		}
+		return err
 	})
 	return offset + 1
 }
@@ -123,14 +127,14 @@ func TestUsersViewsAndTheReaderRoleOutliveARebuild(t *testing.T) {
 	_, err := conn.Exec(t.Context(), `CREATE VIEW public.own AS SELECT available, allocated_seconds
 		FROM allocledger.label_totals, allocledger.usage('2026-03-01 00:00Z', '2026-03-01 00:01Z') WHERE allocated_seconds > 0;
 		GRANT SELECT ON public.own TO allocledger_reader`)
-	s.must(err)
+	must.OK(s, err)
 	s.mustRun("rebuild")
 
 	_, err = conn.Exec(t.Context(), `SET ROLE allocledger_reader; SELECT FROM allocledger.usage_reports, allocledger.usage_daily,
 		allocledger.nodes, allocledger.containers, allocledger.events, allocledger.anomalies`)
-	s.must(err)
+	must.OK(s, err)
 	var got string
-	if s.must(conn.QueryRow(t.Context(), `SELECT own::text FROM public.own`).Scan(&got)); got != "(2.5,90)" {
+	if must.OK(s, conn.QueryRow(t.Context(), `SELECT own::text FROM public.own`).Scan(&got)); got != "(2.5,90)" {
 		t.Errorf("the user's view gives %s", got)
 	}
 	for _, sql := range []string{`DELETE FROM allocledger.anomalies`, `SELECT FROM allocledger_books_2.journal`, `CREATE TABLE allocledger.t ()`} {
@@ -138,7 +142,7 @@ func TestUsersViewsAndTheReaderRoleOutliveARebuild(t *testing.T) {
 		expectError(t, err, "permission denied")
 	}
 	var schemas string
-	s.must(conn.QueryRow(t.Context(), `SELECT string_agg(nspname, ' ') FROM pg_namespace WHERE nspname LIKE 'allocledger_books%'`).Scan(&schemas))
+	must.OK(s, conn.QueryRow(t.Context(), `SELECT string_agg(nspname, ' ') FROM pg_namespace WHERE nspname LIKE 'allocledger_books%'`).Scan(&schemas))
 	if schemas != "allocledger_books_2" {
 		t.Errorf("the generations left are %s", schemas)
 	}

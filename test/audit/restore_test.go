@@ -13,6 +13,7 @@ import (
 	"github.com/allocledger/allocledger/internal/log/journal"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func (s *site) export() string {
@@ -39,7 +40,7 @@ func TestAnExportFromPostgresAloneRestoresEverything(t *testing.T) {
 	path := s.export()
 
 	fresh := emptySite(t)
-	fresh.must(fresh.restore(path))
+	must.OK(fresh, fresh.restore(path))
 	expectError(t, fresh.restore(path), "needs an empty installation")
 	fresh.start()
 	fresh.expectReports(before)
@@ -52,17 +53,17 @@ func TestAnInterruptedRestoreGoesOnAndItsRepeatsTakeNoSequence(t *testing.T) {
 	path, want := s.export(), s.status(false)
 	fresh := emptySite(t)
 	topic := fresh.topics().Events()
-	fresh.must(topic.Ensure(t.Context(), true))
+	must.OK(fresh, topic.Ensure(t.Context(), true))
 	page, err := s.topics().Events().Fetch(t.Context(), 0, 0)
-	s.must(err)
+	must.OK(s, err)
 	begun := page.Records[:3]
 	for i := range begun {
 		begun[i].Headers = []kafkalog.Header{{Key: journal.SequenceHeader, Value: []byte(strconv.Itoa(i + 1))}}
 	}
 	_, err = topic.Append(t.Context(), slices.Concat(begun, begun[:2]))
-	fresh.must(err)
+	must.OK(fresh, err)
 
-	fresh.must(fresh.restore(path))
+	must.OK(fresh, fresh.restore(path))
 	fresh.start()
 	if got := fresh.status(true); got.Sequence != want.Sequence || got.HeadHash != want.HeadHash {
 		t.Errorf("got the head %d:%s, want %d:%s", got.Sequence, got.HeadHash, want.Sequence, want.HeadHash)
@@ -78,7 +79,7 @@ func TestADamagedExportIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 	exported, scratch := s.export(), filepath.Join(t.TempDir(), "edited")
 	read := func(path string) []byte {
 		file, err := os.ReadFile(path)
-		s.must(err)
+		must.OK(s, err)
 		return file
 	}
 	whole, text := read(exported), s.readGzip(exported)
@@ -101,11 +102,11 @@ func TestADamagedExportIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 		{edited(`"head_hash":"`, `"head_hash":"0`), "does not end at the header's hash"},
 	} {
 		path := filepath.Join(t.TempDir(), "damaged")
-		s.must(os.WriteFile(path, damage.file, 0o600))
+		must.OK(s, os.WriteFile(path, damage.file, 0o600))
 		expectError(t, fresh.restore(path), damage.want)
 	}
 	var schemas int
-	fresh.must(fresh.connect().QueryRow(t.Context(), `SELECT count(*) FROM pg_namespace WHERE nspname LIKE 'allocledger%'`).Scan(&schemas))
+	must.OK(fresh, fresh.connect().QueryRow(t.Context(), `SELECT count(*) FROM pg_namespace WHERE nspname LIKE 'allocledger%'`).Scan(&schemas))
 	if _, _, err := fresh.topics().Events().Bounds(t.Context()); schemas != 0 || !errors.Is(err, kafkalog.ErrNoTopic) {
 		t.Errorf("there are %d schemas, and the topic gives %v", schemas, err)
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/test/model"
 )
 
@@ -67,13 +68,6 @@ func (s *site) appendGenerated() {
 	s.append(records...)
 }
 
-func (s *site) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
 func (s *site) config() server.Config {
 	return server.Config{Kafka: s.kafka, Postgres: s.postgres, Listen: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler)}
 }
@@ -82,13 +76,13 @@ func (s *site) start() {
 	s.Helper()
 	var err error
 	s.server, err = server.Start(s.Context(), s.config())
-	s.must(err)
+	must.OK(s, err)
 	s.ledger = &client.Client{Server: s.server.URL(), User: "u1"}
 }
 
 func (s *site) stop() {
 	if s.server != nil {
-		s.must(s.server.Close())
+		must.OK(s, s.server.Close())
 		s.server = nil
 	}
 }
@@ -103,14 +97,14 @@ func (s *site) topics() *kafkalog.Client {
 func (s *site) append(records ...kafkalog.Record) {
 	s.Helper()
 	_, err := s.topics().Events().Append(s.Context(), records)
-	s.must(err)
+	must.OK(s, err)
 	s.status(true)
 }
 
 func (s *site) status(wait bool) *report.Status {
 	s.Helper()
 	status, err := s.ledger.Status(s.Context(), wait)
-	s.must(err)
+	must.OK(s, err)
 	return status
 }
 
@@ -123,16 +117,16 @@ func event(id, kind string, minute int, data string) []byte {
 func (s *site) send(events ...[]byte) *report.Sent {
 	s.Helper()
 	sent, err := s.ledger.Send(s.Context(), events, report.SendOptions{Wait: true})
-	s.must(err)
+	must.OK(s, err)
 	return sent
 }
 
 func rows[Row any](s *site, spec report.Spec, query string) []Row {
 	s.Helper()
 	values, err := url.ParseQuery(query)
-	s.must(err)
+	must.OK(s, err)
 	result, err := client.Get[Row](s.Context(), s.ledger, spec, values)
-	s.must(err)
+	must.OK(s, err)
 	return result.Rows
 }
 
@@ -156,7 +150,7 @@ func (s *site) mustRun(args ...string) string {
 func (s *site) connect() *pgx.Conn {
 	s.Helper()
 	conn, err := pgx.Connect(s.Context(), s.postgres)
-	s.must(err)
+	must.OK(s, err)
 	s.Cleanup(func() { _ = conn.Close(s.Context()) })
 	return conn
 }
@@ -166,9 +160,9 @@ func (s *site) tamper(sql string) {
 	s.Helper()
 	conn := s.connect()
 	_, err := conn.Exec(s.Context(), `SELECT set_config('search_path', 'allocledger_books_' || generation, false) FROM allocledger_control.pointer`)
-	s.must(err)
+	must.OK(s, err)
 	changed, err := conn.Exec(s.Context(), sql)
-	if s.must(err); changed.RowsAffected() == 0 {
+	if must.OK(s, err); changed.RowsAffected() == 0 {
 		s.Fatalf("%s changed nothing", sql)
 	}
 }
@@ -180,7 +174,7 @@ func (s *site) reports() map[string]string {
 	all := map[string]string{"head": fmt.Sprint(status.Sequence, ":", status.HeadHash)}
 	ask := func(spec report.Spec, query string) {
 		text, err := json.MarshalIndent(rows[json.RawMessage](s, spec, query), "", " ")
-		s.must(err)
+		must.OK(s, err)
 		all[spec.Name+"?"+query] = string(text)
 	}
 	const window = "from=2010-01-01&to=2026-06-01"
@@ -216,10 +210,10 @@ func (s *site) expectReports(want map[string]string) {
 func (s *site) administer(request kmsg.Request) {
 	s.Helper()
 	admin, err := kgo.NewClient(kgo.SeedBrokers(s.kafka.Brokers...))
-	s.must(err)
+	must.OK(s, err)
 	defer admin.Close()
 	response, err := admin.Request(s.Context(), request)
-	s.must(err)
+	must.OK(s, err)
 	if text, _ := json.Marshal(response); bytes.Count(text, []byte(`"ErrorCode":`)) != bytes.Count(text, []byte(`"ErrorCode":0`)) {
 		s.Fatalf("Kafka refused: %s", text)
 	}
@@ -234,18 +228,14 @@ func (s *site) deleteTopic() {
 	})
 }
 
-func (s *site) eventually(what string, holds func() bool) {
-	s.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			s.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
 func (s *site) awaitProblem(text string) {
 	s.Helper()
-	s.eventually("status says "+text, func() bool { return strings.Contains(strings.Join(s.status(false).Problems, "\n"), text) })
+	must.Eventually(s, func() error {
+		if problems := s.status(false).Problems; !strings.Contains(strings.Join(problems, "\n"), text) {
+			return fmt.Errorf("status says %q, want %q", problems, text)
+		}
+		return nil
+	})
 }
 
 func expectError(t *testing.T, err error, text string) {

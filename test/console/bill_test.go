@@ -5,6 +5,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // noCapacity sends what Slurm's accounting gives: jobs, and nothing about their nodes.
@@ -13,7 +14,7 @@ func noCapacity(tab *tab, ledger *client.Client) {
 		event("jobs", "1", "10:00:00", "container.allocated", `{"container":"j1","node":"n1","user":"u1","resources":{"cpu":500}}`),
 		event("jobs", "2", "12:00:00", "container.released", `{"container":"j1"}`),
 	}, report.SendOptions{Wait: true})
-	check(tab.T, err)
+	must.OK(tab.T, err)
 	const at = "at=2026-02-01T11:00:00Z"
 	for page, want := range map[string]string{
 		"overview?":     "Allocated 500 cores No capacity is reported.",
@@ -35,7 +36,7 @@ func noCapacity(tab *tab, ledger *client.Client) {
 func adjustment(tab *tab, ledger *client.Client) {
 	send := func(records ...[]byte) (sequence string) {
 		sent, err := ledger.Send(tab.Context(), records, report.SendOptions{Wait: true})
-		check(tab.T, err)
+		must.OK(tab.T, err)
 		return strconv.FormatInt(sent.Rows[len(records)-1].Sequence, 10)
 	}
 	pin := send(
@@ -64,7 +65,7 @@ func longNames(tab *tab, ledger *client.Client) {
 			`"app":"application_1772355600000_0042","user":"u1","resources":{"cpu":16,"memory":"48Gi","gpu":2}}`),
 		event("yarn", "2", "11:30:00", "container.released", `{"container":"container_1772355600000_0042_01_000007"}`),
 	}, report.SendOptions{Wait: true})
-	check(tab.T, err)
+	must.OK(tab.T, err)
 	tab.open("#/usage/containers?cluster=yarn")
 	tab.shows("tbody", "16 cores, 48 GiB, 2 GPUs", "24.0 72.0 3.0")
 	if hidden := evaluate[int](tab, `((box) => box.scrollWidth - box.clientWidth)(document.querySelector('.scroll'))`); hidden > 0 {

@@ -16,19 +16,13 @@ import (
 	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // patience only ends a test that would otherwise hang.
 const patience = 9 * time.Minute
 
 func TestMain(m *testing.M) { testenv.Main(m) }
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func startBrowser(t *testing.T) context.Context {
 	if testing.Short() {
@@ -48,7 +42,7 @@ func startBrowser(t *testing.T) context.Context {
 	t.Cleanup(release)
 	browser, _ := chromedp.NewContext(allocator)
 	t.Cleanup(func() { _ = chromedp.Cancel(browser) })
-	check(t, chromedp.Do(browser))
+	must.OK(t, chromedp.Do(browser))
 	return browser
 }
 
@@ -56,7 +50,7 @@ func startLedger(t *testing.T, access server.Access) (*server.Server, *client.Cl
 	running, err := server.Start(t.Context(), server.Config{
 		Kafka: testenv.Kafka(t), Postgres: testenv.Postgres(t), Listen: "127.0.0.1:0", Access: access, Logger: slog.New(slog.DiscardHandler),
 	})
-	check(t, err)
+	must.OK(t, err)
 	t.Cleanup(func() { _ = running.Close() })
 	return running, &client.Client{Server: running.URL()}
 }
@@ -70,7 +64,7 @@ type tab struct {
 
 func newTab(browser context.Context, t *testing.T, server string) *tab {
 	ctx, closeTab := chromedp.NewContext(browser)
-	check(t, chromedp.Do(ctx, chromedp.EmulateViewport(1280, 924)))
+	must.OK(t, chromedp.Do(ctx, chromedp.EmulateViewport(1280, 924)))
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	messages, done := chromedp.Console(ctx), make(chan struct{})
 	go func() {
@@ -96,7 +90,7 @@ func evaluate[Value any](tab *tab, script string, arguments ...string) Value {
 	tab.Helper()
 	for _, argument := range arguments {
 		literal, err := json.Marshal(argument)
-		check(tab.T, err)
+		must.OK(tab.T, err)
 		script = strings.Replace(script, "%s", string(literal), 1)
 	}
 	value, err := chromedp.Run(tab.ctx, chromedp.Evaluate[Value](script, chromedp.EvalAwaitPromise))
@@ -108,7 +102,7 @@ func evaluate[Value any](tab *tab, script string, arguments ...string) Value {
 
 func (tab *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	tab.Helper()
-	check(tab.T, chromedp.Do(tab.ctx, steps...))
+	must.OK(tab.T, chromedp.Do(tab.ctx, steps...))
 }
 
 // after does what makes the console show another view, and waits for that view.

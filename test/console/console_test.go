@@ -13,6 +13,7 @@ import (
 	"github.com/allocledger/allocledger/internal/cli/demo"
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/serve/tokens"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 var screenshot = flag.String("screenshot", "", "write the sample's overview to this PNG `file`")
@@ -26,7 +27,7 @@ func TestConsole(t *testing.T) {
 	run := func(name string, test func(*tab)) {
 		t.Run(name, func(t *testing.T) { test(&tab{t, shared.ctx, shared.server}) })
 	}
-	check(t, demo.Send(t.Context(), ledger, demo.Sample("demo")))
+	must.OK(t, demo.Send(t.Context(), ledger, demo.Sample("demo")))
 	run("overview", overview)
 	run("time", timeControl)
 	run("usage", usageToEvents)
@@ -47,7 +48,7 @@ func TestConsole(t *testing.T) {
 	t.Run("token", func(t *testing.T) {
 		file := filepath.Join(t.TempDir(), "tokens")
 		secret, err := tokens.Add(file, tokens.Token{Name: "u1", Role: tokens.Read})
-		check(t, err)
+		must.OK(t, err)
 		running, _ := startLedger(t, server.Access{TokenFile: file})
 		tokenAndOutage(&tab{t, shared.ctx, running.URL()}, running, secret)
 	})
@@ -64,8 +65,8 @@ func overview(tab *tab) {
 	}
 	if *screenshot != "" {
 		image, err := chromedp.Run(tab.ctx, chromedp.CaptureScreenshot())
-		check(tab.T, err)
-		check(tab.T, os.WriteFile(*screenshot, image, 0o644))
+		must.OK(tab.T, err)
+		must.OK(tab.T, os.WriteFile(*screenshot, image, 0o644))
 	}
 	tab.enter("request", "cpu=8,gpu=2")
 	tab.shows("main", "gpu 1 40 cores 320 GiB 2 GPUs 1")
@@ -178,7 +179,7 @@ func themes(tab *tab) {
 	}
 	_, err := chromedp.Call(tab.ctx, emulation.SetEmulatedMedia,
 		emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}})
-	check(tab.T, err)
+	must.OK(tab.T, err)
 	tab.do(chromedp.EmulateViewport(400, 800))
 	tab.open("#/nodes?cluster=demo")
 	background("rgb(24, 28, 35)")
@@ -225,7 +226,7 @@ func tokenAndOutage(tab *tab, running *server.Server, secret string) {
 		tab.Error("something outlasts the tab")
 	}
 
-	check(tab.T, running.Close())
+	must.OK(tab.T, running.Close())
 	tab.follow("Usage")
 	tab.shows("body", "The ledger does not answer", "Try again", "Not connected")
 	tab.shows("code", "allocledger serve")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func live(tab *tab, ledger *client.Client) {
@@ -17,7 +18,7 @@ func live(tab *tab, ledger *client.Client) {
 	}
 	send := func(records ...[]byte) {
 		_, err := ledger.Send(tab.Context(), records, report.SendOptions{Wait: true})
-		check(tab.T, err)
+		must.OK(tab.T, err)
 	}
 	const containers = 120
 	records := [][]byte{eventAt("live", "node", ago(3000), "node.added", `{"node":"n1","resources":{"cpu":200}}`)}

@@ -13,6 +13,7 @@ import (
 	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 const (
@@ -33,7 +34,7 @@ func sendOddCluster(t *testing.T, ledger *client.Client) {
 		event("odd", "5", "10:15:00", "container.released", `{"container":"ownerless"}`),
 	}
 	_, err := ledger.Send(t.Context(), records, report.SendOptions{Wait: true})
-	check(t, err)
+	must.OK(t, err)
 }
 
 func oddNames(tab *tab) {
@@ -60,12 +61,12 @@ func download(tab *tab, ledger *client.Client) {
 	dir := tab.TempDir()
 	_, err := chromedp.CallBrowser(tab.ctx, browser.SetDownloadBehavior,
 		browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: dir, EventsEnabled: new(true)})
-	check(tab.T, err)
+	must.OK(tab.T, err)
 	progress := chromedp.BrowserEvents(tab.ctx, browser.DownloadProgress)
 	tab.open("#/usage?cluster=odd&by=user&month=2026-02&tz=Europe/Berlin")
 	tab.do(chromedp.Click(chromedp.CSS("#download")))
 	for event, err := range progress {
-		if check(tab.T, err); event.State != "inProgress" {
+		if must.OK(tab.T, err); event.State != "inProgress" {
 			break
 		}
 	}
@@ -74,10 +75,10 @@ func download(tab *tab, ledger *client.Client) {
 		tab.Fatalf("the downloads are %v (%v)", files, err)
 	}
 	got, err := os.ReadFile(files[0])
-	check(tab.T, err)
+	must.OK(tab.T, err)
 	want, err := exec.CommandContext(tab.Context(), testenv.Binary(tab), "usage", "--server", ledger.Server,
 		"--cluster", "odd", "--by", "user", "--month", "2026-02", "--tz", "Europe/Berlin", "-o", "csv").Output()
-	check(tab.T, err)
+	must.OK(tab.T, err)
 	if string(got) != string(want) || !strings.Contains(string(got), huge) || !strings.Contains(string(got), "'"+formula) {
 		tab.Errorf("the download is\n%s\nand the command line writes\n%s\nBoth should have %s and '%s", got, want, huge, formula)
 	}
@@ -95,7 +96,7 @@ func shortLog(tab *tab, ledger *client.Client) {
 		event("sparse", "2", "20:10:00", "container.allocated", `{"container":"c1","node":"n1","resources":{"cpu":3}}`),
 		event("sparse", "3", "20:12:00", "container.released", `{"container":"c1"}`),
 	}, report.SendOptions{Wait: true})
-	check(tab.T, err)
+	must.OK(tab.T, err)
 	tab.open("#/overview?cluster=sparse")
 	tab.shows("main", "3 of 100 cores", "Capacity, up to 100 cores, is off the scale")
 }
@@ -109,7 +110,7 @@ func pinnedLink(tab *tab, ledger *client.Client) {
 
 	late := event("odd", "6", "09:00:00", "container.allocated", `{"container":"late","user":"u9","resources":{"cpu":1}}`)
 	_, err := ledger.Send(tab.Context(), [][]byte{late}, report.SendOptions{Wait: true})
-	check(tab.T, err)
+	must.OK(tab.T, err)
 	tab.open(link)
 	if after := tab.text("table"); after != before || before == "" {
 		tab.Errorf("%s showed\n%s\nand now shows\n%s", link, before, after)

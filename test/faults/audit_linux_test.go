@@ -11,6 +11,7 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/test/model"
 )
 
@@ -34,7 +35,7 @@ type cluster struct {
 func (s *site) newAudit() *audit {
 	s.t.Helper()
 	a := &audit{site: s, in: s.instances[0], broker: s.outsider(), clusters: map[string]*cluster{}}
-	eventually(s.t, func() error {
+	must.Eventually(s.t, func() error {
 		status, err := a.in.api().Status(s.t.Context(), true)
 		if err != nil {
 			return err
@@ -95,18 +96,18 @@ func (a *audit) run() error {
 	a.t.Helper()
 	want := a.naiveHistory()
 	history, err := allPages[report.Record](a.t.Context(), a.in.api(), report.History, model.Query{})
-	check(a.t, err)
+	must.OK(a.t, err)
 	err = errors.Join(a.checkAcknowledged(), a.checkCountedOnce(history.Rows),
 		sameLines("history", historyLines(want), historyLines(history.Rows)), a.checkReports(), a.checkAnswers(), a.checkReplay())
 	if err != nil {
 		return err
 	}
 	var changes, repeats int
-	eventually(a.t, func() (err error) {
+	must.Eventually(a.t, func() (err error) {
 		changes, repeats, err = a.checkAnomaliesTopic(want)
 		return err
 	})
-	eventually(a.t, a.broker.groupHasCaughtUp)
+	must.Eventually(a.t, a.broker.groupHasCaughtUp)
 	a.t.Logf("audited: %d acknowledged, %d in the log, %d answers, %d anomaly changes, %d of them published again",
 		len(a.load.acknowledged), len(a.log), len(a.load.answers), changes, repeats)
 	return nil
@@ -173,7 +174,7 @@ func (a *audit) checkReports() (err error) {
 		}
 		for _, in := range a.instances {
 			got, refusal := q.ask(a.t.Context(), in.api(), "")
-			check(a.t, refusal)
+			must.OK(a.t, refusal)
 			err = errors.Join(err, sameLines(q.name, want, got.lines))
 		}
 	}
@@ -221,7 +222,7 @@ func (a *audit) checkAnomaliesTopic(history []report.Record) (changes, repeats i
 			ID   string
 			Data report.Anomaly
 		}
-		check(a.t, json.Unmarshal(record.Value, &event))
+		must.OK(a.t, json.Unmarshal(record.Value, &event))
 		sequence := max(event.Data.RaisedSequence, event.Data.ResolvedSequence)
 		switch first, repeated := seen[event.ID]; {
 		case repeated && !bytes.Equal(first, record.Value):

@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // apacheKafka is a cluster of three nodes on loopback, each both broker and controller.
@@ -44,7 +45,7 @@ transaction.state.log.num.partitions=1
 func startApacheKafka(t *testing.T) *apacheKafka {
 	testenv.Need(t, "java")
 	classpath, err := exec.CommandContext(t.Context(), "../kafka/run", "--resolve").Output()
-	check(t, err)
+	must.OK(t, err)
 	k := &apacheKafka{t: t, classpath: strings.TrimSpace(string(classpath))}
 	dir, addresses := t.TempDir(), freeAddresses(2*len(k.nodes))
 	k.addresses = addresses[:len(k.nodes)]
@@ -57,7 +58,7 @@ func startApacheKafka(t *testing.T) *apacheKafka {
 		data := filepath.Join(dir, fmt.Sprint(id))
 		k.configs = append(k.configs, data+".properties")
 		properties := fmt.Appendf(nil, nodeProperties, id, strings.Join(voters, ","), k.addresses[id], controllers[id], data)
-		check(t, os.WriteFile(k.configs[id], properties, 0o600))
+		must.OK(t, os.WriteFile(k.configs[id], properties, 0o600))
 		k.nodes[id] = spawn(t, k.java("kafka.tools.StorageTool", "format", "--cluster-id", "YWxsb2NsZWRnZXItdGVzdA", "--config", k.configs[id]))
 	}
 	for _, formatting := range k.nodes {
@@ -91,7 +92,7 @@ func (k *apacheKafka) start(ids ...int) {
 		k.nodes[id] = spawn(k.t, k.java("kafka.Kafka", k.configs[id]))
 	}
 	for _, id := range ids {
-		eventually(k.t, func() error {
+		must.Eventually(k.t, func() error {
 			if k.nodes[id].hasExited() {
 				k.t.Fatalf("node %d exited:\n%s", id, k.nodes[id].said())
 			}
@@ -104,7 +105,7 @@ func (k *apacheKafka) start(ids ...int) {
 func (s *site) leaderInSync() (leader int) {
 	s.t.Helper()
 	broker := s.outsider()
-	eventually(s.t, func() error {
+	must.Eventually(s.t, func() error {
 		request := kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: new(s.eventsTopic())}}}
 		response, err := request.RequestWith(s.t.Context(), broker)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 var garbage = [][]byte{
@@ -30,7 +31,7 @@ func TestForeignRecordsOfEveryCodecAndGarbage(t *testing.T) {
 	hostile := &kgo.Record{Key: []byte("\x00\xff"), Value: []byte(spareEvent), Headers: []kgo.RecordHeader{
 		{Key: "allocledger-sender", Value: []byte("u\x00\xff")}, {Key: "\xff"},
 	}}
-	check(t, s.outsider().ProduceSync(t.Context(), hostile).FirstErr())
+	must.OK(t, s.outsider().ProduceSync(t.Context(), hostile).FirstErr())
 	s.load.acknowledge(nil, hostile.Offset, hostile.Value)
 	s.killAndRestart(in, 1)
 	s.finish()
@@ -47,7 +48,7 @@ func (s *site) validLines(word string) []byte {
 func (s *site) expectTransactions(in *instance, committed []byte) {
 	s.t.Helper()
 	status, err := in.api().Status(s.t.Context(), true)
-	check(s.t, err)
+	must.OK(s.t, err)
 	var records int64
 	for _, cluster := range status.Clusters {
 		if strings.HasPrefix(cluster.Cluster, "aborted") {
@@ -73,12 +74,12 @@ func TestTransactionsOfLibrdkafka(t *testing.T) {
 	dying := kcat("gzip")
 	in := s.serve(1)
 	input, err := dying.StdinPipe()
-	check(t, err)
+	must.OK(t, err)
 	producer := spawn(t, dying)
 	_, err = input.Write(bytes.Repeat(s.validLines("aborted"), 3))
-	check(t, err)
+	must.OK(t, err)
 	broker := s.outsider()
-	eventually(t, func() error { return errorUnless(broker.hasOpenTransaction(), "kcat has sent nothing") })
+	must.Eventually(t, func() error { return errorUnless(broker.hasOpenTransaction(), "kcat has sent nothing") })
 	s.load.awaitWrites(in, 20) // These queue behind the open transaction.
 	in.awaitHealth(heldBack)
 	producer.kill()
@@ -99,7 +100,7 @@ func TestSomeoneAddsAPartition(t *testing.T) {
 	s := newSite(t, begin(t))
 	in := s.serve(1)
 	s.outsider().addPartition()
-	eventually(t, func() error {
+	must.Eventually(t, func() error {
 		return s.outsider().ProduceSync(t.Context(), &kgo.Record{Partition: 1, Value: []byte(spareEvent)}).FirstErr()
 	})
 	in.awaitHealth(health{ready: true, problem: "1 RECORDS ARE NOT IN THE BOOKS", metrics: []string{"allocledger_stray_records 1"}})
@@ -116,7 +117,7 @@ func TestSomeoneDeletesTheAnomaliesTopic(t *testing.T) {
 	broker, topic := s.outsider(), s.kafka.Prefix+".anomalies"
 	broker.deleteTopic(topic)
 	s.awaitProgress(in)
-	eventually(t, func() error {
+	must.Eventually(t, func() error {
 		_, err := broker.end(topic)
 		return err
 	})

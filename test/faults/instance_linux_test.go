@@ -14,10 +14,11 @@ import (
 	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 var (
-	web          = &http.Client{Timeout: patience, Transport: &http.Transport{MaxIdleConnsPerHost: 8}}
+	web          = &http.Client{Timeout: must.Patience, Transport: &http.Transport{MaxIdleConnsPerHost: 8}}
 	announcement = regexp.MustCompile(`The ledger is at (http://127\.0\.0\.1:\d+)\D`)
 )
 
@@ -44,7 +45,7 @@ func (in *instance) launch() {
 func (in *instance) start() {
 	in.t.Helper()
 	in.launch()
-	eventually(in.t, func() error {
+	must.Eventually(in.t, func() error {
 		if in.process.hasExited() {
 			in.t.Fatalf("the ledger did not start:\n%s", in.process.said())
 		}
@@ -81,13 +82,13 @@ type reply struct {
 func (in *instance) request(method, path, body string) reply {
 	in.t.Helper()
 	request, err := http.NewRequestWithContext(in.t.Context(), method, in.api().Server+path, strings.NewReader(body))
-	check(in.t, err)
+	must.OK(in.t, err)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := web.Do(request)
-	check(in.t, err)
+	must.OK(in.t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	check(in.t, err)
+	must.OK(in.t, err)
 	return reply{response.StatusCode, response.Header.Get("Retry-After"), string(text)}
 }
 
@@ -135,7 +136,7 @@ var (
 
 func (in *instance) awaitHealth(want health) {
 	in.t.Helper()
-	eventually(in.t, func() error { return in.tells(want) })
+	must.Eventually(in.t, func() error { return in.tells(want) })
 }
 
 func (in *instance) tells(want health) error {

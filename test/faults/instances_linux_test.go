@@ -4,6 +4,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func killLeaders(t *testing.T, times int) {
@@ -41,7 +43,7 @@ func freezeLeaders(t *testing.T, times int) {
 				}
 			})
 		}
-		eventually(t, func() error { return errorUnless(len(frozen) == 1, "no instance has projected") })
+		must.Eventually(t, func() error { return errorUnless(len(frozen) == 1, "no instance has projected") })
 		for _, relay := range relays {
 			relay.disarm()
 		}

@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // killAndRestart kills at a random moment of work or, one time in five, also at one of the start.
@@ -75,7 +77,7 @@ func (in *instance) sendSlowly() (finish func() (code int, err error)) {
 	begun := make(chan struct{})
 	ctx := httptrace.WithClientTrace(context.Background(), &httptrace.ClientTrace{Got100Continue: func() { close(begun) }})
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, in.api().Server+"/v1/events?wait=true", body)
-	check(in.t, err)
+	must.OK(in.t, err)
 	request.Header = http.Header{"Content-Type": {"application/json"}, "Expect": {"100-continue"}}
 	var code int
 	answered := make(chan error, 1)
@@ -100,7 +102,7 @@ func (in *instance) terminate() {
 	address, finish := strings.TrimPrefix(in.api().Server, "http://"), in.sendSlowly()
 	in.withdraw()
 	in.process.signal(syscall.SIGTERM)
-	eventually(in.t, func() error {
+	must.Eventually(in.t, func() error {
 		if conn, err := net.Dial("tcp", address); err == nil {
 			return errors.Join(fmt.Errorf("%s still takes connections", address), conn.Close())
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/test/model"
 )
 
@@ -188,7 +189,7 @@ func (l *load) awaitWrites(in *instance, more int) {
 		return l.writes[in], nil
 	}
 	before, _ := count()
-	eventually(l.t, func() error {
+	must.Eventually(l.t, func() error {
 		if now, lastFailure := count(); now < before+more {
 			return fmt.Errorf("only %d of %d events were acknowledged; the last failure: %w", now-before, more, lastFailure)
 		}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // localSite is a ledger in local mode, with fsync on as users have it.
@@ -18,7 +20,7 @@ func localSite(t *testing.T) (s *site, in *instance, dir string) {
 	in = &instance{t: t, flags: []string{"--data-dir=" + dir}}
 	in.start()
 	status, err := in.status()
-	check(t, err)
+	must.OK(t, err)
 	s = newSite(t, seed, onKafka(status.Kafka), onPostgres(status.Postgres))
 	s.instances = append(s.instances, in)
 	s.load.drive(in)
@@ -27,12 +29,12 @@ func localSite(t *testing.T) (s *site, in *instance, dir string) {
 
 func awaitUnlocked(t *testing.T, dir string) {
 	locks, err := filepath.Glob(filepath.Join(dir, "*.lock"))
-	check(t, err)
+	must.OK(t, err)
 	for _, path := range locks {
 		lock, err := os.Open(path)
-		check(t, err)
-		eventually(t, func() error { return syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) })
-		check(t, lock.Close())
+		must.OK(t, err)
+		must.Eventually(t, func() error { return syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) })
+		must.OK(t, lock.Close())
 	}
 }
 
@@ -40,13 +42,13 @@ func awaitUnlocked(t *testing.T, dir string) {
 func killByFile(t *testing.T, path ...string) {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(path...))
-	check(t, err)
+	must.OK(t, err)
 	first, _, _ := strings.Cut(string(text), "\n")
 	pid, err := strconv.Atoi(strings.TrimSpace(first))
 	if err != nil || pid <= 1 {
 		t.Fatalf("%v starts with %q, which is no process id", path, first)
 	}
-	check(t, syscall.Kill(pid, syscall.SIGKILL))
+	must.OK(t, syscall.Kill(pid, syscall.SIGKILL))
 }
 
 func killLocalMode(t *testing.T, ledgerKills, serverKills int) {
@@ -63,7 +65,7 @@ func killLocalMode(t *testing.T, ledgerKills, serverKills int) {
 	in.start()
 
 	status, err := in.status()
-	check(t, err)
+	must.OK(t, err)
 	s.kafka.Brokers = []string{status.Kafka} // A start may have found its port taken.
 	s.finish()
 }

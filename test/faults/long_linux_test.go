@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/test/model"
 )
 
@@ -73,14 +74,14 @@ func smallDisk(t *testing.T) string {
 	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=192m"); err != nil {
 		testenv.Missing(t, "mounting a tmpfs is not allowed: "+err.Error())
 	}
-	t.Cleanup(func() { check(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })
+	t.Cleanup(func() { must.OK(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })
 	return dir
 }
 
 // fill leaves no room on a disk, and returns the file that takes it up.
 func fill(t *testing.T, dir string) string {
 	file, err := os.OpenFile(filepath.Join(dir, "ballast"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	check(t, err)
+	must.OK(t, err)
 	defer file.Close()
 	for block := make([]byte, 1<<20); err == nil; {
 		_, err = file.Write(block)
@@ -102,7 +103,7 @@ func TestLongPostgresFillsItsDisk(t *testing.T) {
 	in.awaitHealth(health{problem: "No space left on device", metrics: []string{postgresUp, kafkaUp}})
 	s.load.awaitWrites(in, 100)
 	in.expectReportsAnswered()
-	check(t, os.Remove(ballast))
+	must.OK(t, os.Remove(ballast))
 	s.awaitProgress(in)
 
 	// A full write-ahead log crashes Postgres, which must then recover with no room.
@@ -110,7 +111,7 @@ func TestLongPostgresFillsItsDisk(t *testing.T) {
 	postgres.crash()
 	fill(t, dir)
 	s.load.awaitWrites(in, 100)
-	check(t, os.Remove(ballast))
+	must.OK(t, os.Remove(ballast))
 	s.finish()
 	s.expectOnlyOutages("Postgres")
 }

@@ -9,9 +9,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
-const adminTimeoutMillis = int32(patience / time.Millisecond)
+const adminTimeoutMillis = int32(must.Patience / time.Millisecond)
 
 // outsider is someone else's client of a site's Kafka.
 type outsider struct {
@@ -26,7 +28,7 @@ func (s *site) outsider(options ...kgo.Opt) *outsider {
 	s.t.Helper()
 	connection, err := kgo.NewClient(append(options, kgo.SeedBrokers(s.kafka.Brokers...), kgo.MetadataMinAge(100*time.Millisecond),
 		kgo.DefaultProduceTopic(s.eventsTopic()), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
-	check(s.t, err)
+	must.OK(s.t, err)
 	s.t.Cleanup(connection.Close)
 	return &outsider{s, connection}
 }
@@ -36,9 +38,9 @@ func (o *outsider) produce(partition int32, values [][]byte) (records []*kgo.Rec
 	for _, value := range values {
 		records = append(records, &kgo.Record{Partition: partition, Value: value})
 	}
-	ctx, cancel := context.WithTimeout(o.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(o.t.Context(), must.Patience)
 	defer cancel()
-	check(o.t, o.ProduceSync(ctx, records...).FirstErr())
+	must.OK(o.t, o.ProduceSync(ctx, records...).FirstErr())
 	return records
 }
 
@@ -73,7 +75,7 @@ func (o *outsider) read(topic string) (records []*kgo.Record, err error) {
 	consumer := o.outsider(kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(),
 		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{topic: {0: kgo.NewOffset().AtStart()}}))
 	defer consumer.Close()
-	ctx, cancel := context.WithTimeout(o.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(o.t.Context(), must.Patience)
 	defer cancel()
 	for next := int64(0); next < end; {
 		fetched := consumer.PollFetches(ctx)
@@ -113,8 +115,8 @@ func (o *outsider) addPartition() {
 		TimeoutMillis: adminTimeoutMillis, Topics: []kmsg.CreatePartitionsRequestTopic{{Topic: o.eventsTopic(), Count: 2}},
 	}
 	response, err := request.RequestWith(o.t.Context(), o)
-	check(o.t, err)
-	check(o.t, kerr.ErrorForCode(response.Topics[0].ErrorCode))
+	must.OK(o.t, err)
+	must.OK(o.t, kerr.ErrorForCode(response.Topics[0].ErrorCode))
 }
 
 func (o *outsider) deleteTopic(topic string) {
@@ -123,8 +125,8 @@ func (o *outsider) deleteTopic(topic string) {
 		TimeoutMillis: adminTimeoutMillis, TopicNames: []string{topic}, Topics: []kmsg.DeleteTopicsRequestTopic{{Topic: &topic}},
 	}
 	response, err := request.RequestWith(o.t.Context(), o)
-	check(o.t, err)
-	check(o.t, kerr.ErrorForCode(response.Topics[0].ErrorCode))
+	must.OK(o.t, err)
+	must.OK(o.t, kerr.ErrorForCode(response.Topics[0].ErrorCode))
 }
 
 func (o *outsider) createTopic(topic string) {
@@ -133,9 +135,9 @@ func (o *outsider) createTopic(topic string) {
 		Topic: topic, NumPartitions: 1, ReplicationFactor: 1,
 		Configs: []kmsg.CreateTopicsRequestTopicConfig{{Name: "retention.ms", Value: new("-1")}},
 	}}}
-	eventually(o.t, func() error {
+	must.Eventually(o.t, func() error {
 		response, err := request.RequestWith(o.t.Context(), o)
-		check(o.t, err)
+		must.OK(o.t, err)
 		return kerr.ErrorForCode(response.Topics[0].ErrorCode)
 	})
 }

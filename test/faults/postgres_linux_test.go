@@ -12,6 +12,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/local"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // ownPostgres is a server that one test may break. It is restarted if it dies.
@@ -31,7 +32,7 @@ func startPostgres(t *testing.T, dir string) *ownPostgres {
 func (p *ownPostgres) start() {
 	p.t.Helper()
 	stack, err := local.Start(p.t.Context(), local.Options{Dir: p.dir, SkipKafka: true, Throwaway: true})
-	check(p.t, err)
+	must.OK(p.t, err)
 	if p.Stack != nil && p.Postgres != stack.Postgres {
 		p.t.Errorf("another program took the port of %s", p.Postgres)
 	}
@@ -43,11 +44,11 @@ func (p *ownPostgres) crash() { killByFile(p.t, p.dir, "postgres", "postmaster.p
 func execute(t *testing.T, postgres string, statements ...string) {
 	t.Helper()
 	conn, err := pgx.Connect(t.Context(), postgres)
-	check(t, err)
+	must.OK(t, err)
 	defer conn.Close(t.Context())
 	for _, statement := range statements {
 		_, err := conn.Exec(t.Context(), statement)
-		check(t, err)
+		must.OK(t, err)
 	}
 }
 
@@ -85,7 +86,7 @@ func TestPostgresIsRestoredFromAnOlderBackup(t *testing.T) {
 		}
 	}
 	live, err := url.Parse(s.postgres)
-	check(t, err)
+	must.OK(t, err)
 	name, backup := strings.TrimPrefix(live.Path, "/"), filepath.Join(t.TempDir(), "backup")
 	sibling := func(name string) string {
 		address := *live

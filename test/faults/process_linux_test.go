@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // process is one run of a program. It ends with its test, and with the test binary however that ends.
@@ -25,7 +27,7 @@ func spawn(t *testing.T, command *exec.Cmd) *process {
 	p := &process{t: t, command: command, exited: make(chan struct{})}
 	command.Stdout, command.Stderr = p, p
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	check(t, command.Start())
+	must.OK(t, command.Start())
 	go func() {
 		_ = command.Wait() // ProcessState has the result.
 		close(p.exited)

@@ -10,13 +10,14 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/test/model"
 )
 
 // rebuild tries again only while Postgres has yet to notice that an interrupted one has gone.
 func (in *instance) rebuild() {
 	in.t.Helper()
-	eventually(in.t, func() error {
+	must.Eventually(in.t, func() error {
 		result, err := in.api().Rebuild(in.t.Context(), nil)
 		if problem, ok := errors.AsType[*report.Problem](err); ok && problem.Status == http.StatusConflict {
 			return err
@@ -81,10 +82,10 @@ func rebuildUnderLoad(t *testing.T, statements func(model.Dice) []string) {
 	s.expectNoFailures()
 
 	conn, err := pgx.Connect(t.Context(), s.postgres)
-	check(t, err)
+	must.OK(t, err)
 	defer conn.Close(t.Context())
 	var generations int
-	check(t, conn.QueryRow(t.Context(), `SELECT count(*) FROM pg_namespace WHERE nspname LIKE 'allocledger\_books\_%'`).Scan(&generations))
+	must.OK(t, conn.QueryRow(t.Context(), `SELECT count(*) FROM pg_namespace WHERE nspname LIKE 'allocledger\_books\_%'`).Scan(&generations))
 	if generations != 1 {
 		t.Errorf("%d generations of tables are left, want 1", generations)
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func (s *site) command(arguments ...string) {
@@ -23,7 +24,7 @@ func TestSomeoneRecreatesTheTopic(t *testing.T) {
 	in := s.serve(2)
 	s.stopAndAudit()
 	before, err := in.status()
-	check(t, err)
+	must.OK(t, err)
 
 	broker := s.outsider()
 	broker.deleteTopic(s.eventsTopic())
@@ -66,5 +67,5 @@ func TestTheTopicIsRecreatedWhilePostgresIsDown(t *testing.T) {
 	broker.deleteTopic(s.eventsTopic())
 	broker.createTopic(s.eventsTopic())
 	in.expectRefusal(http.MethodPost, "/v1/events", spareEvent)
-	eventually(t, func() error { return in.hasMetrics("allocledger_log_broken 1") })
+	must.Eventually(t, func() error { return in.hasMetrics("allocledger_log_broken 1") })
 }

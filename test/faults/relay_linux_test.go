@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // relay stands between an instance and one of the test's servers, where the network would.
@@ -50,7 +51,7 @@ type trap struct {
 
 func newRelay(t *testing.T, server string) *relay {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	must.OK(t, err)
 	r := &relay{t: t, listener: listener, server: server}
 	t.Cleanup(func() {
 		_ = listener.Close()
@@ -62,7 +63,7 @@ func newRelay(t *testing.T, server string) *relay {
 // relayPostgres also returns the database's URL through the relay.
 func (s *site) relayPostgres() (*relay, string) {
 	address, err := url.Parse(s.postgres)
-	check(s.t, err)
+	must.OK(s.t, err)
 	r := newRelay(s.t, address.Host)
 	r.read = func(from io.Reader) ([]byte, error) {
 		chunk := make([]byte, 16<<10)
@@ -84,7 +85,7 @@ func (s *site) relayKafka() (*relay, []string) {
 	onWire := func(address string) []byte {
 		host, digits, _ := strings.Cut(address, ":")
 		port, err := strconv.ParseUint(digits, 10, 16)
-		check(s.t, err)
+		must.OK(s.t, err)
 		return binary.BigEndian.AppendUint32([]byte(host), uint32(port))
 	}
 	advertised, relayed := onWire(r.server), onWire(own)

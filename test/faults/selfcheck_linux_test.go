@@ -3,20 +3,22 @@ package faults
 import (
 	"strings"
 	"testing"
+
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestTheAuditNoticesWhatIsWrong(t *testing.T) {
 	s := newSite(t, begin(t))
 	in := s.serve(1)
 	s.load.awaitWrites(in, 100)
-	eventually(t, func() error {
+	must.Eventually(t, func() error {
 		s.load.mutex.Lock()
 		defer s.load.mutex.Unlock()
 		return errorUnless(len(s.load.answers) > 0, "no report was answered")
 	})
 	s.load.stop()
 	a := s.newAudit()
-	check(t, a.run())
+	must.OK(t, a.run())
 
 	s.load.acknowledge(in, 0, []byte("never stored"))
 	s.load.answers[0].lines = append(s.load.answers[0].lines, "an extra row")

@@ -11,6 +11,7 @@ import (
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/test/model"
 )
 
@@ -79,7 +80,7 @@ func (s *site) dawdle(longest time.Duration) {
 func (s *site) awaitProgress(in *instance) {
 	s.t.Helper()
 	s.load.awaitWrites(in, 12)
-	eventually(s.t, func() error {
+	must.Eventually(s.t, func() error {
 		_, err := in.api().Status(s.t.Context(), true)
 		return err
 	})
@@ -88,7 +89,7 @@ func (s *site) awaitProgress(in *instance) {
 // leader waits until just one of the instances that are serving says that it projects.
 func (s *site) leader() (leader *instance) {
 	s.t.Helper()
-	eventually(s.t, func() error {
+	must.Eventually(s.t, func() error {
 		var leaders []*instance
 		for _, in := range s.instances {
 			if in.serving.Load() == nil {
@@ -131,7 +132,7 @@ func (s *site) finish() {
 func (s *site) stopAndAudit() {
 	s.t.Helper()
 	s.load.stop()
-	check(s.t, s.newAudit().run())
+	must.OK(s.t, s.newAudit().run())
 }
 
 // expectNoFailures demands that no request to an instance that the test left alone has failed.

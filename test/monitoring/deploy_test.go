@@ -16,6 +16,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/cli/demo"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 const deploy = "../../deploy/"
@@ -23,7 +24,7 @@ const deploy = "../../deploy/"
 func read(t *testing.T, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(path)
-	check(t, err)
+	must.OK(t, err)
 	return string(text)
 }
 
@@ -82,26 +83,26 @@ type prometheus struct {
 func startPrometheus(l *ledger) prometheus {
 	dir := l.TempDir()
 	changes := strings.NewReplacer("ledger:8420", strings.TrimPrefix(l.client.Server, "http://"), "15s", "1s")
-	check(l.T, os.WriteFile(filepath.Join(dir, "prometheus.yml"), []byte(changes.Replace(read(l.T, deploy+"prometheus.yml"))), 0o600))
-	check(l.T, os.WriteFile(filepath.Join(dir, "alerts.yml"), []byte(read(l.T, deploy+"alerts.yml")), 0o600))
+	must.OK(l.T, os.WriteFile(filepath.Join(dir, "prometheus.yml"), []byte(changes.Replace(read(l.T, deploy+"prometheus.yml"))), 0o600))
+	must.OK(l.T, os.WriteFile(filepath.Join(dir, "alerts.yml"), []byte(read(l.T, deploy+"alerts.yml")), 0o600))
 	log, err := os.Create(filepath.Join(dir, "log"))
-	check(l.T, err)
+	must.OK(l.T, err)
 	defer log.Close()
 
 	command := exec.CommandContext(l.Context(), testenv.Need(l, "prometheus"),
 		"--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address=127.0.0.1:0")
 	command.Dir, command.Stderr = dir, log
-	check(l.T, command.Start())
+	must.OK(l.T, command.Start())
 	l.Cleanup(func() { _ = command.Wait() }) // The test's context has killed it.
 	p := prometheus{T: l.T}
-	eventually(l.T, func() string {
+	must.Eventually(l.T, func() error {
 		text := read(l.T, log.Name())
 		addresses := found(`Listening on.*(127\.0\.0\.1:[1-9]\d*)`, text)
 		if len(addresses) == 0 || !strings.Contains(text, "Server is ready") {
-			return "Prometheus did not start:\n" + text
+			return fmt.Errorf("the server of Prometheus did not start:\n%s", text)
 		}
 		p.address = "http://" + addresses[0]
-		return ""
+		return nil
 	})
 	return p
 }
@@ -119,7 +120,7 @@ func (p prometheus) query(expression string) []sample {
 		p.Fatalf("%s: %s", expression, body)
 	}
 	var answer struct{ Data struct{ Result []sample } }
-	check(p.T, json.Unmarshal([]byte(body), &answer))
+	must.OK(p.T, json.Unmarshal([]byte(body), &answer))
 	return answer.Data.Result
 }
 
@@ -134,7 +135,7 @@ func dashboardTargets(t *testing.T) (targets []target) {
 		Panels []struct{ Targets []target }
 	}
 	text := []byte(read(t, deploy+"grafana-dashboard.json"))
-	check(t, json.Unmarshal(text, &dashboard))
+	must.OK(t, json.Unmarshal(text, &dashboard))
 	for _, panel := range dashboard.Panels {
 		targets = append(targets, panel.Targets...)
 	}
@@ -153,7 +154,7 @@ func dashboardTargets(t *testing.T) (targets []target) {
 func TestTheDashboardAndTheAlertsWorkInPrometheus(t *testing.T) {
 	l := newLedger(t)
 	p := startPrometheus(l)
-	check(t, demo.Send(t.Context(), l.client, demo.Sample("demo")))
+	must.OK(t, demo.Send(t.Context(), l.client, demo.Sample("demo")))
 	variables := strings.NewReplacer("$job", "allocledger", "$cluster", "demo", "$label", ".*", "$resource", "cpu", "$__rate_interval", "1m")
 
 	targets := dashboardTargets(t)
@@ -163,12 +164,12 @@ func TestTheDashboardAndTheAlertsWorkInPrometheus(t *testing.T) {
 	targets = append(targets, target{Expr: `ALERTS{alertname="AllocledgerClamping", alertstate="firing", resource="gpu"}`})
 	for _, target := range targets {
 		var samples []sample
-		eventually(t, func() string {
+		must.Eventually(t, func() error {
 			if samples = p.query(variables.Replace(target.Expr)); len(samples) > 0 {
-				return ""
+				return nil
 			}
 			l.send(clamp("gpu")...) // Rates need something to happen between scrapes.
-			return fmt.Sprintf("%s has no result", target.Expr)
+			return fmt.Errorf("%s has no result", target.Expr)
 		})
 		for _, label := range found(`{{(\w+)}}`, target.LegendFormat) {
 			if samples[0].Metric[label] == "" {

@@ -3,6 +3,7 @@ package monitoring
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -10,16 +11,13 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
-
-// patience only ends a test that would otherwise hang.
-const patience = 2 * time.Minute
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
@@ -41,30 +39,9 @@ func newLedger(t *testing.T) *ledger {
 
 func startLedger(t *testing.T, config server.Config) *ledger {
 	running, err := server.Start(t.Context(), config)
-	check(t, err)
-	t.Cleanup(func() { check(t, running.Close()) })
+	must.OK(t, err)
+	t.Cleanup(func() { must.OK(t, running.Close()) })
 	return &ledger{t, config, &client.Client{Server: running.URL()}}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// eventually tries until there is no complaint, and fails with the last one.
-func eventually(t *testing.T, complaint func() string) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
-		text := complaint()
-		if text == "" {
-			return
-		}
-		if time.Now().After(deadline) {
-			t.Fatal(text)
-		}
-	}
 }
 
 func event(eventType, data string) []byte {
@@ -84,18 +61,18 @@ func clamp(resource string) [][]byte {
 func (l *ledger) send(records ...[]byte) {
 	l.Helper()
 	_, err := l.client.Send(l.Context(), records, report.SendOptions{Wait: true})
-	check(l.T, err)
+	must.OK(l.T, err)
 }
 
 func fetch(t *testing.T, address string) (status int, body string) {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)
-	check(t, err)
+	must.OK(t, err)
 	response, err := http.DefaultClient.Do(request)
-	check(t, err)
+	must.OK(t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	check(t, err)
+	must.OK(t, err)
 	return response.StatusCode, string(text)
 }
 
@@ -118,7 +95,7 @@ func (l *ledger) scrape() series {
 		if own, ok := strings.CutPrefix(strings.TrimSpace(line), "allocledger_"); ok {
 			space := strings.LastIndexByte(own, ' ')
 			value, err := strconv.ParseFloat(own[space+1:], 64)
-			check(l.T, err)
+			must.OK(l.T, err)
 			all[own[:space]] = value
 		}
 	}
@@ -128,14 +105,14 @@ func (l *ledger) scrape() series {
 // await returns the first scrape that has these values. Counters move just after a commit, so a reader can be early.
 func (l *ledger) await(want series) (got series) {
 	l.Helper()
-	eventually(l.T, func() (complaint string) {
+	must.Eventually(l.T, func() (err error) {
 		got = l.scrape()
 		for name, value := range want {
 			if actual, ok := got[name]; !ok || actual != value {
-				complaint += fmt.Sprintf("\n%s is %v (present: %t), want %v", name, actual, ok, value)
+				err = errors.Join(err, fmt.Errorf("%s is %v (present: %t), want %v", name, actual, ok, value))
 			}
 		}
-		return complaint
+		return err
 	})
 	return got
 }

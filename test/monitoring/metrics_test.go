@@ -12,6 +12,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestTheBooksAndCountersAreRightAndARebuildMovesNone(t *testing.T) {
@@ -41,7 +42,7 @@ func TestTheBooksAndCountersAreRightAndARebuildMovesNone(t *testing.T) {
 	}
 
 	_, err := l.client.Rebuild(t.Context(), func(report.Progress) {})
-	check(t, err)
+	must.OK(t, err)
 	// Once this is counted, whatever the rebuild made the projector count has been too.
 	l.send(node)
 	want[`records_total{outcome="duplicate"}`], want[`sequence`] = 2, 8
@@ -84,24 +85,24 @@ func TestLagIsTheAgeOfTheFirstRecordThatWaits(t *testing.T) {
 	l := newLedger(t)
 	l.await(series{"projector_leading": 1, "lag_seconds": 0})
 	database, err := pgx.Connect(t.Context(), l.config.Postgres)
-	check(t, err)
+	must.OK(t, err)
 	defer database.Close(t.Context())
 	var journal string
-	check(t, database.QueryRow(t.Context(), `SELECT schemaname || '.journal' FROM pg_tables WHERE tablename = 'journal'`).Scan(&journal))
+	must.OK(t, database.QueryRow(t.Context(), `SELECT schemaname || '.journal' FROM pg_tables WHERE tablename = 'journal'`).Scan(&journal))
 	_, err = database.Exec(t.Context(), `BEGIN; LOCK TABLE `+journal+` IN SHARE MODE`)
-	check(t, err)
+	must.OK(t, err)
 
 	producer := kafkalog.Open(l.config.Kafka)
 	defer producer.Close()
 	recordedAt, records := time.Now().Add(-10*time.Minute).Truncate(time.Millisecond), clamp("cpu")
 	_, err = producer.Events().Append(t.Context(), []kafkalog.Record{{Time: recordedAt.UnixMilli(), Value: records[0]}, {Value: records[1]}})
-	check(t, err)
+	must.OK(t, err)
 	if lag := l.await(series{"lag_records": 2})["lag_seconds"]; lag < 600 || lag > time.Since(recordedAt).Seconds() {
 		t.Errorf("the lag is %v s, want the first record's age", lag)
 	}
 
 	_, err = database.Exec(t.Context(), `ROLLBACK`)
-	check(t, err)
+	must.OK(t, err)
 	l.await(series{"lag_records": 0, "lag_seconds": 0, "sequence": 2})
 }
 
@@ -117,8 +118,8 @@ func TestAnomaliesCountAsUnpublishedWhileTheirTopicRefusesThem(t *testing.T) {
 				Configs: []kafka.IncrementalAlterConfigsRequestConfig{{Name: "max.message.bytes", Value: bytes}},
 			}},
 		})
-		check(t, err)
-		check(t, answer.Resources[0].Error)
+		must.OK(t, err)
+		must.OK(t, answer.Resources[0].Error)
 	}
 	l.send(clamp("cpu")...)
 	l.await(series{"unpublished_anomalies": 0, `open_anomalies{kind="clamped"}`: 1})
@@ -135,7 +136,7 @@ func TestAStandbyWithoutKafkaGivesTheBooksAndLeavesOutWhatItCannotKnow(t *testin
 	l.send(clamp("memory")...)
 	// A broker that hangs up on everyone.
 	broker, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	check(t, err)
+	must.OK(t, err)
 	t.Cleanup(func() { _ = broker.Close() })
 	go func() {
 		for conn, err := broker.Accept(); err == nil; conn, err = broker.Accept() {

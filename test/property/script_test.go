@@ -12,6 +12,7 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/test/model"
 )
 
@@ -93,17 +94,10 @@ type installation struct {
 	api    *client.Client
 }
 
-func (in *installation) must(err error) {
-	in.Helper()
-	if err != nil {
-		in.Fatal(err)
-	}
-}
-
 func (in *installation) start(batch int) {
 	in.config.BatchRecords = batch
 	started, err := server.Start(in.Context(), in.config)
-	in.must(err)
+	must.OK(in, err)
 	in.server, in.api = started, &client.Client{Server: started.URL()}
 }
 
@@ -116,17 +110,17 @@ func (in *installation) stop() {
 
 func (in *installation) perform(then action, unsent []kafkalog.Record) {
 	_, err := in.kafka.Events().Append(in.Context(), unsent)
-	in.must(err)
+	must.OK(in, err)
 	if then == rebuild {
 		result, err := in.api.Rebuild(in.Context(), func(report.Progress) {})
-		in.must(err)
+		must.OK(in, err)
 		if !result.Switched || len(result.Differences) > 0 {
 			in.Errorf("a rebuild must switch and find no difference: %+v", result)
 		}
 	}
 	if then != restart {
 		_, err := in.api.Status(in.Context(), true)
-		in.must(err)
+		must.OK(in, err)
 	}
 	if then == restart || then == reload {
 		in.stop()

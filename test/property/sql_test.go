@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/test/model"
 )
 
@@ -21,7 +22,7 @@ var sqlChecks = []*check{
 func sqlCheck[Row any](name, query string, answer func(*model.Ledger, model.Query) []Row, describe func(facts, Row)) *check {
 	return &check{"SQL " + name, asker.days, func(in *installation, books *model.Ledger, q question) string {
 		conn, err := pgx.Connect(in.Context(), in.config.Postgres)
-		in.must(err)
+		must.OK(in, err)
 		defer conn.Close(in.Context())
 		var rows []Row
 		err = conn.QueryRow(in.Context(), "SELECT date_trunc('milliseconds', now()), jsonb_agg(v) FROM ("+query+") v",

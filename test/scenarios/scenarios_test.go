@@ -17,6 +17,7 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/resources"
 	"github.com/allocledger/allocledger/test/model"
 )
@@ -39,16 +40,6 @@ type answers struct {
 	anomalies []report.Anomaly
 }
 
-func must[Value any](value Value, err error) func(*testing.T) Value {
-	return func(t *testing.T) Value {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
 func (a answers) result(t *testing.T) result {
 	r := result{map[string]map[string]resources.Resources{}, map[string]resources.Resources{}, map[string]int{}}
 	for _, row := range a.labels {
@@ -56,13 +47,13 @@ func (a answers) result(t *testing.T) result {
 		for book, amounts := range map[string]report.Amounts{
 			"capacity": row.Capacity, "allocated": row.Allocated, "reserved": row.Reserved, "pending": row.Pending,
 		} {
-			if held := must(amounts.Resources())(t); !held.IsZero() {
+			if held := must.Get(amounts.Resources())(t); !held.IsZero() {
 				books[book], r.Totals[row.Label] = held, books
 			}
 		}
 	}
 	for _, row := range a.usage {
-		if spent := must(row.Allocated.Resources())(t); !spent.IsZero() {
+		if spent := must.Get(row.Allocated.Resources())(t); !spent.IsZero() {
 			r.AllocatedSeconds[row.Group["label"]] = spent
 		}
 	}
@@ -76,17 +67,17 @@ type queries struct{ labels, usage, anomalies model.Query }
 
 func checkEach(t *testing.T, answer func(t *testing.T, log [][]byte, q queries) answers) {
 	var expected map[string]result
-	if err := json.Unmarshal(must(os.ReadFile("testdata/expected.json"))(t), &expected); err != nil {
+	if err := json.Unmarshal(must.Get(os.ReadFile("testdata/expected.json"))(t), &expected); err != nil {
 		t.Fatal(err)
 	}
-	files := must(filepath.Glob("testdata/*.jsonl"))(t)
+	files := must.Get(filepath.Glob("testdata/*.jsonl"))(t)
 	if len(files) == 0 || len(files) != len(expected) {
 		t.Fatalf("there are %d logs and %d expected results", len(files), len(expected))
 	}
 	for _, file := range files {
 		cluster := strings.TrimSuffix(filepath.Base(file), ".jsonl")
 		t.Run(cluster, func(t *testing.T) {
-			got := answer(t, bytes.Split(bytes.TrimSpace(must(os.ReadFile(file))(t)), []byte("\n")), queries{
+			got := answer(t, bytes.Split(bytes.TrimSpace(must.Get(os.ReadFile(file))(t)), []byte("\n")), queries{
 				labels:    model.Query{Cluster: cluster, At: end},
 				usage:     model.Query{Cluster: cluster, From: end.Add(-time.Hour), To: end, By: []string{"label"}},
 				anomalies: model.Query{Cluster: cluster},
@@ -110,18 +101,18 @@ func TestScenariosInTheModel(t *testing.T) {
 }
 
 func TestScenariosInTheLedger(t *testing.T) {
-	ledger := must(server.Start(t.Context(), server.Config{
+	ledger := must.Get(server.Start(t.Context(), server.Config{
 		Kafka: testenv.Kafka(t), Postgres: testenv.Postgres(t), Listen: "127.0.0.1:0",
 		Logger: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
 	}))(t)
 	defer ledger.Close()
 	api := &client.Client{Server: ledger.URL()}
 	checkEach(t, func(t *testing.T, log [][]byte, q queries) answers {
-		must(api.Send(t.Context(), log, report.SendOptions{Wait: true}))(t)
+		must.Get(api.Send(t.Context(), log, report.SendOptions{Wait: true}))(t)
 		return answers{
-			must(client.Get[report.Label](t.Context(), api, report.Labels, q.labels.Values()))(t).Rows,
-			must(client.Get[report.Usage](t.Context(), api, report.Usages, q.usage.Values()))(t).Rows,
-			must(client.Get[report.Anomaly](t.Context(), api, report.Anomalies, q.anomalies.Values()))(t).Rows,
+			must.Get(client.Get[report.Label](t.Context(), api, report.Labels, q.labels.Values()))(t).Rows,
+			must.Get(client.Get[report.Usage](t.Context(), api, report.Usages, q.usage.Values()))(t).Rows,
+			must.Get(client.Get[report.Anomaly](t.Context(), api, report.Anomalies, q.anomalies.Values()))(t).Rows,
 		}
 	})
 }

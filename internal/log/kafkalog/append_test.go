@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestRecordsComeBackExactly(t *testing.T) {
@@ -25,7 +26,7 @@ func TestRecordsComeBackExactly(t *testing.T) {
 		{Offset: 4, Time: -1}, // what a foreign record without a timestamp has
 	}
 	offsets, err := f.Append(t.Context(), records)
-	check(t, err)
+	must.OK(t, err)
 	same(t, offsets, []int64{0, 1, 2, 3, 4})
 	same(t, f.readFrom(0), records)
 	same(t, f.readFrom(3), records[3:])
@@ -79,7 +80,7 @@ func TestBigCallsAreSplitUnderTheBrokersLimit(t *testing.T) {
 			records[i].Value = incompressible(10_000)
 		}
 		offsets, err := f.Append(t.Context(), records)
-		check(t, err)
+		must.OK(t, err)
 		stored := f.readFrom(0)
 		same(t, len(stored), len(records))
 		for i, record := range stored {
@@ -122,7 +123,7 @@ func BenchmarkAppend(b *testing.B) {
 	f, records := withTopic(b), benchmarkRecords()
 	for b.Loop() {
 		_, err := f.Append(b.Context(), records)
-		check(b, err)
+		must.OK(b, err)
 	}
 	b.ReportMetric(float64(b.N*len(records))/b.Elapsed().Seconds(), "records/s")
 }
@@ -131,11 +132,11 @@ func BenchmarkFetch(b *testing.B) {
 	f, count := withTopic(b), 0
 	for range 10 {
 		_, err := f.Append(b.Context(), benchmarkRecords())
-		check(b, err)
+		must.OK(b, err)
 	}
 	for b.Loop() {
 		page, err := f.Fetch(b.Context(), 0, 0)
-		check(b, err)
+		must.OK(b, err)
 		count += len(page.Records)
 	}
 	b.ReportMetric(float64(count)/b.Elapsed().Seconds(), "records/s")

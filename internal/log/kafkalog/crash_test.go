@@ -1,7 +1,6 @@
 package kafkalog_test
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/local"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestATransactionOpenWhenTheLocalBrokerEndsStaysAborted(t *testing.T) {
@@ -20,25 +20,25 @@ func TestATransactionOpenWhenTheLocalBrokerEndsStaysAborted(t *testing.T) {
 		t.Run(signal.String(), func(t *testing.T) {
 			dir := t.TempDir()
 			stack, err := local.Start(t.Context(), local.Options{Dir: dir, SkipPostgres: true, Throwaway: true})
-			check(t, err)
-			t.Cleanup(func() { check(t, stack.Close()) })
+			must.OK(t, err)
+			t.Cleanup(func() { must.OK(t, stack.Close()) })
 			f := withoutTopic(t, kafkalog.Config{Brokers: []string{stack.Kafka}})
-			check(t, f.Ensure(t.Context(), true))
+			must.OK(t, f.Ensure(t.Context(), true))
 			brokerID := func() (pid int) {
 				holder, err := os.ReadFile(filepath.Join(dir, "kafka.lock"))
-				check(t, err)
+				must.OK(t, err)
 				_, err = fmt.Sscan(string(holder), &pid)
-				check(t, err)
+				must.OK(t, err)
 				return pid
 			}
 			restart := func(signal syscall.Signal) {
 				old := brokerID()
-				check(t, syscall.Kill(old, signal))
-				eventually(t, func(ctx context.Context) error {
+				must.OK(t, syscall.Kill(old, signal))
+				must.Eventually(t, func() error {
 					if brokerID() == old {
 						return os.ErrProcessDone
 					}
-					return f.Ensure(ctx, false)
+					return f.Ensure(t.Context(), false)
 				})
 			}
 
@@ -50,7 +50,7 @@ func TestATransactionOpenWhenTheLocalBrokerEndsStaysAborted(t *testing.T) {
 			}
 			successor := f.producer(kgo.TransactionalID("etl"))
 			f.begin(successor, "committed")
-			check(t, successor.EndTransaction(t.Context(), kgo.TryCommit))
+			must.OK(t, successor.EndTransaction(t.Context(), kgo.TryCommit))
 			same(t, f.valuesFrom(0), []string{"committed"})
 			restart(syscall.SIGKILL)
 			same(t, f.valuesFrom(0), []string{"committed"})

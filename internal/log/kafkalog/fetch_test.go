@@ -2,7 +2,6 @@ package kafkalog_test
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func (f *fixture) kcat(input string, arguments ...string) string {
@@ -46,7 +46,7 @@ func TestEveryCodecIsRead(t *testing.T) {
 		// Some librdkafka releases leave a batch uncompressed when they misjudge a new broker.
 		t.Run(name+" from franz-go", func(t *testing.T) {
 			f := withTopic(t)
-			check(t, f.producer(kgo.ProducerBatchCompression(codec)).ProduceSync(t.Context(), kgo.StringRecord(value)).FirstErr())
+			must.OK(t, f.producer(kgo.ProducerBatchCompression(codec)).ProduceSync(t.Context(), kgo.StringRecord(value)).FirstErr())
 			same(t, f.valuesFrom(0), []string{value})
 		})
 	}
@@ -58,22 +58,22 @@ func TestKcatReadsWhatIsAppended(t *testing.T) {
 	_, err := f.Append(t.Context(), []kafkalog.Record{
 		{Time: 1234, Key: []byte("k"), Value: []byte("v"), Headers: []kafkalog.Header{{Key: "sender", Value: []byte("etl")}}},
 	})
-	check(t, err)
+	must.OK(t, err)
 	same(t, f.kcat("", "-C", "-c", "1", "-X", "check.crcs=true", "-f", "%o %T %k %s %h"), "0 1234 k v sender=etl")
 }
 
 func (f *fixture) begin(producer *kgo.Client, values ...string) {
 	f.t.Helper()
-	check(f.t, producer.BeginTransaction())
+	must.OK(f.t, producer.BeginTransaction())
 	for _, value := range values {
-		check(f.t, producer.ProduceSync(f.t.Context(), kgo.StringRecord(value)).FirstErr())
+		must.OK(f.t, producer.ProduceSync(f.t.Context(), kgo.StringRecord(value)).FirstErr())
 	}
 }
 
 func (f *fixture) last() string {
 	f.t.Helper()
 	record, found, err := f.Last(f.t.Context())
-	check(f.t, err)
+	must.OK(f.t, err)
 	if !found {
 		return "none"
 	}
@@ -86,7 +86,7 @@ func TestOnlyCommittedRecordsAreRead(t *testing.T) {
 	one, two := f.producer(kgo.TransactionalID(f.Name()+"1")), f.producer(kgo.TransactionalID(f.Name()+"2"))
 	finish := func(producer *kgo.Client, how kgo.TransactionEndTry, end int64) {
 		t.Helper()
-		check(t, producer.EndTransaction(t.Context(), how))
+		must.OK(t, producer.EndTransaction(t.Context(), how))
 		f.awaitEnd(end)
 	}
 	same(t, f.last(), "none")
@@ -98,7 +98,7 @@ func TestOnlyCommittedRecordsAreRead(t *testing.T) {
 	f.begin(two, "aborted")   // 4
 	f.appendValues("plain")   // 5
 	page, err := f.Fetch(t.Context(), 0, 0)
-	check(t, err)
+	must.OK(t, err)
 	same(t, []int64{int64(len(page.Records)), page.Next, page.End}, []int64{0, 3, 3})
 
 	finish(one, kgo.TryCommit, 4)
@@ -125,18 +125,18 @@ func TestFirstTimeSeesIntoAnOpenTransactionAndPastItsMarker(t *testing.T) {
 	f := withTopic(t)
 	firstTime := func(offset int64) string {
 		at, found, err := f.FirstTime(t.Context(), offset)
-		check(t, err)
+		must.OK(t, err)
 		return fmt.Sprint(at, found)
 	}
 	producer := f.producer(kgo.TransactionalID(f.Name()))
 	f.begin(producer)
-	check(t, producer.ProduceSync(t.Context(), &kgo.Record{Timestamp: time.UnixMilli(1000)}).FirstErr())
+	must.OK(t, producer.ProduceSync(t.Context(), &kgo.Record{Timestamp: time.UnixMilli(1000)}).FirstErr())
 	same(t, firstTime(0), "1000 true")
-	check(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
+	must.OK(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
 	f.awaitEnd(2)
 	same(t, firstTime(1), "0 false")
 	_, err := f.Append(t.Context(), []kafkalog.Record{{Time: 2000}, {Time: 3000}})
-	check(t, err)
+	must.OK(t, err)
 	same(t, []string{firstTime(1), firstTime(3)}, []string{"2000 true", "3000 true"})
 }
 
@@ -146,16 +146,16 @@ func TestTransactionsOfKcat(t *testing.T) {
 	identity := "transactional.id=" + f.Name()
 	dying := exec.CommandContext(t.Context(), testenv.Need(t, "kcat"), "-b", f.config.Brokers[0], "-t", f.Name(), "-p", "0", "-P", "-X", identity)
 	input, err := dying.StdinPipe()
-	check(t, err)
-	check(t, dying.Start())
+	must.OK(t, err)
+	must.OK(t, dying.Start())
 	_, err = input.Write(bytes.Repeat([]byte("aborted\n"), 2000))
-	check(t, err)
-	eventually(t, f.hasUncommittedRecords)
-	check(t, dying.Process.Kill())
+	must.OK(t, err)
+	must.Eventually(t, f.hasUncommittedRecords)
+	must.OK(t, dying.Process.Kill())
 	same(t, dying.Wait() != nil, true)
 
 	f.kcat("committed\n", "-P", "-X", identity) // A producer's successor aborts what it left open.
-	eventually(t, func(context.Context) error {
+	must.Eventually(t, func() error {
 		if values := f.valuesFrom(0); len(values) == 0 {
 			return errors.New("nothing is committed yet")
 		}
@@ -164,7 +164,8 @@ func TestTransactionsOfKcat(t *testing.T) {
 	same(t, f.valuesFrom(0), []string{"committed"})
 }
 
-func (f *fixture) hasUncommittedRecords(ctx context.Context) error {
+func (f *fixture) hasUncommittedRecords() error {
+	ctx := f.t.Context()
 	end, err := f.End(ctx)
 	if err == nil && end == 0 {
 		err = errors.New("the log is empty")
@@ -188,9 +189,9 @@ func TestAPageIsBoundedAfterDecompression(t *testing.T) {
 		records[i].Value = megabyte
 	}
 	_, err := f.Append(t.Context(), records)
-	check(t, err)
+	must.OK(t, err)
 	page, err := f.Fetch(t.Context(), 0, 0)
-	check(t, err)
+	must.OK(t, err)
 	same(t, []int64{int64(len(page.Records)), page.Next, page.End}, []int64{16, 16, 40})
 	same(t, len(f.readFrom(0)), 40)
 }
@@ -202,10 +203,10 @@ func TestOffsetsOutsideTheLogAreRefused(t *testing.T) {
 	request := kmsg.NewPtrDeleteRecordsRequest()
 	request.Topics = []kmsg.DeleteRecordsRequestTopic{{Topic: f.Name(), Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Offset: 2}}}}
 	_, err := request.RequestWith(t.Context(), f.other)
-	check(t, err)
+	must.OK(t, err)
 
 	start, end, err := f.Bounds(t.Context())
-	check(t, err)
+	must.OK(t, err)
 	same(t, []int64{start, end}, []int64{2, 3})
 	for offset, want := range map[int64]error{-1: kafkalog.ErrOutOfRange, 1: kafkalog.ErrOutOfRange, 2: nil, 3: nil, 4: kafkalog.ErrOutOfRange} {
 		if _, err := f.Fetch(t.Context(), offset, 0); !errors.Is(err, want) {
@@ -228,7 +229,7 @@ func TestAWaitingFetchEndsWithARecordOrWithClose(t *testing.T) {
 		}
 	}()
 	f.appendValues("a")
-	check(t, <-results)
+	must.OK(t, <-results)
 	f.client.Close()
 	if err := <-results; !errors.Is(err, kafkalog.ErrClosed) {
 		t.Errorf("got %v, want ErrClosed", err)

@@ -1,7 +1,6 @@
 package kafkalog_test
 
 import (
-	"context"
 	"crypto/rand"
 	"fmt"
 	"testing"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -38,7 +38,7 @@ func withoutTopic(t testing.TB, config kafkalog.Config) *fixture {
 func withTopic(t testing.TB) *fixture {
 	t.Helper()
 	f := withoutTopic(t, testenv.Kafka(t))
-	check(t, f.Ensure(t.Context(), true))
+	must.OK(t, f.Ensure(t.Context(), true))
 	return f
 }
 
@@ -53,8 +53,8 @@ func withForeignTopic(t testing.TB, settings map[string]string) *fixture {
 	request := kmsg.NewPtrCreateTopicsRequest()
 	request.Topics = append(request.Topics, topic)
 	response, err := request.RequestWith(t.Context(), f.other)
-	check(t, err)
-	check(t, kerr.ErrorForCode(response.Topics[0].ErrorCode))
+	must.OK(t, err)
+	must.OK(t, kerr.ErrorForCode(response.Topics[0].ErrorCode))
 	f.awaitEnd(0)
 	return f
 }
@@ -62,7 +62,7 @@ func withForeignTopic(t testing.TB, settings map[string]string) *fixture {
 func (f *fixture) producer(options ...kgo.Opt) *kgo.Client {
 	producer, err := kgo.NewClient(append(options, kgo.SeedBrokers(f.config.Brokers...), kgo.MetadataMinAge(50*time.Millisecond),
 		kgo.DefaultProduceTopic(f.Name()), kgo.RecordPartitioner(kgo.ManualPartitioner()))...)
-	check(f.t, err)
+	must.OK(f.t, err)
 	f.t.Cleanup(producer.Close)
 	return producer
 }
@@ -74,7 +74,7 @@ func (f *fixture) appendValues(values ...string) []int64 {
 		records[i].Value = []byte(value)
 	}
 	offsets, err := f.Append(f.t.Context(), records)
-	check(f.t, err)
+	must.OK(f.t, err)
 	return offsets
 }
 
@@ -83,7 +83,7 @@ func (f *fixture) readFrom(offset int64) (records []kafkalog.Record) {
 	f.t.Helper()
 	for {
 		page, err := f.Fetch(f.t.Context(), offset, 0)
-		check(f.t, err)
+		must.OK(f.t, err)
 		records = append(records, page.Records...)
 		if page.Next >= page.End {
 			return records
@@ -105,31 +105,13 @@ func (f *fixture) valuesFrom(offset int64) (values []string) {
 
 func (f *fixture) awaitEnd(want int64) {
 	f.t.Helper()
-	eventually(f.t, func(ctx context.Context) error {
-		_, end, err := f.Bounds(ctx)
+	must.Eventually(f.t, func() error {
+		_, end, err := f.Bounds(f.t.Context())
 		if err == nil && end != want {
 			err = fmt.Errorf("the log ends at %d, want %d", end, want)
 		}
 		return err
 	})
-}
-
-// eventually waits for what a broker does in the background.
-func eventually(t testing.TB, attempt func(context.Context) error) {
-	t.Helper()
-	for giveUp := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
-		if err := attempt(t.Context()); err == nil || time.Now().After(giveUp) {
-			check(t, err)
-			return
-		}
-	}
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func same[T any](t testing.TB, got, want T) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/local"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestCallsFailWhileTheBrokerIsDownAndThenRecover(t *testing.T) {
@@ -19,16 +20,16 @@ func TestCallsFailWhileTheBrokerIsDownAndThenRecover(t *testing.T) {
 	options := local.Options{Dir: t.TempDir(), SkipPostgres: true, Throwaway: true}
 	start := func() *local.Stack {
 		stack, err := local.Start(t.Context(), options)
-		check(t, err)
-		t.Cleanup(func() { check(t, stack.Close()) })
+		must.OK(t, err)
+		t.Cleanup(func() { must.OK(t, stack.Close()) })
 		return stack
 	}
 	stack := start()
 	f := withoutTopic(t, kafkalog.Config{Brokers: []string{stack.Kafka}})
-	check(t, f.Ensure(t.Context(), true))
+	must.OK(t, f.Ensure(t.Context(), true))
 	f.appendValues("before")
 
-	check(t, stack.Close())
+	must.OK(t, stack.Close())
 	f.allFailWith(syscall.ECONNREFUSED) // and so neither with a timeout nor with ErrNoTopic
 
 	same(t, start().Kafka, stack.Kafka)
@@ -40,10 +41,10 @@ func TestCallsFailWhileTheBrokerIsDownAndThenRecover(t *testing.T) {
 func withThreeBrokers(t *testing.T) (*fixture, *kfake.Cluster) {
 	t.Helper()
 	cluster, err := kfake.NewCluster(kfake.NumBrokers(3))
-	check(t, err)
+	must.OK(t, err)
 	t.Cleanup(cluster.Close)
 	f := withoutTopic(t, kafkalog.Config{Brokers: cluster.ListenAddrs()})
-	check(t, f.Ensure(t.Context(), true))
+	must.OK(t, f.Ensure(t.Context(), true))
 	return f, cluster
 }
 
@@ -52,14 +53,14 @@ func TestCallsFollowTheLeader(t *testing.T) {
 	f, cluster := withThreeBrokers(t)
 	var want []string
 	for _, leader := range []int32{0, 1, 2, 0} {
-		check(t, cluster.MoveTopicPartition(f.Name(), 0, leader))
+		must.OK(t, cluster.MoveTopicPartition(f.Name(), 0, leader))
 		records := []kafkalog.Record{{Value: []byte{'0' + byte(leader)}}}
 		if _, err := f.Append(t.Context(), records); err != nil { // One write may still go to the old leader.
 			_, err = f.Append(t.Context(), records)
-			check(t, err)
+			must.OK(t, err)
 		}
 		want = append(want, string(records[0].Value))
-		check(t, cluster.MoveTopicPartition(f.Name(), 0, (leader+2)%3))
+		must.OK(t, cluster.MoveTopicPartition(f.Name(), 0, (leader+2)%3))
 		same(t, f.valuesFrom(0), want)
 	}
 }
@@ -99,7 +100,7 @@ func TestThreeReplicasNeedTwoInSync(t *testing.T) {
 		Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: "min.insync.replicas", Value: new("1")}},
 	}}
 	_, err := request.RequestWith(t.Context(), f.other)
-	check(t, err)
+	must.OK(t, err)
 	if err := f.Ensure(t.Context(), false); err == nil || !strings.HasSuffix(err.Error(), "--add-config min.insync.replicas=2") {
 		t.Errorf("got %v", err)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestTLSAndSASLCoverEveryCall(t *testing.T) {
@@ -22,14 +23,14 @@ func TestTLSAndSASLCoverEveryCall(t *testing.T) {
 	trusted.RootCAs.AddCert(donor.Certificate())
 	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.TLS(&tls.Config{Certificates: donor.TLS.Certificates}),
 		kfake.EnableSASL(), kfake.Superuser("PLAIN", "u1", "secret"))
-	check(t, err)
+	must.OK(t, err)
 	t.Cleanup(cluster.Close)
 	connect := func(trust *tls.Config, password string) *fixture {
 		return withoutTopic(t, kafkalog.Config{Brokers: cluster.ListenAddrs(), TLS: trust, SASL: plain.Mechanism{Username: "u1", Password: password}})
 	}
 
 	f := connect(trusted, "secret")
-	check(t, f.Ensure(t.Context(), true))
+	must.OK(t, f.Ensure(t.Context(), true))
 	f.allFailWith(nil)
 	same(t, f.valuesFrom(0), []string{"probe"})
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // everyCall returns the error of each call that needs the broker.
@@ -54,9 +55,9 @@ func TestADeletedTopicStaysDeleted(t *testing.T) {
 	f.appendValues("a")
 	admin := kafka.Client{Addr: kafka.TCP(f.config.Brokers...)}
 	_, err := admin.DeleteTopics(t.Context(), &kafka.DeleteTopicsRequest{Topics: []string{f.Name()}})
-	check(t, err)
-	eventually(t, func(ctx context.Context) error {
-		if _, err := f.Append(ctx, []kafkalog.Record{{}}); !errors.Is(err, kafkalog.ErrNoTopic) {
+	must.OK(t, err)
+	must.Eventually(t, func() error {
+		if _, err := f.Append(t.Context(), []kafkalog.Record{{}}); !errors.Is(err, kafkalog.ErrNoTopic) {
 			return fmt.Errorf("Append still gives: %w", err)
 		}
 		return nil
@@ -88,7 +89,7 @@ func TestInstancesMayCreateTheTopicsAtOnce(t *testing.T) {
 			})
 		}
 	}
-	check(t, group.Wait())
+	must.OK(t, group.Wait())
 }
 
 func TestATopicThatWouldLoseRecordsIsRefused(t *testing.T) {
@@ -140,7 +141,7 @@ func TestTheSuggestedCommandFixesTheTopic(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	eventually(t, func(ctx context.Context) error { return f.Ensure(ctx, false) })
+	must.Eventually(t, func() error { return f.Ensure(t.Context(), false) })
 }
 
 func TestTimestampsMayLeadByAnHourAtMost(t *testing.T) {
@@ -159,20 +160,20 @@ func TestRecordsOnAddedPartitionsAreCountedAndNotRead(t *testing.T) {
 	f := withTopic(t)
 	f.appendValues("in the log")
 	count, err := f.StrayRecords(t.Context())
-	check(t, err)
+	must.OK(t, err)
 	same(t, count, 0)
 
 	request := kmsg.NewPtrCreatePartitionsRequest()
 	request.Topics = []kmsg.CreatePartitionsRequestTopic{{Topic: f.Name(), Count: 3}}
 	_, err = request.RequestWith(t.Context(), f.other)
-	check(t, err)
-	eventually(t, func(ctx context.Context) error {
-		return f.producer().ProduceSync(ctx, &kgo.Record{Partition: 2}).FirstErr()
+	must.OK(t, err)
+	must.Eventually(t, func() error {
+		return f.producer().ProduceSync(t.Context(), &kgo.Record{Partition: 2}).FirstErr()
 	})
-	check(t, f.producer().ProduceSync(t.Context(), &kgo.Record{Partition: 1}, &kgo.Record{Partition: 1}).FirstErr())
-	check(t, f.Ensure(t.Context(), false))
+	must.OK(t, f.producer().ProduceSync(t.Context(), &kgo.Record{Partition: 1}, &kgo.Record{Partition: 1}).FirstErr())
+	must.OK(t, f.Ensure(t.Context(), false))
 	count, err = f.StrayRecords(t.Context())
-	check(t, err)
+	must.OK(t, err)
 	same(t, count, 3)
 	f.appendValues("also in the log")
 	same(t, f.valuesFrom(0), []string{"in the log", "also in the log"})
@@ -182,10 +183,10 @@ func TestTheOffsetIsCopiedToTheGroup(t *testing.T) {
 	t.Parallel()
 	f := withTopic(t)
 	f.appendValues("a", "b")
-	eventually(t, func(ctx context.Context) error { return f.CopyOffset(ctx, 2) }) // A new broker first sets up its groups.
+	must.Eventually(t, func() error { return f.CopyOffset(t.Context(), 2) }) // A new broker first sets up its groups.
 	request := kmsg.NewPtrOffsetFetchRequest()
 	request.Group, request.Topics = f.config.Prefix, []kmsg.OffsetFetchRequestTopic{{Topic: f.Name(), Partitions: []int32{0}}}
 	response, err := request.RequestWith(t.Context(), f.other)
-	check(t, err)
+	must.OK(t, err)
 	same(t, response.Topics[0].Partitions[0].Offset, 2)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/api"
 	"github.com/allocledger/allocledger/internal/serve/tokens"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // visit is a sound request to a route, and the tokens that may make it. With none listed, it needs no token.
@@ -197,17 +198,17 @@ func TestTokenChangesNeedNoRestart(t *testing.T) {
 	path := s.config.Access.TokenFile
 	s.addToken(tokens.Token{Name: "late", Role: tokens.Read})
 	s.as("late").do("GET /v1/labels").is(http.StatusOK)
-	check(t, tokens.Remove(path, "late"))
+	must.OK(t, tokens.Remove(path, "late"))
 	s.as("late").do("GET /v1/labels").is(http.StatusUnauthorized)
 
 	sound, err := os.ReadFile(path)
-	check(t, err)
-	check(t, os.WriteFile(path, sound[:len(sound)/2], 0o600))
+	must.OK(t, err)
+	must.OK(t, os.WriteFile(path, sound[:len(sound)/2], 0o600))
 	s.as("admin").do("GET /v1/labels").is(http.StatusServiceUnavailable, "tokens")
-	check(t, os.Remove(path))
+	must.OK(t, os.Remove(path))
 	s.as("admin").do("GET /v1/labels").is(http.StatusServiceUnavailable, "tokens")
 	s.do("GET /healthz").is(http.StatusOK)
-	check(t, os.WriteFile(path, sound, 0o600))
+	must.OK(t, os.WriteFile(path, sound, 0o600))
 	s.as("admin").do("GET /v1/labels").is(http.StatusOK)
 }
 
@@ -222,14 +223,14 @@ func TestOnlyAdminsLearnWhatIsBehindTheAPI(t *testing.T) {
 	}
 
 	address, err := url.Parse(s.config.Postgres)
-	check(t, err)
+	must.OK(t, err)
 	database := address.Path[1:]
 	address.Path = "/postgres"
 	conn, err := pgx.Connect(t.Context(), address.String())
-	check(t, err)
+	must.OK(t, err)
 	defer conn.Close(t.Context())
 	_, err = conn.Exec(t.Context(), "DROP DATABASE "+database+" WITH (FORCE)")
-	check(t, err)
+	must.OK(t, err)
 	// Each of the pool's connections fails once, before a new one is tried.
 	for !strings.Contains(s.as("admin").do("GET /readyz").is(http.StatusServiceUnavailable).text, database) && !t.Failed() {
 		continue

@@ -15,6 +15,7 @@ import (
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/serve/tokens"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -37,10 +38,10 @@ func start(t *testing.T, configure ...func(*site)) site {
 		change(&s)
 	}
 	running, err := server.Start(t.Context(), s.config)
-	check(t, err)
+	must.OK(t, err)
 	t.Cleanup(func() {
 		http.DefaultClient.CloseIdleConnections()
-		check(t, running.Close())
+		must.OK(t, running.Close())
 	})
 	s.url = running.URL()
 	return s
@@ -57,7 +58,7 @@ func withTokens(s *site) {
 
 func (s site) addToken(token tokens.Token) {
 	secret, err := tokens.Add(s.config.Access.TokenFile, token)
-	check(s.t, err)
+	must.OK(s.t, err)
 	s.secrets[token.Name] = secret
 }
 
@@ -99,7 +100,7 @@ func (s site) try(ctx context.Context, line string, body io.Reader) (answer, err
 func (s site) do(line string, body ...string) answer {
 	s.t.Helper()
 	got, err := s.try(s.t.Context(), line, strings.NewReader(strings.Join(body, "\n")))
-	check(s.t, err)
+	must.OK(s.t, err)
 	return got
 }
 
@@ -137,15 +138,8 @@ func (a answer) is(status int, words ...string) answer {
 
 func decoded[Body any](a answer) (body Body) {
 	a.t.Helper()
-	check(a.t, json.Unmarshal([]byte(a.is(http.StatusOK).text), &body))
+	must.OK(a.t, json.Unmarshal([]byte(a.is(http.StatusOK).text), &body))
 	return body
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // event happens at an hour of 1 March 2025. Its data may be followed by further attributes.

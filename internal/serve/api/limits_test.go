@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // obstacle makes reports and exports slow, by locking a table that they read and that health checks do not.
@@ -20,15 +22,15 @@ func obstruct(s site, table string) obstacle {
 	s.do("POST /v1/events?wait=true", node("prod", "first")) // The projector reads the tables as it starts, and must not be stuck too.
 	connect := func() *pgx.Conn {
 		conn, err := pgx.Connect(s.t.Context(), s.config.Postgres)
-		check(s.t, err)
+		must.OK(s.t, err)
 		s.t.Cleanup(func() { _ = conn.Close(context.Background()) })
 		return conn
 	}
 	o := obstacle{s.t, connect(), connect()}
 	var name string
-	check(s.t, o.holder.QueryRow(s.t.Context(), `SELECT oid::regclass::text FROM pg_class WHERE relname = $1 AND relkind = 'r'`, table).Scan(&name))
+	must.OK(s.t, o.holder.QueryRow(s.t.Context(), `SELECT oid::regclass::text FROM pg_class WHERE relname = $1 AND relkind = 'r'`, table).Scan(&name))
 	_, err := o.holder.Exec(s.t.Context(), "BEGIN; LOCK TABLE "+name)
-	check(s.t, err)
+	must.OK(s.t, err)
 	return o
 }
 

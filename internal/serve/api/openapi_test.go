@@ -11,6 +11,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestDocumentIsValidOpenAPIAndSaysWhoMayCall(t *testing.T) {
@@ -22,10 +23,10 @@ func TestDocumentIsValidOpenAPIAndSaysWhoMayCall(t *testing.T) {
 		return []byte(s.do("GET " + location.Path).is(http.StatusOK).text), nil
 	}
 	address, err := url.Parse(s.url + "/openapi.json")
-	check(t, err)
+	must.OK(t, err)
 	document, err := loader.LoadFromURI(address)
-	check(t, err)
-	check(t, document.Validate(t.Context()))
+	must.OK(t, err)
+	must.OK(t, document.Validate(t.Context()))
 	if scheme := document.Components.SecuritySchemes["token"].Value; document.OpenAPI != "3.1.0" || scheme.Type != "http" || scheme.Scheme != "bearer" {
 		t.Errorf("version %s, scheme %+v", document.OpenAPI, scheme)
 	}
@@ -52,10 +53,10 @@ type conformance struct {
 
 func newConformance(s site) conformance {
 	document, err := jsonschema.UnmarshalJSON(strings.NewReader(s.do("GET /openapi.json").text))
-	check(s.t, err)
+	must.OK(s.t, err)
 	schemas := jsonschema.NewCompiler()
 	schemas.AssertFormat()
-	check(s.t, schemas.AddResource("mem:///openapi.json", document))
+	must.OK(s.t, schemas.AddResource("mem:///openapi.json", document))
 	return conformance{s, schemas}
 }
 
@@ -78,10 +79,10 @@ func (c conformance) check(request, body string) {
 	escape := strings.NewReplacer("/", "~1").Replace
 	schema, err := c.schemas.Compile("mem:///openapi.json#/paths/" + escape(path) + "/" + strings.ToLower(method) +
 		"/responses/" + response + "/content/" + escape(contentType) + "/schema")
-	check(c.t, err)
+	must.OK(c.t, err)
 	for line := range strings.Lines(got.text) {
 		value, err := jsonschema.UnmarshalJSON(strings.NewReader(line))
-		check(c.t, err)
+		must.OK(c.t, err)
 		if err := schema.Validate(value); err != nil || hasNull(value) {
 			c.t.Errorf("%s: has a null, or %v\n%.600s", request, err, line)
 		}
@@ -122,7 +123,7 @@ func TestEveryAnswerMatchesTheDocumentAndHasNoNull(t *testing.T) {
 	foreign := kafkalog.Open(c.config.Kafka)
 	defer foreign.Close()
 	_, err := foreign.Events().Append(t.Context(), []kafkalog.Record{{Value: []byte("not an event\x00")}, {}})
-	check(t, err)
+	must.OK(t, err)
 	c.check("POST /v1/events?wait=true", strings.Join(story("prod"), "\n"))
 	c.check("POST /v1/events?skip-known=true", strings.Join(story("prod"), "\n"))
 	c.check("POST /v1/void?cluster=prod&source=rm1&id=e9&reason=test&yes=true", "")

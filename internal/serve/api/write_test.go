@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func zipped(text string) string {
@@ -35,7 +36,7 @@ func TestEveryFormOfBodyIsRecordedInOrder(t *testing.T) {
 	s.do("POST /v1/events", n("d"), n("e")+"\r\n").is(http.StatusOK, `"accepted":2`)
 	s.with("Content-Encoding", "gzip").do("POST /v1/events", zipped(n("f"))+zipped(n("g"))).is(http.StatusOK, `"accepted":2`)
 	chunked, err := s.try(t.Context(), "POST /v1/events", io.MultiReader(strings.NewReader(n("h"))))
-	check(t, err)
+	must.OK(t, err)
 	chunked.is(http.StatusOK)
 	s.do("POST /v1/events?wait=true", "[]").is(http.StatusOK, `"accepted":0`, `"rows":[]`)
 
@@ -192,8 +193,8 @@ func TestRecordedAtIsAfterAnyWait(t *testing.T) {
 	})
 	o.awaitStuck(1)
 	stillHeld := time.Now().Truncate(time.Millisecond)
-	check(t, o.holder.Close(t.Context()))
-	check(t, sending.Wait())
+	must.OK(t, o.holder.Close(t.Context()))
+	must.OK(t, sending.Wait())
 	if at := decoded[report.Result[report.Record]](s.do("GET /v1/history?id=held")).Rows[0].RecordedAt; at.Before(stillHeld) {
 		t.Errorf("the event is recorded at %s, though it still waited at %s", at, stillHeld)
 	}

@@ -18,24 +18,18 @@ import (
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func start(t *testing.T, kafka kafkalog.Config) *Server {
 	t.Helper()
 	s, err := Start(t.Context(), Config{Kafka: kafka, Postgres: testenv.Postgres(t), Listen: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler)})
-	check(t, err)
+	must.OK(t, err)
 	t.Cleanup(func() {
 		http.DefaultClient.CloseIdleConnections()
-		check(t, s.Close())
+		must.OK(t, s.Close())
 	})
 	return s
 }
@@ -44,17 +38,17 @@ func TestLagGrowsBehindAnOpenTransaction(t *testing.T) {
 	kafka := testenv.Kafka(t)
 	s := start(t, kafka)
 	producer, err := kgo.NewClient(kgo.SeedBrokers(kafka.Brokers...), kgo.TransactionalID(kafka.Prefix))
-	check(t, err)
+	must.OK(t, err)
 	defer producer.Close()
 	sentAt := time.Now().Add(-10 * time.Minute).Truncate(time.Millisecond)
-	check(t, producer.BeginTransaction())
-	check(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: s.kafka.Events().Name(), Timestamp: sentAt}).FirstErr())
+	must.OK(t, producer.BeginTransaction())
+	must.OK(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: s.kafka.Events().Name(), Timestamp: sentAt}).FirstErr())
 
 	response, err := http.Get(s.URL() + "/metrics")
-	check(t, err)
+	must.OK(t, err)
 	defer response.Body.Close()
 	page, err := io.ReadAll(response.Body)
-	check(t, err)
+	must.OK(t, err)
 	sample := regexp.MustCompile(`\nallocledger_lag_seconds (.*)`).FindSubmatch(page)
 	if sample == nil {
 		t.Fatal("the metrics have no lag in seconds")
@@ -70,26 +64,26 @@ func TestAnomaliesArePublishedAfterThoseOfALongerLog(t *testing.T) {
 	earlier := kafkalog.Open(kafka)
 	defer earlier.Close()
 	topic := earlier.Anomalies()
-	check(t, topic.Ensure(t.Context(), true))
+	must.OK(t, topic.Ensure(t.Context(), true))
 	left, err := anomalyRecord(&report.Anomaly{ID: "old", RaisedSequence: 1000})
-	check(t, err)
+	must.OK(t, err)
 	_, err = topic.Append(t.Context(), []kafkalog.Record{left})
-	check(t, err)
+	must.OK(t, err)
 
 	ledger := client.Client{Server: start(t, kafka).URL()}
 	sent, err := ledger.Send(t.Context(), [][]byte{[]byte(`{"specversion":"1.0","id":"1","source":"rm1","subject":"prod",` +
 		`"type":"node.removed","time":"2025-03-01T00:00:00Z","data":{"node":"absent"}}`)}, report.SendOptions{Wait: true})
-	check(t, err)
+	must.OK(t, err)
 
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	var page kafkalog.Page
 	for len(page.Records) == 0 {
 		page, err = topic.Fetch(ctx, 1, time.Second)
-		check(t, err)
+		must.OK(t, err)
 	}
 	var published anomalyEvent
-	check(t, json.Unmarshal(page.Records[0].Value, &published))
+	must.OK(t, json.Unmarshal(page.Records[0].Value, &published))
 	if want := fmt.Sprint(sent.Rows[0].Anomalies[0].ID, ".raised"); published.ID != want {
 		t.Errorf("%s was published, want %s", published.ID, want)
 	}

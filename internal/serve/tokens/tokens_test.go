@@ -11,14 +11,8 @@ import (
 	"testing"
 
 	"github.com/allocledger/allocledger/internal/serve/tokens"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestChangesAtOnceAreAllKept(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "tokens.json")
@@ -34,13 +28,13 @@ func TestChangesAtOnceAreAllKept(t *testing.T) {
 	}
 	adding.Wait()
 	keeper, err := tokens.Open(path, slog.New(slog.DiscardHandler))
-	check(t, err)
+	must.OK(t, err)
 	for i, secret := range secrets {
 		token, err := keeper.Find(secret)
 		if err != nil || token.Name != fmt.Sprint("u", i) {
 			t.Errorf("secret %d finds %+v, %v", i, token, err)
 		}
-		check(t, tokens.Remove(path, token.Name))
+		must.OK(t, tokens.Remove(path, token.Name))
 		if _, err := keeper.Find(secret); !errors.Is(err, tokens.ErrUnknown) {
 			t.Errorf("after its removal, secret %d gives %v", i, err)
 		}
@@ -52,16 +46,16 @@ func TestFileIsPrivateUntilItsOwnerSaysOtherwise(t *testing.T) {
 	for _, want := range []os.FileMode{0o600, 0o640} {
 		token := tokens.Token{Name: fmt.Sprintf("u%o", want), Role: tokens.Read}
 		_, err := tokens.Add(path, token)
-		check(t, err)
+		must.OK(t, err)
 		if _, err := tokens.Add(path, token); err == nil || !strings.Contains(err.Error(), "already") {
 			t.Errorf("a second token of one name gives %v", err)
 		}
 		info, err := os.Stat(path)
-		check(t, err)
+		must.OK(t, err)
 		if info.Mode() != want {
 			t.Errorf("the mode is %s, want %s", info.Mode(), want)
 		}
-		check(t, os.Chmod(path, 0o640))
+		must.OK(t, os.Chmod(path, 0o640))
 	}
 }
 
@@ -73,7 +67,7 @@ func TestFaultyFileIsRefusedAndLeftAlone(t *testing.T) {
 		{`["prod"]`, `null`, "is null"},
 	} {
 		path, text := filepath.Join(t.TempDir(), "tokens.json"), `{"tokens":[`+strings.Replace(sound, c[0], c[1], 1)+`]}`
-		check(t, os.WriteFile(path, []byte(text), 0o600))
+		must.OK(t, os.WriteFile(path, []byte(text), 0o600))
 		_, err := tokens.Add(path, tokens.Token{Name: "u2", Role: tokens.Read})
 		if after, _ := os.ReadFile(path); err == nil || !strings.Contains(strings.TrimPrefix(err.Error(), path), c[2]) || string(after) != text {
 			t.Errorf("%s gives %v", text, err)

@@ -22,6 +22,7 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // The files in testdata are a real API server's, saved by `test/long kubernetes -record`.
@@ -93,7 +94,7 @@ func (r *replay) collect() (*collect.Round, error) {
 // agrees collects until the ledger has what kubectl described, and wants nothing from one more poll.
 func (r *replay) agrees(description string) {
 	r.t.Helper()
-	collecttest.Eventually(r.t, "the totals of "+description, func() error {
+	must.Eventually(r.t, func() error {
 		if round, err := r.collect(); err != nil || len(round.Sent) > 0 || len(round.Gaps) > 0 {
 			return fmt.Errorf("%+v: %w", round, err)
 		}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/sources"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // liveLog is a log being written, with its follower and their clock.
@@ -33,37 +34,30 @@ func newLiveLog(t *testing.T) *liveLog {
 	return l
 }
 
-func (l *liveLog) must(err error) {
-	l.t.Helper()
-	if err != nil {
-		l.t.Fatal(err)
-	}
-}
-
 func (l *liveLog) follow(zone *time.Location, since time.Time, others ...string) {
 	var err error
 	l.follower, err = Follow(FollowConfig{
 		Paths: append(others, l.path), Options: sources.Options{Zone: zone}, Note: l.Note, Now: func() time.Time { return l.now },
 		Since: func(context.Context) (time.Time, error) { return since, nil },
 	})
-	l.must(err)
-	l.t.Cleanup(func() { l.must(l.follower.Close()) })
+	must.OK(l.t, err)
+	l.t.Cleanup(func() { must.OK(l.t, l.follower.Close()) })
 }
 
 func (l *liveLog) write(text string) {
 	file, err := os.OpenFile(l.path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
-	l.must(err)
+	must.OK(l.t, err)
 	_, err = file.WriteString(text)
-	l.must(errors.Join(err, file.Close(), os.Chtimes(l.path, l.now, l.now)))
+	must.OK(l.t, errors.Join(err, file.Close(), os.Chtimes(l.path, l.now, l.now)))
 }
 
 // rotate does as log4j: rm.log becomes rm.log.1, and the older ones move up.
 func (l *liveLog) rotate() {
 	older, _ := filepath.Glob(l.path + ".*")
 	for number := len(older); number > 0; number-- {
-		l.must(os.Rename(fmt.Sprint(l.path, ".", number), fmt.Sprint(l.path, ".", number+1)))
+		must.OK(l.t, os.Rename(fmt.Sprint(l.path, ".", number), fmt.Sprint(l.path, ".", number+1)))
 	}
-	l.must(os.Rename(l.path, l.path+".1"))
+	must.OK(l.t, os.Rename(l.path, l.path+".1"))
 }
 
 func (l *liveLog) tryDrain() error {
@@ -75,7 +69,7 @@ func (l *liveLog) tryDrain() error {
 	}
 }
 
-func (l *liveLog) drain() { l.t.Helper(); l.must(l.tryDrain()) }
+func (l *liveLog) drain() { l.t.Helper(); must.OK(l.t, l.tryDrain()) }
 
 func (l *liveLog) want(text string) {
 	l.t.Helper()
@@ -109,7 +103,7 @@ func TestFollowingGivesTheImportsEvents(t *testing.T) {
 					l.rotate()
 				case 2:
 					l.drain()
-					l.must(os.Truncate(l.path, 0))
+					must.OK(l.t, os.Truncate(l.path, 0))
 					l.drain()
 				}
 			}
@@ -149,7 +143,7 @@ func TestFollowingJoinsTheAuditLogAndTheAPI(t *testing.T) {
 	l.follow(time.UTC, time.Time{}, audit.path)
 	owner := sources.Owner{App: "application_1700000000123_0001", User: "u1", Queue: "root.team-a.etl"}
 	_, err := l.follower.Observing(&fixedScheduler{Containers: []sources.Container{{Owner: owner}}}).Snapshot(t.Context())
-	l.must(err)
+	must.OK(l.t, err)
 	l.want("10:00:01 container.allocated C1 2G cpu=1 u1 root.team-a.etl\n")
 	if !l.noted("rm.log:4: left out") {
 		t.Errorf("the damaged line is not noted: %q", l.notes)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -36,7 +37,7 @@ func startCluster(t *testing.T) *cluster {
 	collecttest.Daemon(t, "etcd", c.command("etcd", "--data-dir=etcd", "--listen-client-urls="+clients, "--advertise-client-urls="+clients,
 		"--listen-peer-urls="+peers, "--initial-advertise-peer-urls="+peers, "--initial-cluster=default="+peers))
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
-	c.must(err)
+	must.OK(c.t, err)
 	keyFile := c.write("accounts.key", string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})))
 	token := rand.Text()
 	c.admin = c.kubeconfig("admin", token)
@@ -55,7 +56,7 @@ func startCluster(t *testing.T) *cluster {
 
 func (c *cluster) startServer() {
 	c.killServer = collecttest.Daemon(c.t, "kube-apiserver", c.command("kube-apiserver", c.server...))
-	collecttest.Eventually(c.t, "the API server", func() error { return c.kubectlCommand("get", "--raw=/readyz").Run() })
+	must.Eventually(c.t, func() error { return c.kubectlCommand("get", "--raw=/readyz").Run() })
 }
 
 // command runs a program that can find no other cluster or proxy through its environment.
@@ -77,7 +78,7 @@ func (c *cluster) kubectl(args ...string) string {
 func (c *cluster) create(path string, args ...string) {
 	c.t.Helper()
 	absolute, err := filepath.Abs(path)
-	c.must(err)
+	must.OK(c.t, err)
 	c.kubectl(append([]string{"create", "-f", absolute}, args...)...)
 }
 
@@ -90,15 +91,8 @@ func (c *cluster) kubeconfig(user, token string) string {
 
 func (c *cluster) write(name, text string) string {
 	path := filepath.Join(c.dir, name)
-	c.must(os.WriteFile(path, []byte(text), 0o600))
+	must.OK(c.t, os.WriteFile(path, []byte(text), 0o600))
 	return path
-}
-
-func (c *cluster) must(err error) {
-	c.t.Helper()
-	if err != nil {
-		c.t.Fatal(err)
-	}
 }
 
 func freePort(t *testing.T) string {

@@ -16,6 +16,7 @@ import (
 	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestTotalsAgreeWithDescribeNode(t *testing.T) {
@@ -32,7 +33,8 @@ func TestTotalsAgreeWithDescribeNode(t *testing.T) {
 	}
 	agree := func(when string) {
 		t.Helper()
-		collecttest.Eventually(t, "the ledger to agree "+when, func() error {
+		t.Log("waiting for the ledger to agree "+when)
+		must.Eventually(t, func() error {
 			return collecttest.CompareNodes(ledger, c.kubectl("describe", "nodes"))
 		})
 	}
@@ -49,7 +51,7 @@ func TestTotalsAgreeWithDescribeNode(t *testing.T) {
 	recording := c.beginRecording()
 	c.oneSecondPod("blink")
 	c.kubectl("delete", "pod", "blink", "--namespace=team-a")
-	collecttest.Eventually(t, "the one-second pod", func() error { return ranOneSecond(ledger, "blink") })
+	must.Eventually(t, func() error { return ranOneSecond(ledger, "blink") })
 
 	kill()
 	c.finish("team-b", "train-0", time.Now())
@@ -92,7 +94,7 @@ func TestTotalsAgreeWithDescribeNode(t *testing.T) {
 		c.kubectl("wait", "pod", probe.name, "--namespace=team-a", "--for=condition=PodScheduled="+probe.scheduled, "--timeout=5m")
 	}
 
-	c.must(errors.Join(ranOneSecond(ledger, "blink"), ranOneSecond(ledger, "unwatched")))
+	must.OK(c.t, errors.Join(ranOneSecond(ledger, "blink"), ranOneSecond(ledger, "unwatched")))
 	if voids := collecttest.Rows[report.Record](ledger, report.History, "type=event.voided"); len(voids) > 0 {
 		t.Errorf("%d pods were released while they ran", len(voids))
 	}
@@ -100,7 +102,7 @@ func TestTotalsAgreeWithDescribeNode(t *testing.T) {
 }
 
 func (c *cluster) awaitBinding() {
-	collecttest.Eventually(c.t, "the scheduler", func() error {
+	must.Eventually(c.t, func() error {
 		if unbound := c.kubectl("get", "pods", "-A", "--field-selector=spec.nodeName=", "-o=name"); unbound != "pod/waiting\n" {
 			return fmt.Errorf("not bound: %s", unbound)
 		}
@@ -121,7 +123,7 @@ func (c *cluster) oneSecondPod(name string) {
 	c.awaitBinding()
 	bound, err := time.Parse(time.RFC3339, c.kubectl("get", "pod", name, "--namespace=team-a",
 		`-o=jsonpath={.status.conditions[?(@.type=="PodScheduled")].lastTransitionTime}`))
-	c.must(err)
+	must.OK(c.t, err)
 	time.Sleep(time.Until(bound.Add(time.Second)))
 	c.finish("team-a", name, bound.Add(time.Second))
 }

@@ -11,6 +11,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 var record = flag.Bool("record", false, "save the API server's replies as the test data of internal/sources/kubernetes")
@@ -23,7 +25,7 @@ type recording struct {
 
 func (c *cluster) beginRecording() *recording {
 	var list metav1.List
-	c.must(json.Unmarshal([]byte(c.kubectl("get", "--raw=/api/v1/pods?limit=1")), &list))
+	must.OK(c.t, json.Unmarshal([]byte(c.kubectl("get", "--raw=/api/v1/pods?limit=1")), &list))
 	r := &recording{c, list.ResourceVersion}
 	r.save("first.json", c.kubectl("get", "nodes,pods", "-A", "-o=json"))
 	r.save("first.yaml", c.kubectl("get", "nodes,pods", "-A", "-o=yaml"))
@@ -38,9 +40,9 @@ func (r *recording) finish() {
 		var changes strings.Builder
 		for line := range strings.Lines(r.kubectl("get", "--raw=/api/v1/"+resource+"?watch=1&timeoutSeconds=2&resourceVersion="+r.version)) {
 			var change map[string]any
-			r.must(json.Unmarshal([]byte(line), &change))
+			must.OK(r.t, json.Unmarshal([]byte(line), &change))
 			unstructured.RemoveNestedField(change, "object", "metadata", "managedFields")
-			r.must(json.NewEncoder(&changes).Encode(change))
+			must.OK(r.t, json.NewEncoder(&changes).Encode(change))
 		}
 		r.save(resource+"-changes.jsonl", changes.String())
 	}
@@ -48,6 +50,6 @@ func (r *recording) finish() {
 
 func (r *recording) save(name, text string) {
 	if *record {
-		r.must(os.WriteFile(filepath.Join("../../../internal/sources/kubernetes/testdata", name), []byte(text), 0o644))
+		must.OK(r.t, os.WriteFile(filepath.Join("../../../internal/sources/kubernetes/testdata", name), []byte(text), 0o644))
 	}
 }

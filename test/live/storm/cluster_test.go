@@ -19,6 +19,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // Storm's daemons listen on every interface, and not all can be told otherwise. So they run in a network namespace that has
@@ -80,7 +81,7 @@ func startCluster(t *testing.T) *cluster {
 		"org.apache.storm.shade.org.apache.zookeeper.server.ZooKeeperServerMain", "2181", filepath.Join(c.dir, "zookeeper"), "1000")
 	c.start("nimbus", "", "org.apache.storm.daemon."+nimbus)
 	c.start("ui", "", ui)
-	collecttest.Eventually(t, "Nimbus and the UI", func() error { return c.get("cluster/summary", new(struct{})) })
+	must.Eventually(t, func() error { return c.get("cluster/summary", new(struct{})) })
 	for _, port := range []int{6700, 6710} {
 		settings := fmt.Sprintf("supervisor.slots.ports: [%d, %d]\nsupervisor.thrift.port: %d\n", port, port+1, port+9)
 		c.killSupervisor[port] = c.start(fmt.Sprint("supervisor", port), settings, "org.apache.storm.daemon.supervisor.Supervisor")
@@ -90,13 +91,13 @@ func startCluster(t *testing.T) *cluster {
 
 func (c *cluster) isolate() {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	c.must(err)
+	must.OK(c.t, err)
 	defer func() { _ = listener.Close() }()
 	file, err := listener.File()
-	c.must(err)
+	must.OK(c.t, err)
 	defer func() { _ = file.Close() }()
 	self, err := os.Executable()
-	c.must(err)
+	must.OK(c.t, err)
 	holder := exec.Command(self)
 	holder.Env, holder.ExtraFiles = []string{holderVariable + "=1"}, []*os.File{file}
 	holder.SysProcAttr = &syscall.SysProcAttr{
@@ -107,8 +108,8 @@ func (c *cluster) isolate() {
 	collecttest.Daemon(c.t, "the namespace's holder", holder)
 	c.url, c.holder = "http://"+listener.Addr().String(), holder.Process.Pid
 	response, err := http.Get(c.url) // Any answer shows that loopback is up.
-	c.must(err)
-	c.must(response.Body.Close())
+	must.OK(c.t, err)
+	must.OK(c.t, response.Body.Close())
 }
 
 func (c *cluster) start(name, settings string, args ...string) (kill func()) {
@@ -119,9 +120,9 @@ func (c *cluster) start(name, settings string, args ...string) (kill func()) {
 func (c *cluster) java(name, settings string, args ...string) *exec.Cmd {
 	dir := filepath.Join(c.dir, name)
 	common, err := os.ReadFile("testdata/storm.yaml")
-	c.must(err)
-	c.must(os.MkdirAll(dir, 0o755))
-	c.must(os.WriteFile(filepath.Join(dir, "storm.yaml"), fmt.Appendf(common, "storm.local.dir: %s\n%s", dir, settings), 0o644))
+	must.OK(c.t, err)
+	must.OK(c.t, os.MkdirAll(dir, 0o755))
+	must.OK(c.t, os.WriteFile(filepath.Join(dir, "storm.yaml"), fmt.Appendf(common, "storm.local.dir: %s\n%s", dir, settings), 0o644))
 	cmd := exec.Command(testenv.Need(c.t, "nsenter"), append([]string{
 		"--target", strconv.Itoa(c.holder), "--user", "--net", "--uts", "--preserve-credentials",
 		filepath.Join(c.javaHome, "bin/java"), "-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1",
@@ -140,11 +141,4 @@ func (c *cluster) submit() {
 	collecttest.Run(c.t, exec.Command(filepath.Join(c.javaHome, "bin/javac"), "-proc:none", "-cp", c.classPath(), "-d", classes, "testdata/Submit.java"))
 	collecttest.Run(c.t, exec.Command(filepath.Join(c.javaHome, "bin/jar"), "cf", jar, "-C", classes, "."))
 	collecttest.Run(c.t, c.java("submit", "", "-Dstorm.jar="+jar, "Submit"))
-}
-
-func (c *cluster) must(err error) {
-	c.t.Helper()
-	if err != nil {
-		c.t.Fatal(err)
-	}
 }

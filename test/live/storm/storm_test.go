@@ -20,6 +20,7 @@ import (
 	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 var record = flag.Bool("record", false, "save the UI's replies as the test data of internal/sources/storm")
@@ -38,9 +39,11 @@ func TestTotalsAgreeWithTheUI(t *testing.T) {
 	storm, ledger := startCluster(t), collecttest.Start(t)
 	agree := func(stage string, supervisors, workers int) {
 		t.Helper()
-		collecttest.Eventually(t, "Storm to be "+stage, func() error { return storm.settled(supervisors, workers) })
+		t.Log("waiting for Storm to be "+stage)
+		must.Eventually(t, func() error { return storm.settled(supervisors, workers) })
 		var output string
-		collecttest.Eventually(t, "the ledger to agree when "+stage, func() error {
+		t.Log("waiting for the ledger to agree when "+stage)
+		must.Eventually(t, func() error {
 			text, err := exec.Command(binary, "collect", "storm", "--once",
 				"--server", ledger.Client.Server, "--cluster", ledger.Cluster, "--url", storm.url).CombinedOutput()
 			if output += string(text); err != nil || string(text) != "test: nothing new\n" {
@@ -59,13 +62,13 @@ func TestTotalsAgreeWithTheUI(t *testing.T) {
 		t.Errorf("pending: %+v, want the topology that fits nowhere", pending)
 	}
 	workers, err := storm.workers()
-	storm.must(err)
+	must.OK(storm.t, err)
 	storm.killSupervisor[workers[0].Port/10*10]()
 	agree("3-moved", 1, 2)
 	for _, id := range storm.topologies() {
 		response, err := http.Post(storm.url+"/api/v1/topology/"+id+"/kill/0", "application/json", nil)
-		storm.must(err)
-		storm.must(response.Body.Close())
+		must.OK(storm.t, err)
+		must.OK(storm.t, response.Body.Close())
 	}
 	agree("4-killed", 1, 0)
 	if left := collecttest.Rows[report.Container](ledger, report.Containers, ""); len(left) > 0 {
@@ -88,13 +91,13 @@ func (c *cluster) get(path string, reply any) error {
 
 func (c *cluster) supervisors() []supervisor {
 	var reply struct{ Supervisors []supervisor }
-	c.must(c.get("supervisor/summary", &reply))
+	must.OK(c.t, c.get("supervisor/summary", &reply))
 	return reply.Supervisors
 }
 
 func (c *cluster) topologies() (ids []string) {
 	var reply struct{ Topologies []struct{ ID string } }
-	c.must(c.get("topology/summary", &reply))
+	must.OK(c.t, c.get("topology/summary", &reply))
 	for _, topology := range reply.Topologies {
 		ids = append(ids, topology.ID)
 	}
@@ -156,7 +159,7 @@ func (c *cluster) record(stage string) {
 		return
 	}
 	var summary struct{ StormVersion string }
-	c.must(c.get("cluster/summary", &summary))
+	must.OK(c.t, c.get("cluster/summary", &summary))
 	paths := []string{"nimbus/summary", "supervisor/summary", "topology/summary"}
 	for _, id := range c.topologies() {
 		paths = append(paths, "topology/"+id)
@@ -164,13 +167,13 @@ func (c *cluster) record(stage string) {
 	var lines []string
 	for _, path := range paths {
 		var reply map[string]json.RawMessage
-		c.must(c.get(path+"?sys=true", &reply))
+		must.OK(c.t, c.get(path+"?sys=true", &reply))
 		delete(reply, "configuration")
 		text, err := json.Marshal(reply)
-		c.must(err)
+		must.OK(c.t, err)
 		lines = append(lines, fmt.Sprintf("%q: %s", path, text))
 	}
 	dir := filepath.Join("../../../internal/sources/storm/testdata", summary.StormVersion)
-	c.must(os.MkdirAll(dir, 0o755))
-	c.must(os.WriteFile(filepath.Join(dir, stage+".json"), []byte("{\n"+strings.Join(lines, ",\n")+"\n}\n"), 0o644))
+	must.OK(c.t, os.MkdirAll(dir, 0o755))
+	must.OK(c.t, os.WriteFile(filepath.Join(dir, stage+".json"), []byte("{\n"+strings.Join(lines, ",\n")+"\n}\n"), 0o644))
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // zone is the daemons' own. It is not UTC, so that a reader that ignores zones fails.
@@ -85,7 +86,7 @@ func (c *cluster) logPath() string { return filepath.Join(c.dir, "manager", "yar
 func (c *cluster) startManager() {
 	c.killManager = collecttest.Daemon(c.t, "the ResourceManager",
 		c.java("manager", "", "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager"))
-	collecttest.Eventually(c.t, "the ResourceManager", func() error {
+	must.Eventually(c.t, func() error {
 		var reply struct{ ClusterInfo struct{ HAState string } }
 		if err := c.get("info", &reply); err != nil || reply.ClusterInfo.HAState == "ACTIVE" {
 			return err
@@ -106,15 +107,15 @@ func (c *cluster) startNode(name string, gpus int) {
 
 func (c *cluster) startDriver() {
 	source, err := filepath.Abs("testdata/Driver.java")
-	c.must(err)
+	must.OK(c.t, err)
 	cmd := c.java("driver", "", source)
 	cmd.Stderr = c.t.Output()
 	c.orders, err = cmd.StdinPipe()
-	c.must(err)
+	must.OK(c.t, err)
 	answers, err := cmd.StdoutPipe()
-	c.must(err)
+	must.OK(c.t, err)
 	c.answers = bufio.NewReader(answers)
-	c.must(cmd.Start())
+	must.OK(c.t, cmd.Start())
 	c.t.Cleanup(func() {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
@@ -135,14 +136,14 @@ func (c *cluster) order(lines ...string) {
 // java returns a command with a folder, settings and a log of its own.
 func (c *cluster) java(name, settings, main string) *exec.Cmd {
 	dir := filepath.Join(c.dir, name)
-	c.must(os.MkdirAll(dir, 0o755))
+	must.OK(c.t, os.MkdirAll(dir, 0o755))
 	for file, text := range map[string]string{
 		"log4j.properties":       c.read("testdata/log4j.properties"),
 		"core-site.xml":          hadoopXML("hadoop.tmp.dir=" + dir),
 		"yarn-site.xml":          hadoopXML(c.settings + settings),
 		"capacity-scheduler.xml": hadoopXML(c.read("testdata/capacity-scheduler.properties")),
 	} {
-		c.must(os.WriteFile(filepath.Join(dir, file), []byte(text), 0o644))
+		must.OK(c.t, os.WriteFile(filepath.Join(dir, file), []byte(text), 0o644))
 	}
 	cmd := exec.CommandContext(c.t.Context(), testenv.Need(c.t, "java"),
 		"-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "--add-opens=java.base/java.lang=ALL-UNNAMED",
@@ -192,7 +193,7 @@ func (c *cluster) get(path string, into any) error {
 func (c *cluster) post(path, body string) {
 	c.t.Helper()
 	_, err := c.call(http.MethodPost, path, body)
-	c.must(err)
+	must.OK(c.t, err)
 }
 
 func (c *cluster) label(node, label string) {
@@ -202,20 +203,13 @@ func (c *cluster) label(node, label string) {
 
 func (c *cluster) freeAddress() string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	c.must(err)
+	must.OK(c.t, err)
 	defer listener.Close()
 	return listener.Addr().String()
 }
 
 func (c *cluster) read(path string) string {
 	text, err := os.ReadFile(path)
-	c.must(err)
+	must.OK(c.t, err)
 	return string(text)
-}
-
-func (c *cluster) must(err error) {
-	c.t.Helper()
-	if err != nil {
-		c.t.Fatal(err)
-	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/sources/yarnrest"
 	"github.com/allocledger/allocledger/internal/sources/yarnrest/yarntest"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 var record = flag.Bool("record", false, "save the replies and the log as the test data of internal/sources/yarnrest and yarnlog")
@@ -26,12 +27,12 @@ func (c *cluster) recordReplies(stage string) {
 	}
 	recording := yarntest.Recording{Time: time.Now().UTC()}
 	reader, err := yarnrest.New(yarnrest.Config{URLs: []string{c.url}, Transport: recording.Through(http.DefaultTransport)})
-	c.must(err)
+	must.OK(c.t, err)
 	_, err = reader.Snapshot(c.t.Context())
-	c.must(err)
+	must.OK(c.t, err)
 	recording.Totals, err = c.totals()
-	c.must(err)
-	c.must(recording.Save(filepath.Join(sourcesDir, "yarnrest/testdata", "hadoop-"+hadoopVersion, stage+".json.gz")))
+	must.OK(c.t, err)
+	must.OK(c.t, recording.Save(filepath.Join(sourcesDir, "yarnrest/testdata", "hadoop-"+hadoopVersion, stage+".json.gz")))
 }
 
 // The recorded log keeps the lines of the ResourceManager's own classes, less those that tell of the machine.
@@ -59,5 +60,5 @@ func (c *cluster) recordLog() {
 			kept.WriteString(line)
 		}
 	}
-	c.must(os.WriteFile(filepath.Join(sourcesDir, "yarnlog/testdata", "resourcemanager-"+hadoopVersion+".log"), []byte(kept.String()), 0o644))
+	must.OK(c.t, os.WriteFile(filepath.Join(sourcesDir, "yarnlog/testdata", "resourcemanager-"+hadoopVersion+".log"), []byte(kept.String()), 0o644))
 }

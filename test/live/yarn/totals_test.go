@@ -10,6 +10,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/sources/yarnrest/yarntest"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/resources"
 )
 
@@ -28,7 +29,7 @@ func (c *cluster) amounts(r resource) resources.Resources {
 		texts[one.Name] = fmt.Sprint(one.Value)
 	}
 	size, err := resources.FromMap(texts)
-	c.must(err)
+	must.OK(c.t, err)
 	return size
 }
 

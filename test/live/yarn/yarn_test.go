@@ -18,6 +18,7 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/sources/yarnrest/yarntest"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -38,7 +39,8 @@ func TestLedgerAgreesWithYARN(t *testing.T) {
 	}
 	agree := func(stage string, until ...string) {
 		t.Helper()
-		collecttest.Eventually(t, "the ledger to agree at "+stage, func() error {
+		t.Log("waiting for the ledger to agree at "+stage)
+		must.Eventually(t, func() error {
 			want, err := yarn.totals()
 			if err != nil || slices.ContainsFunc(until, func(text string) bool { return !strings.Contains(want, text) }) {
 				return fmt.Errorf("YARN has yet to show %q in\n%s%w", until, want, err)
@@ -122,7 +124,7 @@ type app struct {
 
 func (c *cluster) apps(states string) map[string]app {
 	var reply struct{ Apps struct{ App []app } }
-	c.must(c.get("apps?states="+states, &reply))
+	must.OK(c.t, c.get("apps?states="+states, &reply))
 	byName := map[string]app{}
 	for _, app := range reply.Apps.App {
 		byName[app.Name] = app

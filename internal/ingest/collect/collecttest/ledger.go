@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/cli/client"
@@ -91,20 +90,4 @@ func Text(amounts report.Amounts) string {
 		return fmt.Sprint(amounts)
 	}
 	return strings.ReplaceAll(size.String(), ",", " ")
-}
-
-// Eventually waits until check finds no fault. The limit only keeps a broken test from hanging.
-func Eventually(t testing.TB, what string, check func() error) {
-	t.Helper()
-	deadline := time.Now().Add(5 * time.Minute)
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		err := check()
-		if err == nil {
-			return
-		}
-		if time.Now().After(deadline) {
-			t.Fatalf("waiting for %s: %v", what, err)
-		}
-		time.Sleep(pause)
-	}
 }
