@@ -126,9 +126,9 @@ type Owner struct {
 // Container is a container that exists, or with Ended one that is known to have ended.
 type Container struct {
 	ID string
-	// Slot says that ID names a place that the scheduler reuses, such as a Storm slot. Whatever the ledger holds there for
+	// IDIsReused says that ID names a place, such as a Storm worker's port. Whatever the ledger holds there for
 	// the same App is this container; otherwise it is a new one, and its start time is appended to its id.
-	Slot bool
+	IDIsReused bool
 
 	Name string
 	// Stage is the furthest that it has come. With Ended it may be zero, if only the end is known.

@@ -131,10 +131,10 @@ func TestContainers(t *testing.T) {
 			w.Send(source, logged.Entering(logged.Started), c2.Entering(c2.Started))
 			w.poll(says(20, c1), "0 node.added node:n1 label: cpu:4", "~20 container.released container:c2")
 		},
-		"slots": func(w *world) {
-			worker := func(slot, app string, start int) sources.Container {
-				c := running(slot, 2, 0)
-				c.Slot, c.App, c.Started = true, app, around(start)
+		"reused ids": func(w *world) {
+			worker := func(id, app string, start int) sources.Container {
+				c := running(id, 2, 0)
+				c.IDIsReused, c.App, c.Started = true, app, around(start)
 				return c
 			}
 			w.once(says(1))

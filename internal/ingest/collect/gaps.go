@@ -37,7 +37,7 @@ func (c *Collector) gaps(ctx context.Context, snapshot *sources.Snapshot, p *pla
 		}
 	}
 	var labels []report.Label
-	err := each(ctx, p.books, report.Labels, url.Values{"at": {timeParam(at)}}, func(row report.Label) { labels = append(labels, row) })
+	err := each(ctx, p.ledgerView, report.Labels, url.Values{"at": {timeParam(at)}}, func(row report.Label) { labels = append(labels, row) })
 	if err != nil {
 		return nil, fmt.Errorf("reading the ledger: %w", err)
 	}

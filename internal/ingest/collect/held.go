@@ -13,13 +13,13 @@ import (
 // Held returns the nodes and containers that a source began and the ledger still holds, each dated by its last change.
 // An importer of a scheduler's state needs them to see what has gone. They are in order of name, since its events may depend on that.
 func Held(ctx context.Context, ledger *client.Client, cluster, source string) (*sources.Snapshot, error) {
-	books, err := readBooks(ctx, ledger, cluster)
+	view, err := readLedger(ctx, ledger, cluster)
 	if err != nil {
 		return nil, err
 	}
-	p, held := &plan{Collector: New(Config{Source: source}), books: books}, new(sources.Snapshot)
-	for _, name := range slices.Sorted(maps.Keys(books.nodes)) {
-		row := books.nodes[name]
+	p, held := &plan{Collector: New(Config{Source: source}), ledgerView: view}, new(sources.Snapshot)
+	for _, name := range slices.Sorted(maps.Keys(view.nodes)) {
+		row := view.nodes[name]
 		ours, err := p.oursNode(ctx, name)
 		size, sizeErr := row.Size.Resources()
 		if err = cmp.Or(err, sizeErr); err != nil {
@@ -31,8 +31,8 @@ func Held(ctx context.Context, ledger *client.Client, cluster, source string) (*
 			})
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(books.containers)) {
-		row := books.containers[id]
+	for _, id := range slices.Sorted(maps.Keys(view.containers)) {
+		row := view.containers[id]
 		ours, err := p.oursContainer(ctx, id)
 		size, sizeErr := row.Resources.Resources()
 		if err = cmp.Or(err, sizeErr); err != nil {

@@ -12,8 +12,8 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
-// fact is a standing event, with the data that says what it is about.
-type fact struct {
+// pastEvent is a standing event, with the data that says what it is about.
+type pastEvent struct {
 	kind       events.Type
 	time       time.Time
 	source, id string
@@ -21,57 +21,59 @@ type fact struct {
 	about      struct{ Node, Container, Queue, Label string }
 }
 
-// facts are in time order.
-type facts []fact
+// pastEvents are in time order.
+type pastEvents []pastEvent
 
 // history returns the standing events that match the filters of the history report.
-func (b *books) history(ctx context.Context, filters url.Values) (facts, error) {
-	if b.status.Cluster == "" {
+func (v *ledgerView) history(ctx context.Context, filters url.Values) (pastEvents, error) {
+	if v.status.Cluster == "" {
 		return nil, nil
 	}
-	var found facts
+	var found pastEvents
 	var unreadable error
-	err := each(ctx, b, report.History, filters, func(row report.Record) {
+	err := each(ctx, v, report.History, filters, func(row report.Record) {
 		if row.Outcome == "applied" && row.VoidedBy == 0 {
-			f := fact{kind: events.Type(row.Type), time: row.Time, source: row.Source, id: row.ID, inferred: row.Inferred}
+			f := pastEvent{kind: events.Type(row.Type), time: row.Time, source: row.Source, id: row.ID, inferred: row.Inferred}
 			unreadable = errors.Join(unreadable, json.Unmarshal(row.Data, &f.about))
 			found = append(found, f)
 		}
 	})
-	slices.SortStableFunc(found, func(a, b fact) int { return a.time.Compare(b.time) })
+	slices.SortStableFunc(found, func(a, b pastEvent) int { return a.time.Compare(b.time) })
 	return found, errors.Join(err, unreadable)
 }
 
-func (b *books) containerHistory(ctx context.Context, id string) (facts, error) {
-	found, err := b.history(ctx, url.Values{"container": {id}})
-	return found.where(func(f fact) bool { return f.about.Container == id }), err
+func (v *ledgerView) containerHistory(ctx context.Context, id string) (pastEvents, error) {
+	found, err := v.history(ctx, url.Values{"container": {id}})
+	return found.where(func(f pastEvent) bool { return f.about.Container == id }), err
 }
 
-func (b *books) nodeHistory(ctx context.Context, node string, kind events.Type) (facts, error) {
-	found, err := b.history(ctx, url.Values{"node": {node}, "type": {string(kind)}})
-	return found.where(func(f fact) bool { return f.about.Node == node }), err
+func (v *ledgerView) nodeHistory(ctx context.Context, node string, kind events.Type) (pastEvents, error) {
+	found, err := v.history(ctx, url.Values{"node": {node}, "type": {string(kind)}})
+	return found.where(func(f pastEvent) bool { return f.about.Node == node }), err
 }
 
-func (all facts) where(keep func(fact) bool) facts {
-	return slices.DeleteFunc(slices.Clone(all), func(f fact) bool { return !keep(f) })
+func (all pastEvents) where(keep func(pastEvent) bool) pastEvents {
+	return slices.DeleteFunc(slices.Clone(all), func(f pastEvent) bool { return !keep(f) })
 }
 
-func (all facts) of(kinds ...events.Type) facts {
-	return all.where(func(f fact) bool { return slices.Contains(kinds, f.kind) })
+func (all pastEvents) of(kinds ...events.Type) pastEvents {
+	return all.where(func(f pastEvent) bool { return slices.Contains(kinds, f.kind) })
 }
 
-func (all facts) from(source string) facts {
-	return all.where(func(f fact) bool { return f.source == source })
+func (all pastEvents) from(source string) pastEvents {
+	return all.where(func(f pastEvent) bool { return f.source == source })
 }
 
-func (all facts) stated() facts { return all.where(func(f fact) bool { return !f.inferred }) }
+func (all pastEvents) stated() pastEvents {
+	return all.where(func(f pastEvent) bool { return !f.inferred })
+}
 
-func (all facts) starts() facts {
+func (all pastEvents) starts() pastEvents {
 	return all.of(events.ContainerRequested, events.ContainerReserved, events.ContainerAllocated)
 }
 
 // latest is the zero time if there are none.
-func (all facts) latest() time.Time {
+func (all pastEvents) latest() time.Time {
 	if len(all) == 0 {
 		return time.Time{}
 	}

@@ -10,29 +10,29 @@ import (
 	"github.com/allocledger/allocledger/internal/sources"
 )
 
-// plan is the difference between a snapshot and the books.
+// plan is the difference between a snapshot and the ledger.
 type plan struct {
 	*Collector
-	*books
+	*ledgerView
 	snapshot *sources.Snapshot
 	now      sources.Moment // the snapshot's time, for changes that have none of their own
 
-	// The events, in the order of sending. Room is made before it is taken, so that no node seems overcommitted on the way.
+	// The events, in the order of sending. Resources are freed before they are taken, so that no node seems overcommitted on the way.
 	settings, joins, frees, voids, takes, departures []*events.Event
 
 	present map[string]bool      // the nodes that the snapshot lists
 	removed map[string]time.Time // the nodes that this plan removes
-	renewed map[string]time.Time // by application, the earliest start in a slot that is new
+	renewed map[string]time.Time // by application, the earliest start of a new container under a reused id
 	settles []string             // keys of ended containers that need no second look once the plan is sent
 }
 
 func (c *Collector) newPlan(ctx context.Context, snapshot *sources.Snapshot) (*plan, error) {
-	books, err := readBooks(ctx, c.config.Ledger, c.config.Cluster)
+	view, err := readLedger(ctx, c.config.Ledger, c.config.Cluster)
 	if err != nil {
 		return nil, err
 	}
 	p := &plan{
-		Collector: c, books: books, snapshot: snapshot, now: sources.Around(snapshot.Time),
+		Collector: c, ledgerView: view, snapshot: snapshot, now: sources.Around(snapshot.Time),
 		present: map[string]bool{}, removed: map[string]time.Time{}, renewed: map[string]time.Time{},
 	}
 	for _, step := range []func(context.Context) error{p.planSettings, p.planNodes, p.planContainers} {
@@ -54,7 +54,7 @@ func (p *plan) ordered() []*events.Event {
 func (p *plan) outdated(since time.Time) bool { return since.After(p.snapshot.Time) }
 
 // ours reports whether the collector's source began something, which is what allows it to end it for being absent.
-func (p *plan) ours(what string, beginnings func() (facts, error)) (bool, error) {
+func (p *plan) ours(what string, beginnings func() (pastEvents, error)) (bool, error) {
 	if p.onlyFrom(p.config.Source) {
 		return true, nil
 	}
@@ -74,11 +74,11 @@ func (p *plan) ours(what string, beginnings func() (facts, error)) (bool, error)
 }
 
 func (p *plan) oursNode(ctx context.Context, name string) (bool, error) {
-	return p.ours("node "+name, func() (facts, error) { return p.nodeHistory(ctx, name, events.NodeAdded) })
+	return p.ours("node "+name, func() (pastEvents, error) { return p.nodeHistory(ctx, name, events.NodeAdded) })
 }
 
 func (p *plan) oursContainer(ctx context.Context, id string) (bool, error) {
-	return p.ours("container "+id, func() (facts, error) {
+	return p.ours("container "+id, func() (pastEvents, error) {
 		past, err := p.containerHistory(ctx, id)
 		return past.starts(), err
 	})

@@ -14,7 +14,7 @@ import (
 var stages = map[string]sources.Stage{"pending": sources.Pending, "reserved": sources.Reserved, "allocated": sources.Allocated}
 
 func (p *plan) planContainers(ctx context.Context) error {
-	all, err := p.fillSlots(ctx, slices.Concat(p.snapshot.Containers, expand(p.snapshot.Demands)))
+	all, err := p.dateReusedIDs(ctx, slices.Concat(p.snapshot.Containers, expand(p.snapshot.Demands)))
 	if err != nil {
 		return err
 	}
@@ -59,8 +59,8 @@ func (p *plan) planLive(ctx context.Context, c *sources.Container) error {
 		}
 		return nil
 	}
-	var releases facts
-	if !c.Slot { // The id of a slot's new container was made just now.
+	var releases pastEvents
+	if !c.IDIsReused { // Its dated id was made just now.
 		past, err := p.containerHistory(ctx, c.ID)
 		if err != nil {
 			return err
@@ -77,7 +77,7 @@ func (p *plan) planLive(ctx context.Context, c *sources.Container) error {
 
 // revive takes back the source's own guess that a container had ended, since the scheduler lists it afterwards.
 // A release that someone stated, or another source guessed, stands.
-func (p *plan) revive(releases facts) {
+func (p *plan) revive(releases pastEvents) {
 	if len(releases.stated()) > 0 || len(releases.from(p.config.Source)) < len(releases) || !releases.latest().Before(p.now.Time) {
 		return
 	}

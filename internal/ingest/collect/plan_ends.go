@@ -37,7 +37,7 @@ func (p *plan) withoutSettled(ctx context.Context, all []sources.Container) ([]s
 		}
 		if p.settled.has(key) {
 			done[c.ID] = true
-		} else if release := c.Release(c.Ended); p.complete(release) == nil {
+		} else if release := c.Release(c.Ended); p.stamp(release) == nil {
 			if record, err := events.Encode(release); err == nil && release.CheckRecordedAt(p.now.Time) == nil {
 				ids, records = append(ids, c.ID), append(records, record)
 			}
@@ -78,9 +78,9 @@ func (p *plan) planEnded(ctx context.Context, c *sources.Container) error {
 }
 
 // finish ends a container that the ledger has seen begin. A stated end takes the place of a guessed one.
-func (p *plan) finish(c *sources.Container, past facts) {
+func (p *plan) finish(c *sources.Container, past pastEvents) {
 	// No event of a source may be later than its release.
-	end := c.Ended.NotBefore(past.where(func(f fact) bool { return f.kind != events.ContainerReleased }).from(p.config.Source).latest())
+	end := c.Ended.NotBefore(past.where(func(f pastEvent) bool { return f.kind != events.ContainerReleased }).from(p.config.Source).latest())
 	guessed := past.of(events.ContainerReleased)
 	if end.Inferred && len(guessed) > 0 {
 		return

@@ -47,9 +47,11 @@ func (p *plan) planSettings(ctx context.Context) error {
 }
 
 func (p *plan) dropShare(ctx context.Context, key queueOnLabel) error {
-	ours, err := p.ours("queue "+key.queue+"\x00"+key.label, func() (facts, error) {
+	ours, err := p.ours("queue "+key.queue+"\x00"+key.label, func() (pastEvents, error) {
 		found, err := p.history(ctx, url.Values{"type": {string(events.QueueConfigured)}})
-		return found.where(func(f fact) bool { return key == queueOnLabel{f.about.Queue, events.NormalizeLabel(f.about.Label)} }), err
+		return found.where(func(f pastEvent) bool {
+			return key == queueOnLabel{f.about.Queue, events.NormalizeLabel(f.about.Label)}
+		}), err
 	})
 	if ours {
 		p.configureShare(key, "0")

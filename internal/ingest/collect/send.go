@@ -16,15 +16,15 @@ import (
 // batchEvents keeps a request within report.MaxRequestBytes even if every event is as large as one can be.
 const batchEvents = report.MaxRequestBytes/events.MaxRecordBytes - 1
 
-// complete gives an event its cluster, source and id.
-func (c *Collector) complete(event *events.Event) error {
+// stamp gives an event its cluster, source and id.
+func (c *Collector) stamp(event *events.Event) error {
 	event.Cluster, event.Source = c.config.Cluster, c.config.Source
 	return sources.Identify(event)
 }
 
 func (c *Collector) identify(planned []*events.Event, round *Round) []*events.Event {
 	return slices.DeleteFunc(planned, func(event *events.Event) bool {
-		err := c.complete(event)
+		err := c.stamp(event)
 		if err != nil {
 			c.leaveOut(event, err, round)
 		}

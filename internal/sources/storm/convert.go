@@ -71,7 +71,7 @@ func (r *reading) addTopology(summary topology, page *topology) error {
 			return err
 		}
 		containers = append(containers, sources.Container{
-			ID: fmt.Sprintf("%s:%d", w.Supervisor, w.Port), Slot: true, Name: fmt.Sprintf("%s:%d", summary.Name, w.Port),
+			ID: fmt.Sprintf("%s:%d", w.Supervisor, w.Port), IDIsReused: true, Name: fmt.Sprintf("%s:%d", summary.Name, w.Port),
 			Stage: sources.Allocated, Node: r.nodes[w.Supervisor], Resources: size.Add(unstated[i]), Owner: owner, Started: r.ago(w.Uptime),
 		})
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
-// books is the latest state of one cluster in the ledger.
-type books struct {
+// ledgerView is the latest state of one cluster in the ledger.
+type ledgerView struct {
 	ledger  *client.Client
 	cluster string
 	status  report.ClusterStatus // with no name if the ledger has never heard of the cluster
@@ -26,8 +26,8 @@ type books struct {
 
 type queueOnLabel struct{ queue, label string }
 
-func readBooks(ctx context.Context, ledger *client.Client, cluster string) (*books, error) {
-	b := &books{
+func readLedger(ctx context.Context, ledger *client.Client, cluster string) (*ledgerView, error) {
+	v := &ledgerView{
 		ledger: ledger, cluster: cluster,
 		labels: map[string]report.Label{}, shares: map[queueOnLabel]report.Queue{}, nodes: map[string]report.Node{},
 		containers: map[string]report.Container{}, lost: map[string]time.Time{},
@@ -38,44 +38,44 @@ func readBooks(ctx context.Context, ledger *client.Client, cluster string) (*boo
 	}
 	index := slices.IndexFunc(status.Clusters, func(s report.ClusterStatus) bool { return s.Cluster == cluster })
 	if index < 0 {
-		return b, nil
+		return v, nil
 	}
-	b.status = status.Clusters[index]
-	return b, b.readReports(ctx)
+	v.status = status.Clusters[index]
+	return v, v.readReports(ctx)
 }
 
-func (b *books) readReports(ctx context.Context) error {
+func (v *ledgerView) readReports(ctx context.Context) error {
 	// The state after the last event, rather than now: a scheduler's clock may be ahead of the ledger's.
 	latest := url.Values{"wait": {"true"}}
-	if !b.status.LastTime.IsZero() {
-		latest.Set("at", timeParam(b.status.LastTime))
+	if !v.status.LastTime.IsZero() {
+		latest.Set("at", timeParam(v.status.LastTime))
 	}
-	err := each(ctx, b, report.Labels, latest, func(row report.Label) { b.labels[row.Label] = row })
+	err := each(ctx, v, report.Labels, latest, func(row report.Label) { v.labels[row.Label] = row })
 	if err == nil {
-		err = each(ctx, b, report.Queues, latest, func(row report.Queue) { b.shares[queueOnLabel{row.Queue, row.Label}] = row })
+		err = each(ctx, v, report.Queues, latest, func(row report.Queue) { v.shares[queueOnLabel{row.Queue, row.Label}] = row })
 	}
 	if err == nil {
-		err = each(ctx, b, report.Nodes, latest, func(row report.Node) {
+		err = each(ctx, v, report.Nodes, latest, func(row report.Node) {
 			if row.Present {
-				b.nodes[row.Node] = row
+				v.nodes[row.Node] = row
 			}
 		})
 	}
 	if err == nil {
-		err = each(ctx, b, report.Containers, latest, func(row report.Container) { b.containers[row.Container] = row })
+		err = each(ctx, v, report.Containers, latest, func(row report.Container) { v.containers[row.Container] = row })
 	}
 	if err == nil {
-		err = each(ctx, b, report.Anomalies, url.Values{"kind": {"node_lost"}}, func(row report.Anomaly) { b.lost[row.Container] = row.Time })
+		err = each(ctx, v, report.Anomalies, url.Values{"kind": {"node_lost"}}, func(row report.Anomaly) { v.lost[row.Container] = row.Time })
 	}
 	return err
 }
 
 // each visits every row of one of the cluster's reports, page after page.
-func each[Row any](ctx context.Context, b *books, spec report.Spec, filters url.Values, visit func(Row)) error {
-	query := url.Values{"cluster": {b.cluster}}
+func each[Row any](ctx context.Context, v *ledgerView, spec report.Spec, filters url.Values, visit func(Row)) error {
+	query := url.Values{"cluster": {v.cluster}}
 	maps.Copy(query, filters)
 	for {
-		result, err := client.Get[Row](ctx, b.ledger, spec, query)
+		result, err := client.Get[Row](ctx, v.ledger, spec, query)
 		if err != nil {
 			return err
 		}
@@ -90,8 +90,8 @@ func each[Row any](ctx context.Context, b *books, spec report.Spec, filters url.
 }
 
 // onlyFrom reports whether no other source has written to the cluster.
-func (b *books) onlyFrom(source string) bool {
-	return !slices.ContainsFunc(b.status.Sources, func(s report.SourceStatus) bool { return s.Source != source })
+func (v *ledgerView) onlyFrom(source string) bool {
+	return !slices.ContainsFunc(v.status.Sources, func(s report.SourceStatus) bool { return s.Source != source })
 }
 
 func timeParam(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }

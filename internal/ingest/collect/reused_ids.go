@@ -18,7 +18,7 @@ import (
 // maxPerDemand bounds the containers made for one demand. The last one holds the rest, so the amounts stay exact.
 const maxPerDemand = 10_000
 
-// expand turns demands into numbered slots.
+// expand turns demands into numbered containers.
 func expand(demands []sources.Demand) []sources.Container {
 	var all []sources.Container
 	for _, demand := range demands {
@@ -28,7 +28,7 @@ func expand(demands []sources.Demand) []sources.Container {
 				size = size.Multiply(big.NewRat(int64(demand.Count-number+1), 1))
 			}
 			all = append(all, sources.Container{
-				ID: fmt.Sprintf("%s#%d", demand.Key, number), Slot: true,
+				ID: fmt.Sprintf("%s#%d", demand.Key, number), IDIsReused: true,
 				Stage: demand.Stage, Label: demand.Label, Resources: size, Owner: demand.Owner,
 			})
 		}
@@ -36,18 +36,18 @@ func expand(demands []sources.Demand) []sources.Container {
 	return all
 }
 
-// slotOf returns "" for an id that names no slot.
-func slotOf(id string) string { return id[:max(0, strings.LastIndexByte(id, '@'))] }
+// undated returns the reused id that a dated one was made from, or "".
+func undated(id string) string { return id[:max(0, strings.LastIndexByte(id, '@'))] }
 
-// fillSlots gives each container in a slot its full id, and adds the containers that they replace as ended.
-func (p *plan) fillSlots(ctx context.Context, all []sources.Container) ([]sources.Container, error) {
+// dateReusedIDs appends its start to each reused id, and adds the containers that they replace as ended.
+func (p *plan) dateReusedIDs(ctx context.Context, all []sources.Container) ([]sources.Container, error) {
 	occupants := map[string]report.Container{}
 	for _, id := range slices.Sorted(maps.Keys(p.containers)) {
-		occupants[slotOf(id)] = p.containers[id]
+		occupants[undated(id)] = p.containers[id]
 	}
 	var newcomers []*sources.Container
 	for i := range all {
-		if c := &all[i]; c.Slot {
+		if c := &all[i]; c.IDIsReused {
 			if held, taken := occupants[c.ID]; taken && (held.App == c.App || p.outdated(held.Since)) {
 				c.ID = held.Container
 			} else {
@@ -74,12 +74,12 @@ func (p *plan) fillSlots(ctx context.Context, all []sources.Container) ([]source
 	return append(all, replaced...), nil
 }
 
-// vacated says when slots were last left, as far as that is after a newcomer's start: the time before is already counted.
+// vacated says when reused ids were last given up, as far as that is after a newcomer's start: the time before is already counted.
 func (p *plan) vacated(ctx context.Context, newcomers []*sources.Container) (map[string]time.Time, error) {
 	last := map[string]time.Time{}
 	note := func(id string, at time.Time) {
-		if slot := slotOf(id); at.After(last[slot]) {
-			last[slot] = at
+		if reused := undated(id); at.After(last[reused]) {
+			last[reused] = at
 		}
 	}
 	for id, lostAt := range p.lost {
