@@ -162,8 +162,8 @@ func TestKilledServersComeBackOnTheSameAddress(t *testing.T) {
 	}
 	same(t, consume(t, stack, 1)[0], "record")
 
-	keeper := pidIn(t, dir, "postgres.lock")
-	family := append(descendants(keeper), keeper, pidIn(t, dir, "kafka.lock"))
+	child := pidIn(t, dir, "postgres.lock")
+	family := append(descendants(child), child, pidIn(t, dir, "kafka.lock"))
 	must.OK(t, stack.Close())
 	awaitGone(t, family)
 }

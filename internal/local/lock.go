@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 const (
@@ -39,23 +41,17 @@ func lockFile(ctx context.Context, path string, patience time.Duration) (*os.Fil
 	if err != nil {
 		return nil, err
 	}
-	for giveUp := time.Now().Add(patience); ; {
-		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		switch {
-		case err == nil:
-			return file, nil
-		case !errors.Is(err, syscall.EWOULDBLOCK):
-			err = fmt.Errorf("%s: %w", path, err)
-		case time.Now().After(giveUp):
-			err = errLocked
-		default:
-			err = sleep(ctx, pollInterval)
+	_, err = backoff.Retry(ctx, func() (none struct{}, err error) {
+		if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+			return none, errLocked
 		}
-		if err != nil {
-			file.Close()
-			return nil, err
-		}
+		return none, backoff.Permanent(err)
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(pollInterval)), backoff.WithMaxElapsedTime(patience))
+	if err != nil {
+		file.Close()
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	return file, nil
 }
 
 // recordHolder serves only messages, so a full disk is no reason to fail here.
@@ -76,13 +72,4 @@ func readNumber(path string) (int, error) {
 		return 0, err
 	}
 	return strconv.Atoi(strings.TrimSpace(string(text)))
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(duration):
-		return nil
-	}
 }

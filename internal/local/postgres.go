@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 )
 
 const (
@@ -21,53 +22,53 @@ const (
 	folderDescriptor = 4
 )
 
-// A keeper is the child that runs PostgreSQL's programs and stops them when the parent is gone.
-type keeper struct {
+// A postgresChild runs PostgreSQL's programs and stops them when the parent is gone.
+type postgresChild struct {
 	spec childSpec
 	lock *os.File
 }
 
 func runPostgres(ctx context.Context, spec childSpec, ready func()) error {
 	runtime.LockOSThread() // tieToParent follows the thread that started the program.
-	k := keeper{spec: spec, lock: os.NewFile(lockDescriptor, "lock")}
+	c := postgresChild{spec: spec, lock: os.NewFile(lockDescriptor, "lock")}
 	if _, err := os.Stat(spec.path("")); errors.Is(err, fs.ErrNotExist) {
-		if err := k.create(ctx); err != nil {
+		if err := c.create(ctx); err != nil {
 			return fmt.Errorf("create the database: %w", err)
 		}
 	}
-	return k.serve(ctx, ready)
+	return c.serve(ctx, ready)
 }
 
 // create works in a folder of its own, so that a crash never leaves half a database in the real one.
-func (k keeper) create(ctx context.Context) error {
-	password, err := readPassword(k.spec)
+func (c postgresChild) create(ctx context.Context) error {
+	password, err := readPassword(c.spec)
 	if err != nil {
 		return err
 	}
-	dir := k.spec.path(".new")
-	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700), k.spec.Postgres.Account.own(dir)); err != nil {
+	dir := c.spec.path(".new")
+	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700), c.spec.Postgres.Account.own(dir)); err != nil {
 		return err
 	}
 	initdb := []string{"--username=" + databaseName, "--encoding=UTF8", "--locale=C", "--auth=trust", "--no-instructions"}
 	single := []string{"-c", "exit_on_error=on", "-c", "log_min_error_statement=panic"}
-	if k.spec.Throwaway {
+	if c.spec.Throwaway {
 		initdb, single = append(initdb, "--no-sync"), append(single, "-F")
 	}
-	if err := k.run(ctx, dir, "", "initdb", initdb...); err != nil {
+	if err := c.run(ctx, dir, "", "initdb", initdb...); err != nil {
 		return err
 	}
 	setup := fmt.Sprintf("CREATE DATABASE %[1]s\nALTER ROLE %[1]s PASSWORD '%[2]s'\n", databaseName, password)
-	if err := k.run(ctx, dir, setup, "postgres", append(append([]string{"--single"}, single...), "postgres")...); err != nil {
+	if err := c.run(ctx, dir, setup, "postgres", append(append([]string{"--single"}, single...), "postgres")...); err != nil {
 		return err
 	}
 	if err := writeDurably(filepath.Join(dir, "pg_hba.conf"), "host all all "+loopbackHost+"/32 scram-sha-256\n"); err != nil {
 		return err
 	}
-	return os.Rename(dir, k.spec.path(""))
+	return os.Rename(dir, c.spec.path(""))
 }
 
-func (k keeper) serve(ctx context.Context, ready func()) error {
-	dir := k.spec.path("")
+func (c postgresChild) serve(ctx context.Context, ready func()) error {
+	dir := c.spec.path("")
 	// The lock proves that no server runs here, while the old process id may belong to anyone by now.
 	statusFile := filepath.Join(dir, "postmaster.pid")
 	if err := os.RemoveAll(statusFile); err != nil {
@@ -76,30 +77,30 @@ func (k keeper) serve(ctx context.Context, ready func()) error {
 	watch, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
 	go func() {
-		for sleep(watch, pollInterval) == nil {
+		for ; watch.Err() == nil; time.Sleep(pollInterval) {
 			if status, _ := os.ReadFile(statusFile); strings.Contains(string(status), "\nready") {
 				ready()
 				return
 			}
 		}
 	}()
-	err := k.run(ctx, dir, "", "postgres", k.settings()...)
+	err := c.run(ctx, dir, "", "postgres", c.settings()...)
 	if errors.Is(err, context.Canceled) { // It stopped cleanly when asked.
 		return nil
 	}
 	return err
 }
 
-func (k keeper) settings() []string {
+func (c postgresChild) settings() []string {
 	settings := []string{
-		"port=" + strconv.Itoa(k.spec.Port), "listen_addresses=" + loopbackHost, "unix_socket_directories=",
+		"port=" + strconv.Itoa(c.spec.Port), "listen_addresses=" + loopbackHost, "unix_socket_directories=",
 		"shared_buffers=512MB", "work_mem=32MB", "maintenance_work_mem=256MB",
 		"max_wal_size=4GB", "checkpoint_timeout=15min", "wal_level=minimal", "max_wal_senders=0",
 		"random_page_cost=1.1", "jit=off", "log_checkpoints=off",
 		// A container's /dev/shm is often too small for parallel queries.
 		"dynamic_shared_memory_type=mmap",
 	}
-	if k.spec.Throwaway {
+	if c.spec.Throwaway {
 		settings = append(settings, "fsync=off", "full_page_writes=off")
 	}
 	var arguments []string
@@ -111,19 +112,19 @@ func (k keeper) settings() []string {
 
 // run runs one of PostgreSQL's programs on a folder. Every process that
 // it forks inherits the lock, which so outlasts the last of them.
-func (k keeper) run(ctx context.Context, dir, input, program string, arguments ...string) error {
+func (c postgresChild) run(ctx context.Context, dir, input, program string, arguments ...string) error {
 	folder, err := os.Open(dir)
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
-	if k.spec.Postgres.Account != nil {
+	if c.spec.Postgres.Account != nil {
 		dir = inheritedPath(dir, folderDescriptor)
 	}
-	command := k.spec.Postgres.command(ctx, program, arguments...)
+	command := c.spec.Postgres.command(ctx, program, arguments...)
 	command.Env = append(command.Env, "PGDATA="+dir)
 	command.Stdin, command.Stderr = strings.NewReader(input), os.Stderr
-	command.ExtraFiles = []*os.File{k.lock, folder}
+	command.ExtraFiles = []*os.File{c.lock, folder}
 	tieToParent(command.SysProcAttr)
 	// SIGINT is PostgreSQL's fast shutdown: it ends the sessions and writes a checkpoint.
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGINT) }

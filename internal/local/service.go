@@ -83,10 +83,12 @@ func (s *service) supervise(ctx context.Context, child *process) error {
 			if ctx.Err() == nil {
 				s.logger.Error("local server is down; restarting it", "error", err)
 			}
-			if sleep(ctx, pause) != nil {
-				return nil //nolint:nilerr // Stopping a server that is down has succeeded.
+			select {
+			case <-ctx.Done():
+				return nil // Stopping a server that is down has succeeded.
+			case <-time.After(pause):
+				pause = min(2*pause, maxRestartPause)
 			}
-			pause = min(2*pause, maxRestartPause)
 		}
 		s.logger.Info("local server is back")
 	}

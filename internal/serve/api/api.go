@@ -43,8 +43,8 @@ type call struct {
 	out    http.ResponseWriter
 	caller caller
 
-	turns     []*turn
-	reporting bool // one of the turns is a report's
+	permits   []*permit
+	reporting bool // one of the permits is a report's
 }
 
 // Handler returns the handler of every route. It is called once.
@@ -73,8 +73,8 @@ func (a *API) guarded(allowed policy, handle func(*call) error) http.HandlerFunc
 		setSafetyHeaders(out.Header())
 		c := &call{Request: request, out: pacedWriter{out}}
 		defer func() {
-			for _, held := range c.turns {
-				held.leave()
+			for _, held := range c.permits {
+				held.release()
 			}
 		}()
 		err := a.admit(c, allowed)

@@ -15,12 +15,12 @@ import (
 const DefaultQueryTimeout = 5 * time.Minute
 
 const (
-	// longestQueue is how long a request waits for its turn, unless the query timeout is shorter.
+	// longestQueue is how long a request waits to enter a lane, unless the query timeout is shorter.
 	longestQueue = 30 * time.Second
 	// maxListItems is above the 6 keys and 32 tags that a container can have.
 	maxListItems = 40
 
-	// Reports and lookups together stay below the size of the store's pool, which leaves room for health checks.
+	// Reports and lookups together stay below the size of the store's pool, which leaves connections for health checks.
 	maxReports  = 4
 	maxLookups  = 2
 	maxBulkJobs = 2 // of the reports
@@ -28,8 +28,8 @@ const (
 	smallBodyBytes = 1 << 20
 	// leastBodyBytes is what any body counts for, since a request costs memory too.
 	leastBodyBytes = 32 << 10
-	smallBodyRoom  = 32 << 20
-	largeBodyRoom  = 3 * report.MaxRequestBytes
+	smallLaneBytes = 32 << 20
+	largeLaneBytes = 3 * report.MaxRequestBytes
 
 	// An answer is dropped if its client does not take a piece of it in time.
 	answerPiece     = 256 << 10
@@ -38,7 +38,7 @@ const (
 
 // lane bounds how much of one kind of work goes on at once. The rest waits in order.
 type lane struct {
-	room     *semaphore.Weighted
+	free     *semaphore.Weighted
 	patience time.Duration
 	what     string
 }
@@ -52,44 +52,44 @@ func newLanes(patience time.Duration) lanes {
 	sized := func(size int64, what string) lane { return lane{semaphore.NewWeighted(size), patience, what} }
 	return lanes{
 		reports: sized(maxReports, "other reports"), bulk: sized(maxBulkJobs, "other exports and voids"), lookups: sized(maxLookups, "other lookups"),
-		smallBodies: sized(smallBodyRoom, "other events"), largeBodies: sized(largeBodyRoom, "other large batches of events"),
+		smallBodies: sized(smallLaneBytes, "other events"), largeBodies: sized(largeLaneBytes, "other large batches of events"),
 	}
 }
 
-// turn is a request's part of a lane.
-type turn struct {
-	room *semaphore.Weighted
+// permit is a request's part of a lane.
+type permit struct {
+	free *semaphore.Weighted
 	size int64
 }
 
-func (l lane) enter(ctx context.Context, size int64) (*turn, error) {
+func (l lane) enter(ctx context.Context, size int64) (*permit, error) {
 	waiting, cancel := context.WithTimeout(ctx, l.patience)
 	defer cancel()
-	if l.room.Acquire(waiting, size) != nil {
+	if l.free.Acquire(waiting, size) != nil {
 		return nil, report.NewProblem(http.StatusServiceUnavailable, fmt.Sprintf("the server has been busy with %s for %s; try again", l.what, l.patience))
 	}
-	return &turn{l.room, size}, nil
+	return &permit{l.free, size}, nil
 }
 
-func (t *turn) shrinkTo(size int64) {
-	if size < t.size {
-		t.room.Release(t.size - size)
-		t.size = size
+func (p *permit) shrinkTo(size int64) {
+	if size < p.size {
+		p.free.Release(p.size - size)
+		p.size = size
 	}
 }
 
-func (t *turn) leave() { t.shrinkTo(0) }
+func (p *permit) release() { p.shrinkTo(0) }
 
 // hold enters a lane until the call has been answered.
-func (c *call) hold(l lane, size int64) (*turn, error) {
+func (c *call) hold(l lane, size int64) (*permit, error) {
 	held, err := l.enter(c.Context(), size)
 	if err == nil {
-		c.turns = append(c.turns, held)
+		c.permits = append(c.permits, held)
 	}
 	return held, err
 }
 
-// beginReport waits for a turn that lasts while the answer is sent too, since the answer is what takes the memory.
+// beginReport waits for a permit that lasts while the answer is sent too, since the answer is what takes the memory.
 func (a *API) beginReport(c *call) error {
 	_, err := c.hold(a.lanes.reports, 1)
 	c.reporting = err == nil
@@ -104,7 +104,7 @@ func (a *API) beginBulk(c *call) error {
 	return a.beginReport(c)
 }
 
-// pacedWriter drops a client that has stopped reading, which would otherwise keep its turn for ever.
+// pacedWriter drops a client that has stopped reading, which would otherwise keep its permit for ever.
 type pacedWriter struct{ http.ResponseWriter }
 
 func (w pacedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

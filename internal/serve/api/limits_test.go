@@ -76,7 +76,7 @@ func TestSlowReportsStarveNothingAndStopWhenCancelled(t *testing.T) {
 	s.do("GET /v1/anomalies").is(http.StatusOK)
 }
 
-func TestSlowExportsLeaveRoomForReports(t *testing.T) {
+func TestSlowExportsDoNotStarveReports(t *testing.T) {
 	t.Parallel()
 	s := start(t)
 	o := obstruct(s, "origins")

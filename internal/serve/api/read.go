@@ -53,7 +53,7 @@ func askWith[Answer any](a *API, c *call, params *query.Params, answer func(*que
 		if err != nil {
 			return result, err
 		}
-		defer lookup.leave()
+		defer lookup.release()
 	}
 	ctx, cancel := context.WithTimeout(c.Context(), a.QueryTimeout)
 	defer cancel()

@@ -50,7 +50,7 @@ func tooLarge(what string) error {
 
 var errTooManyBytes = tooLarge(fmt.Sprintf("%d MiB", report.MaxRequestBytes>>20))
 
-// readBody waits until there is room for the body before it reads any, so a crowd of senders waits in its sockets.
+// readBody waits until the body fits in its lane before it reads any, so a crowd of senders waits in its sockets.
 func (a *API) readBody(c *call) ([]byte, error) {
 	encoding := strings.ToLower(c.Header.Get("Content-Encoding"))
 	if !slices.Contains([]string{"", "identity", "gzip"}, encoding) {
@@ -66,7 +66,7 @@ func (a *API) readBody(c *call) ([]byte, error) {
 	if size <= smallBodyBytes {
 		lane = a.lanes.smallBodies
 	}
-	room, err := c.hold(lane, size)
+	held, err := c.hold(lane, size)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (a *API) readBody(c *call) ([]byte, error) {
 	if err != nil {
 		return nil, bodyProblem("cannot be read", err)
 	}
-	room.shrinkTo(max(int64(len(text)), leastBodyBytes))
+	held.shrinkTo(max(int64(len(text)), leastBodyBytes))
 	return text, nil
 }
 

@@ -29,8 +29,8 @@ type Access struct {
 	CertFile, KeyFile string
 }
 
-// door is an Access with its files read.
-type door struct {
+// loadedAccess is an Access with its files read.
+type loadedAccess struct {
 	tokens *tokens.Keeper
 	hosts  api.Hosts
 	tls    *tls.Config
@@ -38,11 +38,11 @@ type door struct {
 
 // Check finds what Start would refuse, without starting or binding anything.
 func (a Access) Check(listen string) error {
-	_, err := a.open(listen, slog.New(slog.DiscardHandler))
+	_, err := a.load(listen, slog.New(slog.DiscardHandler))
 	return err
 }
 
-func (a Access) open(listen string, logger *slog.Logger) (_ *door, err error) {
+func (a Access) load(listen string, logger *slog.Logger) (_ *loadedAccess, err error) {
 	if _, _, err := net.SplitHostPort(listen); err != nil {
 		return nil, fmt.Errorf("--listen: %q is not HOST:PORT", listen)
 	}
@@ -51,9 +51,9 @@ func (a Access) open(listen string, logger *slog.Logger) (_ *door, err error) {
 		return nil, fmt.Errorf("%s is not a loopback address, so anyone who can reach it could read and write the ledger; "+
 			"give --tokens, or --insecure if that is what you want", listen)
 	}
-	d := &door{hosts: a.hosts(listen)}
+	loaded := &loadedAccess{hosts: a.hosts(listen)}
 	if a.TokenFile != "" {
-		if d.tokens, err = tokens.Open(a.TokenFile, logger); errors.Is(err, fs.ErrNotExist) {
+		if loaded.tokens, err = tokens.Open(a.TokenFile, logger); errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("--tokens: %w; `allocledger token add` makes the file", err)
 		} else if err != nil {
 			return nil, fmt.Errorf("--tokens: %w", err)
@@ -64,14 +64,14 @@ func (a Access) open(listen string, logger *slog.Logger) (_ *door, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("--tls-cert-file and --tls-key-file: %w", err)
 		}
-		d.tls = identity.Server()
+		loaded.tls = identity.Server()
 	}
-	if exposed && d.tokens == nil {
+	if exposed && loaded.tokens == nil {
 		logger.Warn("there are no tokens, so anyone who can connect may read, write and void", "listen", listen)
-	} else if exposed && d.tls == nil {
+	} else if exposed && loaded.tls == nil {
 		logger.Warn("there is no TLS, so tokens cross the network in the clear unless a proxy encrypts them", "listen", listen)
 	}
-	return d, nil
+	return loaded, nil
 }
 
 // hosts allows any name to a server that is meant to be reached and has tokens, since a web page has no token.
@@ -86,19 +86,19 @@ func (a Access) hosts(listen string) api.Hosts {
 	return api.Hosts{Names: names, Addresses: true, All: a.TokenFile != "" && len(a.Hosts) == 0}
 }
 
-func (d *door) listen(ctx context.Context, address string) (net.Listener, error) {
+func (a *loadedAccess) listen(ctx context.Context, address string) (net.Listener, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	if listener = netutil.LimitListener(listener, maxConnections); d.tls != nil {
-		listener = tls.NewListener(listener, d.tls)
+	if listener = netutil.LimitListener(listener, maxConnections); a.tls != nil {
+		listener = tls.NewListener(listener, a.tls)
 	}
 	return listener, nil
 }
 
-func (d *door) scheme() string {
-	if d.tls != nil {
+func (a *loadedAccess) scheme() string {
+	if a.tls != nil {
 		return "https"
 	}
 	return "http"

@@ -45,19 +45,19 @@ func (l *leader) run(ctx context.Context) {
 	ticks := time.NewTicker(leaderInterval)
 	defer ticks.Stop()
 	var copied int64
-	for pending, failing := true, false; ; {
-		if pending {
+	for unpublished, failing := true, false; ; {
+		if unpublished {
 			err := anomalies.publish(ctx)
 			if err != nil && !failing && ctx.Err() == nil {
 				l.logger.WarnContext(ctx, "anomalies cannot be published, and will be tried again", "error", err)
 			}
-			pending, failing = err != nil, err != nil
+			unpublished, failing = err != nil, err != nil
 		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-l.changed:
-			pending = true
+			unpublished = true
 		case <-ticks.C:
 			// The copy is only for lag tools, so a failure just means another try.
 			if offset, err := l.booksOffset(ctx); err == nil && offset != copied && l.kafka.Events().CopyOffset(ctx, offset) == nil {

@@ -50,18 +50,18 @@ func newBookGauge(book, help string, amounts func(*report.Label) report.Amounts)
 // A resource that is in any of a label's books has a series in all of them, so that ratios have both their sides.
 func (s scrape) labels(labels []report.Label) (omitted int) {
 	slices.SortStableFunc(labels, func(a, b report.Label) int { return cmp.Compare(b.ActiveNodes, a.ActiveNodes) })
-	room := maxLabelSeries
+	seriesLeft := maxLabelSeries
 	for i := range labels {
 		label, named := &labels[i], report.Amounts{}
 		for _, book := range bookGauges {
 			maps.Copy(named, book.amounts(label))
 		}
 		series := 1 + len(named)*len(bookGauges)
-		if series > room {
+		if series > seriesLeft {
 			omitted += series
 			continue
 		}
-		room -= series
+		seriesLeft -= series
 		name := cmp.Or(label.Label, defaultLabel)
 		s.gauge(nodesGauge, float64(label.ActiveNodes), label.Cluster, name)
 		for _, book := range bookGauges {

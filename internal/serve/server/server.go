@@ -44,7 +44,7 @@ type Config struct {
 
 // Server is a running ledger.
 type Server struct {
-	door     *door
+	access   *loadedAccess
 	listener net.Listener
 	http     *http.Server
 	store    *projections.Store
@@ -65,17 +65,17 @@ func Migrate(ctx context.Context, postgresURL string) error {
 // Start returns once the server answers. The context bounds only the start; the server runs until Close.
 func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	config.Logger = cmp.Or(config.Logger, slog.Default())
-	door, err := config.Access.open(config.Listen, config.Logger)
+	access, err := config.Access.load(config.Listen, config.Logger)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{door: door, kafka: kafkalog.Open(config.Kafka)}
+	s := &Server{access: access, kafka: kafkalog.Open(config.Kafka)}
 	defer func() {
 		if err != nil {
 			s.release()
 		}
 	}()
-	if s.listener, err = door.listen(ctx, config.Listen); err != nil {
+	if s.listener, err = access.listen(ctx, config.Listen); err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	if s.store, err = projections.Open(ctx, config.Postgres); err != nil {
@@ -129,7 +129,7 @@ func (s *Server) run(start context.Context, config Config) {
 
 	handler := &api.API{
 		Store: s.store, Kafka: s.kafka, Projector: projector, Metrics: metrics.handler, Logger: config.Logger,
-		Version: config.Version, Tokens: s.door.tokens, Hosts: s.door.hosts, QueryTimeout: config.QueryTimeout,
+		Version: config.Version, Tokens: s.access.tokens, Hosts: s.access.hosts, QueryTimeout: config.QueryTimeout,
 	}
 	if config.Local {
 		handler.LocalKafka, handler.LocalPostgres = strings.Join(config.Kafka.Brokers, ","), config.Postgres
@@ -147,7 +147,7 @@ func (s *Server) run(start context.Context, config Config) {
 }
 
 // URL returns the address of the API.
-func (s *Server) URL() string { return s.door.scheme() + "://" + s.listener.Addr().String() }
+func (s *Server) URL() string { return s.access.scheme() + "://" + s.listener.Addr().String() }
 
 // Close lets the requests in progress finish, for a while, and then stops everything.
 func (s *Server) Close() error {
