@@ -72,7 +72,7 @@ func (f *importFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&o.Cluster, "cluster", "", "the cluster's `NAME` (default: the one that the file names, or \"default\")")
 	flags.StringVar(&o.Source, "source", "", "the `NAME` of who reports (default: an event's own, or the scheduler's name)")
 	flags.BoolVar(&o.SkipInvalid, "skip-invalid", false, "list the lines that cannot be read, and import the rest")
-	flags.StringVar(&f.encoding, "encoding", "", "the `NAME` of the text's encoding, if it is not UTF-8, UTF-16 or Windows-1252")
+	flags.StringVar(&f.encoding, "encoding", "", "the `NAME` of the text's encoding, such as windows-1252, if it is not UTF-8 and has no byte-order mark")
 	addChoiceFlag(cmd, &o.Format, "format", "the files' format, if it is not recognised", importer.Formats()...)
 	addChoiceFlag(cmd, &o.Dates.Order, "date-order", "how to read 01/02/2026", dates.DayFirst, dates.MonthFirst)
 	addChoiceFlag(cmd, &o.Dates.RepeatedHour, "repeated-hour", "which instant a time means when the clocks went back", dates.First, dates.Second)

@@ -56,7 +56,7 @@ func Formats() []string {
 
 // recognise returns nil for an empty file.
 func recognise(in *input, options *Options) (*format, error) {
-	head, err := in.head()
+	head, err := in.head(true)
 	if err != nil || (len(bytes.TrimSpace(head)) == 0 && len(head) < headBytes) {
 		return nil, err
 	}
@@ -65,6 +65,9 @@ func recognise(in *input, options *Options) (*format, error) {
 	}
 	if found := detect(head, options); found != nil {
 		return found, nil
+	}
+	if _, err := in.head(false); err != nil {
+		return nil, err // A wrong encoding is the likelier cause.
 	}
 	return nil, fmt.Errorf("%s: the format is not recognised; if it is one of %s, name it with --format",
 		in.name, strings.Join(Formats(), ", "))

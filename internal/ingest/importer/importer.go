@@ -30,7 +30,7 @@ type Options struct {
 	Kubernetes kubernetes.Conversion
 
 	Format      string            // one of Formats, or "" to recognise each file's
-	Encoding    encoding.Encoding // nil to recognise it
+	Encoding    encoding.Encoding // nil for UTF-8
 	SkipInvalid bool
 	DryRun      bool
 
@@ -187,21 +187,9 @@ func (j *job) readFormat(ctx context.Context, f *format, inputs []*input) error 
 	if len(files) == 0 {
 		return nil
 	}
-	if err := f.read(ctx, files, j); err != nil {
-		if line, ok := errors.AsType[*lineError](err); ok {
-			return line
-		}
-		return err
+	err := f.read(ctx, files, j)
+	if line, ok := errors.AsType[*lineError](err); ok {
+		return line
 	}
-	for _, in := range inputs {
-		switch {
-		case in.format != f || in.guess.Line == 0:
-		case in.guess.ForeignLine != 0 && !f.noisy:
-			return fmt.Errorf("%s:%d: the text is not UTF-8 and does not look like Windows-1252; name its encoding with --encoding",
-				in.name, in.guess.ForeignLine)
-		default:
-			j.note(fmt.Sprintf("%s:%d: bytes that are not UTF-8 were read as Windows-1252; --encoding names another", in.name, in.guess.Line))
-		}
-	}
-	return nil
+	return err
 }

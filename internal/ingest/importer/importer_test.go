@@ -37,16 +37,14 @@ func zipped(s string) string {
 }
 
 var anyFormat = map[string]func(string) string{
-	"a byte-order mark":   func(s string) string { return "\ufeff" + s },
-	"UTF-16":              encodedAs(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
-	"UTF-16 with no mark": encodedAs(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)),
-	"Windows-1252":        encodedAs(charmap.Windows1252),
-	"gzip in two parts":   func(s string) string { return zipped(s[:50]) + zipped(s[50:]) },
-	"CRLF":                replacing("\n", "\r\n"),
-	"CR":                  replacing("\n", "\r"),
-	"blank lines":         replacing("\n", " \n\n"),
-	"no last line end":    strings.TrimSpace,
-	"a code fence":        func(s string) string { return "```text\n" + s + "```\n" },
+	"a byte-order mark": func(s string) string { return "\ufeff" + s },
+	"UTF-16":            encodedAs(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
+	"gzip in two parts": func(s string) string { return zipped(s[:50]) + zipped(s[50:]) },
+	"CRLF":              replacing("\n", "\r\n"),
+	"CR":                replacing("\n", "\r"),
+	"blank lines":       replacing("\n", " \n\n"),
+	"no last line end":  strings.TrimSpace,
+	"a code fence":      func(s string) string { return "```text\n" + s + "```\n" },
 }
 
 var oneFormat = map[string]map[string]func(string) string{
@@ -136,7 +134,7 @@ func TestRefusals(t *testing.T) {
 		{"node,memory\nn,1Gi\nm,64\n", "a:3: memory: 64 has no unit", false},
 		{"container,start,cpu\nc,0,1\nd,0,1\nc,5,1\n", `a:4: container "c" of cluster "default" is cpu=1 on "" from 2023-01-01T00:00:05Z, but at`, false},
 		{"node,cpu\nn,1\nn,2\n", "a node has one size", false},
-		{"node,label,cpu\nn,\xcf\xf0\xe8,1\n", "a:2: the text is not UTF-8", false},
+		{"node,label,cpu\nn,\xcf\xf0\xe8,1\n", "a: line 2 is not text in UTF-8", false},
 		{"sn,size\nn,1\nm,2\n", "--kind and --map", false},
 		{"7|2026-03-01T00:00:00|COMPLETED\n", "--columns", false},
 		{"       JobID    JobName  Partition    Account  AllocCPUS      State ExitCode \n------------ ----------\n", "run this instead", false},

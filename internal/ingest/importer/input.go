@@ -26,7 +26,6 @@ type input struct {
 	encoding encoding.Encoding
 	format   *format
 
-	guess    text.Guess
 	position int64       // in the latest reading
 	advance  func(int64) // takes each change of position
 }
@@ -79,8 +78,8 @@ func copyInput(ctx context.Context, name string, stream io.Reader) (*input, erro
 }
 
 // head returns the start of the text.
-func (in *input) head() ([]byte, error) {
-	content, err := text.NewReader(io.NewSectionReader(in.content, 0, in.size), in.encoding)
+func (in *input) head(lenient bool) ([]byte, error) {
+	content, err := text.NewReader(io.NewSectionReader(in.content, 0, in.size), text.Options{Encoding: in.encoding, Lenient: lenient})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", in.name, err)
 	}
@@ -93,24 +92,12 @@ func (in *input) head() ([]byte, error) {
 
 func (in *input) file(ctx context.Context) sources.File {
 	return sources.File{Name: in.name, Open: func() (io.ReadCloser, error) {
-		content, err := text.NewReader(&reading{ctx: ctx, input: in}, in.encoding)
+		content, err := text.NewReader(&reading{ctx: ctx, input: in}, text.Options{Encoding: in.encoding, Lenient: in.format.noisy})
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", in.name, err)
 		}
-		return &opened{content, in}, nil
+		return io.NopCloser(content), nil
 	}}
-}
-
-type opened struct {
-	*text.Reader
-	input *input
-}
-
-// Close keeps what this reading found out about the encoding.
-func (o *opened) Close() error {
-	kept, found := &o.input.guess, o.Guess()
-	kept.Line, kept.ForeignLine = max(kept.Line, found.Line), max(kept.ForeignLine, found.ForeignLine)
-	return nil
 }
 
 // reading is one pass over an input's bytes.

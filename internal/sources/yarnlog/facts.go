@@ -6,7 +6,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/allocledger/allocledger/internal/sources/text"
 	"github.com/allocledger/allocledger/resources"
 )
 
@@ -99,36 +101,40 @@ func (f *form) read(groups [][]byte) (fact, error) {
 	return found, nil
 }
 
-func (f *fact) set(field, text string) (err error) {
+func (f *fact) set(field, content string) (err error) {
+	// Applications write what they like into a log, so only what is read from it has to be text.
+	if field != "" && strings.ContainsRune(content, utf8.RuneError) {
+		return text.Undecodable(fmt.Sprintf("%.100q", content))
+	}
 	switch field {
 	case "container":
-		f.container, f.app = text, appOf(text)
+		f.container, f.app = content, appOf(content)
 	case "tail":
-		return f.set("container", "container_"+text)
+		return f.set("container", "container_"+content)
 	case "app":
-		f.app = text
+		f.app = content
 	case "attempt":
-		f.app = "application_" + text
+		f.app = "application_" + content
 	case "node":
-		f.node = text
+		f.node = content
 	case "user":
-		f.user = text
+		f.user = content
 	case "queue":
-		f.queue = text
+		f.queue = content
 	case "label":
-		f.label = text
+		f.label = content
 	case "from":
-		f.from = text
+		f.from = content
 	case "to":
-		f.to = text
+		f.to = content
 	case "value":
-		f.value = text
+		f.value = content
 	case "epoch":
-		f.epochMillis, err = strconv.ParseInt(text, 10, 64)
+		f.epochMillis, err = strconv.ParseInt(content, 10, 64)
 	case "size":
-		f.size, err = parseSize(text)
+		f.size, err = parseSize(content)
 	case "other":
-		f.other, err = parseSize(text)
+		f.other, err = parseSize(content)
 	}
 	return err
 }

@@ -20,7 +20,7 @@ import (
 // File returns a file named "f" with this content.
 func File(content string) sources.File {
 	return sources.File{Name: "f", Open: func() (io.ReadCloser, error) {
-		decoded, err := text.NewReader(strings.NewReader(content), nil)
+		decoded, err := text.NewReader(strings.NewReader(content), text.Options{})
 		return io.NopCloser(decoded), err
 	}}
 }
