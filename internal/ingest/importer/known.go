@@ -7,6 +7,7 @@ import (
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/ledger"
 )
 
 // mayBeKnown is false if the ledger has never heard from the input's sources about its clusters, as in a first import.
@@ -17,31 +18,26 @@ func mayBeKnown(status *report.Status, c *collector) bool {
 }
 
 // findKnown asks which records the ledger already has, and counts the others. It writes nothing.
-func findKnown(ctx context.Context, ledger *client.Client, c *collector, bar *progress) (known *bitset, unknown int64, err error) {
+func findKnown(ctx context.Context, server *client.Client, c *collector, bar *progress) (known *bitset, unknown int64, err error) {
 	bar.begin("checking", c.count(), false)
 	known = new(bitset)
 	stories := map[identity]story{}
 	index := 0
 	err = inBatches(ctx, c, new(bitset), func(ctx context.Context, batch [][]byte) error {
-		standings, err := ledger.Check(ctx, batch)
-		if err != nil {
-			return err
-		}
+		standings, err := server.Check(ctx, batch)
 		for i, standing := range standings {
-			if !follow(stories, c.voided, index, batch[i], standing) && standing.Stands {
+			if subject, event := c.storyOf(batch[i]); event != nil {
+				stories[subject] = append(stories[subject], step{index, event, standing.Stands})
+			} else if standing.Stands {
 				known.add(index)
 			}
 			index++
 		}
 		bar.add(int64(len(batch)))
-		return nil
+		return err
 	})
 	for _, s := range stories {
-		for i, step := range s {
-			if !step.isVoid() && s.isKnown(i) {
-				known.add(step.index)
-			}
-		}
+		s.markKnown(known)
 	}
 	return known, int64(index) - known.count, err
 }
@@ -50,63 +46,45 @@ func findKnown(ctx context.Context, ledger *client.Client, c *collector, bar *pr
 type story []step
 
 type step struct {
-	report.Standing
-	index int
-	event *events.Event
+	index  int
+	event  *events.Event
+	stands bool
 }
 
-func (s step) isVoid() bool { return s.event.Type == events.EventVoided }
-
-// follow adds a record to its story, and reports whether that story must decide if it is known.
-func follow(stories map[identity]story, voided map[identity]bool, index int, record []byte, standing report.Standing) bool {
-	if len(voided) == 0 {
-		return false
+// storyOf returns no event if the record is in no story.
+func (c *collector) storyOf(record []byte) (identity, *events.Event) {
+	if len(c.voided) == 0 {
+		return identity{}, nil
 	}
 	event, _ := events.Decode(record) // Only valid records are spooled.
-	s, subject := step{standing, index, event}, identity{event.Cluster, event.Source, event.ID}
-	if s.isVoid() {
+	subject := identity{event.Cluster, event.Source, event.ID}
+	if event.Type == events.EventVoided {
 		subject = identity{event.Cluster, event.Data.Source, event.Data.ID}
 	}
-	if !voided[subject] {
-		return false
+	if !c.voided[subject] {
+		return identity{}, nil
 	}
-	stories[subject] = append(stories[subject], s)
-	return !s.isVoid()
+	return subject, event
 }
 
-// isKnown holds for an event that stands, or that a void of the input has already cancelled. A copy that only
-// conflicted is known before that void, but after it is the correction.
-func (s story) isKnown(i int) bool {
-	copied, revival := s[i], s.revivingVoid(i)
-	for at, void := range s {
-		if !void.isVoid() {
-			continue
-		}
-		cancelled := slices.ContainsFunc(copied.CancelledBy, func(by report.Cancellation) bool {
-			return by.Source == void.event.Source && by.ID == void.event.ID && (at > i || (!by.Conflict && revival == nil))
-		})
-		if cancelled {
-			return true
+// markKnown takes the log to hold the story up to the last void that it has. What stands says nothing of the steps after
+// the next void, which will free the identity.
+func (s story) markKnown(known *bitset) {
+	told, records := 0, make([]ledger.Record, len(s))
+	for i, step := range s {
+		records[i] = ledger.Record{Sequence: int64(i + 1), Cluster: step.event.Cluster, Event: step.event}
+		if step.stands && step.event.Type == events.EventVoided {
+			told = i + 1
 		}
 	}
-	return copied.Stands && (revival == nil || revival.Stands)
-}
-
-// revivingVoid returns the void before step i if the input itself records the same content, voids it, and then
-// records it afresh under another import. What the ledger says of the content may then be true of the earlier copy
-// alone, as it is after an interrupted import.
-func (s story) revivingVoid(i int) (void *step) {
-	copied := false
-	for at, earlier := range s[:i] {
-		switch {
-		case earlier.isVoid() && copied:
-			void = &s[at]
-		case !events.SameContent(earlier.event, s[i].event):
-		case earlier.event.Import == s[i].event.Import:
-			return nil
-		default:
-			copied = true
+	effects, _ := ledger.New().Apply(records) // Only a store causes errors.
+	resumed, freed := false, false
+	for i, step := range s {
+		freed = freed || (i >= told && step.event.Type == events.EventVoided)
+		// A redelivery would stand afresh if it came under another import than its first copy.
+		if i < told || (step.stands && !freed) || (resumed && effects[i].Outcome == ledger.StaysVoid) {
+			known.add(step.index)
+			resumed = true
 		}
 	}
-	return void
 }
