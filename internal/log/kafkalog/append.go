@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/protocol"
 )
 
 const (
@@ -95,7 +94,7 @@ func (t *Topic) send(calls []*appendCall) {
 			return
 		default:
 			if isTooLarge(err) {
-				err = fmt.Errorf("%w: it has %d bytes", ErrTooLarge, len(batch[0].Key)+len(batch[0].Value))
+				err = fmt.Errorf("%w: it has %d bytes", ErrTooLarge, size)
 			}
 			for _, call := range calls {
 				call.done <- err
@@ -125,8 +124,11 @@ func answerFinished(calls []*appendCall) []*appendCall {
 func nextBatch(calls []*appendCall, limit int) (batch []*Record, size int) {
 	for _, call := range calls {
 		unsent := call.unsent()
-		for i := range unsent {
-			grown := size + unsent[i].size()
+		for i, record := range unsent {
+			grown := size + recordOverheadBytes + len(record.Key) + len(record.Value)
+			for _, header := range record.Headers {
+				grown += headerOverheadBytes + len(header.Key) + len(header.Value)
+			}
 			if grown > limit && len(batch) > 0 {
 				return batch, size
 			}
@@ -134,14 +136,6 @@ func nextBatch(calls []*appendCall, limit int) (batch []*Record, size int) {
 		}
 	}
 	return batch, size
-}
-
-func (r *Record) size() int {
-	size := recordOverheadBytes + len(r.Key) + len(r.Value)
-	for _, header := range r.Headers {
-		size += headerOverheadBytes + len(header.Key) + len(header.Value)
-	}
-	return size
 }
 
 func acknowledge(calls []*appendCall, offset int64, count int) {
@@ -157,12 +151,11 @@ func acknowledge(calls []*appendCall, offset int64, count int) {
 // What can be repeated is a read, so after a pause or a failure one finds the leader first.
 func (t *Topic) produce(batch []*Record) (baseOffset int64, err error) {
 	ctx := t.client.open
-	err = t.onLeader(ctx, func(ctx context.Context) (err error) {
-		if time.Since(t.lastWrite) > staleAfter {
-			_, err = t.listOffset(ctx, 0, kafka.LastOffset, kafka.ReadUncommitted)
-		}
-		return err
-	})
+	if time.Since(t.lastWrite) > staleAfter {
+		_, err = t.listOffset(ctx, 0, kafka.LastOffset, kafka.ReadUncommitted)
+	} else {
+		_, err = onLeader(ctx, t, func(_ context.Context, found layout) (layout, error) { return found, nil })
+	}
 	if err != nil {
 		return 0, err
 	}
@@ -206,15 +199,12 @@ func (b *batchReader) ReadRecord() (*kafka.Record, error) {
 	if len(b.rest) == 0 {
 		return nil, io.EOF
 	}
-	record := b.rest[0]
-	b.rest = b.rest[1:]
-	headers := b.current.Headers[:0]
+	record, headers := b.rest[0], b.current.Headers[:0]
 	for _, header := range record.Headers {
-		headers = append(headers, protocol.Header(header))
+		headers = append(headers, kafka.Header(header))
 	}
+	b.rest = b.rest[1:]
 	// The encoder writes the current time in place of 0.
-	b.current = kafka.Record{
-		Time: time.UnixMilli(record.Time), Key: kafka.NewBytes(record.Key), Value: kafka.NewBytes(record.Value), Headers: headers,
-	}
+	b.current = kafka.Record{Time: time.UnixMilli(record.Time), Key: kafka.NewBytes(record.Key), Value: kafka.NewBytes(record.Value), Headers: headers}
 	return &b.current, nil
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/sasl"
+	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 // DefaultPrefix starts the topics' names unless Config gives another.
@@ -24,32 +25,32 @@ const (
 	dialTimeout    = 5 * time.Second
 	requestTimeout = 15 * time.Second
 	metadataTTL    = 5 * time.Second
+	maxIdleReaders = 4
 )
 
 var (
 	// ErrNoTopic means that Kafka answered, and does not have the topic.
 	ErrNoTopic = errors.New("the topic does not exist")
 	// ErrOutOfRange means that an offset is below the log's start or past its end.
-	ErrOutOfRange = errors.New("the offset is outside the log")
+	ErrOutOfRange error = kafka.OffsetOutOfRange
 	// ErrTooLarge means that one record alone exceeds the topic's max.message.bytes.
 	ErrTooLarge = errors.New("a record is larger than the topic's max.message.bytes")
 	// ErrClosed means that the client was closed.
 	ErrClosed = errors.New("the Kafka client is closed")
+
+	errEmptyAnswer = errors.New("the broker's answer is empty")
 )
 
 // Config says where the logs are.
 type Config struct {
-	Brokers []string // host:port
+	Brokers []string // host:port, at least one
 	Prefix  string   // of the topics' names, and the consumer group's name
 	TLS     *tls.Config
 	SASL    sasl.Mechanism
 }
 
 // Header is a Kafka record header.
-type Header struct {
-	Key   string
-	Value []byte
-}
+type Header = kgo.RecordHeader
 
 // Record is one entry of a log.
 type Record struct {
@@ -61,12 +62,14 @@ type Record struct {
 
 // Client holds the connections of one ledger's two topics. It is safe for concurrent use.
 type Client struct {
-	brokers   []string
-	group     string
-	transport *kafka.Transport
-	kafka     *kafka.Client
-	events    *Topic
-	anomalies *Topic
+	brokers           []string
+	group             string
+	events, anomalies *Topic
+
+	transport     *kafka.Transport
+	kafka         *kafka.Client // writes and administers
+	readerOptions []kgo.Opt
+	idleReaders   chan reader
 
 	open    context.Context // ends at Close
 	close   context.CancelFunc
@@ -86,8 +89,9 @@ type Topic struct {
 // Open returns a client that connects on first use.
 func Open(config Config) *Client {
 	prefix := cmp.Or(config.Prefix, DefaultPrefix)
-	c := &Client{brokers: config.Brokers, group: prefix}
+	c := &Client{brokers: config.Brokers, group: prefix, idleReaders: make(chan reader, maxIdleReaders)}
 	c.open, c.close = context.WithCancel(context.Background())
+	c.readerOptions = readerOptions(c.open, config)
 	c.events, c.anomalies = c.newTopic(prefix+".events"), c.newTopic(prefix+".anomalies")
 	c.transport = &kafka.Transport{
 		Context:        c.open,
@@ -117,7 +121,16 @@ func (c *Client) Close() {
 
 // reconnect makes the next request start from new connections and fresh metadata.
 // Requests in flight keep theirs.
-func (c *Client) reconnect() { c.transport.CloseIdleConnections() }
+func (c *Client) reconnect() {
+	c.transport.CloseIdleConnections()
+	for range maxIdleReaders {
+		select {
+		case r := <-c.idleReaders:
+			r.Close()
+		default:
+		}
+	}
+}
 
 // Events returns the log of events, PREFIX.events.
 func (c *Client) Events() *Topic { return c.events }

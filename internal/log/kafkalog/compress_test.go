@@ -23,7 +23,7 @@ func TestABatchIsCompressedWithAWindowOfItsOwnSize(t *testing.T) {
 		if frame.WindowSize != 1<<20 {
 			t.Errorf("the window has %d bytes", frame.WindowSize)
 		}
-		if plain, err := inflate(compressed.Bytes(), kgo.CodecZstd); err != nil || !bytes.Equal(plain, batch) {
+		if plain, err := kgo.DefaultDecompressor().Decompress(compressed.Bytes(), kgo.CodecZstd); err != nil || !bytes.Equal(plain, batch) {
 			t.Errorf("%d bytes of %d came back, and %v", len(plain), len(batch), err)
 		}
 	}

@@ -15,16 +15,17 @@ const maxPageBytes = 16 << 20
 
 var errPageFull = errors.New("the page is full")
 
-// An inflater decompresses into a buffer that it keeps. Batches seldom state their
-// full size, and growing a new buffer for each allocates five times as much.
+// An inflater decompresses the batches of one page, and refuses more once that is full. It keeps its buffer:
+// batches seldom state their full size, and growing a new one for each allocates five times as much.
 type inflater struct {
-	decompressor kgo.Decompressor
-	scratch      []byte
+	codecs    kgo.Decompressor
+	scratch   []byte
+	pageBytes int
 }
 
 var inflaters = sync.Pool{New: func() any {
 	i := &inflater{scratch: make([]byte, 2*maxBatchBytes)}
-	i.decompressor = kgo.DefaultDecompressor(i)
+	i.codecs = kgo.DefaultDecompressor(i)
 	return i
 }}
 
@@ -32,36 +33,26 @@ func (i *inflater) GetDecompressBytes([]byte, kgo.CompressionCodecType) []byte {
 
 func (*inflater) PutDecompressBytes([]byte) {}
 
-func inflate(compressed []byte, codec kgo.CompressionCodecType) ([]byte, error) {
-	i := inflaters.Get().(*inflater)
-	defer inflaters.Put(i)
-	plain, err := i.decompressor.Decompress(compressed, codec)
-	return bytes.Clone(plain), err
-}
-
-// pageBudget refuses further batches once a page is full.
-type pageBudget struct {
-	usedBytes int
-	exhausted bool
-}
-
-func (b *pageBudget) Decompress(compressed []byte, codec kgo.CompressionCodecType) ([]byte, error) {
-	if b.usedBytes >= maxPageBytes {
-		b.exhausted = true
+func (i *inflater) Decompress(compressed []byte, codec kgo.CompressionCodecType) ([]byte, error) {
+	if i.pageBytes >= maxPageBytes {
 		return nil, errPageFull
 	}
-	plain, err := inflate(compressed, codec)
-	b.usedBytes += len(plain)
-	return plain, err
+	plain, err := i.codecs.Decompress(compressed, codec)
+	i.pageBytes += len(plain)
+	return bytes.Clone(plain), err
 }
 
 // decodePage checks and unpacks fetched batches. The records before a damaged batch are returned
 // first, and the fetch that starts at the damage fails.
 func decodePage(fetched *kmsg.FetchResponseTopicPartition, offset int64) (Page, error) {
-	var budget pageBudget
-	options := kgo.ProcessFetchPartitionOpts{Offset: offset, IsolationLevel: kgo.ReadCommitted()}
-	decoded, next := kgo.ProcessFetchPartition(options, fetched, &budget, nil)
-	if decoded.Err != nil && !budget.exhausted {
+	if err := brokerError(fetched.ErrorCode); err != nil {
+		return Page{}, err
+	}
+	i := inflaters.Get().(*inflater)
+	defer inflaters.Put(i)
+	i.pageBytes = 0
+	decoded, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{Offset: offset, IsolationLevel: kgo.ReadCommitted()}, fetched, i, nil)
+	if decoded.Err != nil && !errors.Is(decoded.Err, errPageFull) {
 		if len(decoded.Records) == 0 {
 			return Page{}, fmt.Errorf("damaged batch: %w", decoded.Err)
 		}
@@ -72,25 +63,9 @@ func decodePage(fetched *kmsg.FetchResponseTopicPartition, offset int64) (Page, 
 	if next == offset && len(fetched.RecordBatches) > 0 && offset < fetched.LastStableOffset {
 		return Page{}, errors.New("damaged batch: it is cut short")
 	}
-	return Page{Records: convert(decoded.Records), Next: next, End: fetched.LastStableOffset}, nil
-}
-
-func convert(decoded []*kgo.Record) []Record {
-	headerCount := 0
-	for _, record := range decoded {
-		headerCount += len(record.Headers)
+	page := Page{Records: make([]Record, len(decoded.Records)), Next: next, End: fetched.LastStableOffset}
+	for n, r := range decoded.Records {
+		page.Records[n] = Record{Offset: r.Offset, Time: r.Timestamp.UnixMilli(), Key: r.Key, Value: r.Value, Headers: r.Headers}
 	}
-	records, headers := make([]Record, len(decoded)), make([]Header, 0, headerCount)
-	for i, record := range decoded {
-		records[i] = Record{Offset: record.Offset, Time: record.Timestamp.UnixMilli(), Key: record.Key, Value: record.Value}
-		if len(record.Headers) == 0 {
-			continue
-		}
-		first := len(headers)
-		for _, header := range record.Headers {
-			headers = append(headers, Header(header))
-		}
-		records[i].Headers = headers[first:len(headers):len(headers)]
-	}
-	return records
+	return page, nil
 }

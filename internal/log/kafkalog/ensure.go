@@ -1,6 +1,7 @@
 package kafkalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/segmentio/kafka-go"
 )
 
@@ -64,76 +66,52 @@ func (t *Topic) Ensure(ctx context.Context, create bool) error {
 	if !create || !errors.Is(err, ErrNoTopic) {
 		return err
 	}
-	if err := t.retry(ctx, t.create); err != nil {
+	if _, err := retry(ctx, t.client, t.create); err != nil {
 		return t.failed("create", err)
 	}
-	for giveUp := time.Now().Add(creationPatience); ; pause(ctx) {
+	_, err = backoff.Retry(ctx, func() (end int64, err error) {
 		if err = t.check(ctx); err == nil {
-			_, _, err = t.Bounds(ctx)
+			end, err = t.End(ctx)
 		}
-		if spreading := errors.Is(err, ErrNoTopic) || isTransient(err); !spreading || time.Now().After(giveUp) {
-			return err
+		if spreading := errors.Is(err, ErrNoTopic) || isTransient(err); !spreading {
+			err = backoff.Permanent(err)
 		}
-	}
+		return end, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(retryPause)), backoff.WithMaxElapsedTime(creationPatience))
+	return err
 }
 
-func (t *Topic) create(ctx context.Context) error {
+func (t *Topic) create(ctx context.Context) (*kafka.CreateTopicsResponse, error) {
 	found, err := t.layout(ctx)
 	if !errors.Is(err, ErrNoTopic) {
-		return err
+		return nil, err
 	}
 	topic := kafka.TopicConfig{Topic: t.name, NumPartitions: 1, ReplicationFactor: min(maxReplicas, found.brokers)}
 	for _, s := range settingsFor(topic.ReplicationFactor) {
 		topic.ConfigEntries = append(topic.ConfigEntries, kafka.ConfigEntry{ConfigName: s.name, ConfigValue: s.value})
 	}
 	response, err := t.client.kafka.CreateTopics(ctx, &kafka.CreateTopicsRequest{Topics: []kafka.TopicConfig{topic}})
-	if err != nil {
-		return err
+	if err == nil && !errors.Is(response.Errors[t.name], kafka.TopicAlreadyExists) { // Another instance may be quicker.
+		err = response.Errors[t.name]
 	}
-	if err := response.Errors[t.name]; !errors.Is(err, kafka.TopicAlreadyExists) {
-		return err
-	}
-	return nil // Another instance was quicker.
+	return response, err
 }
 
 func (t *Topic) check(ctx context.Context) error {
-	var replicas int
-	var values map[string]string
-	err := t.retry(ctx, func(ctx context.Context) error {
-		found, err := t.layout(ctx)
-		if err != nil {
-			return err
+	verdict, err := onLeader(ctx, t, func(ctx context.Context, found layout) (verdict, err error) {
+		response, err := t.client.kafka.DescribeConfigs(ctx, &kafka.DescribeConfigsRequest{
+			Resources: []kafka.DescribeConfigRequestResource{{ResourceType: kafka.ResourceTypeTopic, ResourceName: t.name}},
+		})
+		if err != nil || len(response.Resources) == 0 {
+			return nil, cmp.Or(err, errEmptyAnswer)
 		}
-		if len(found.partitions) == 0 {
-			return kafka.LeaderNotAvailable
-		}
-		replicas = len(found.partitions[0].ReplicaNodes)
-		values, err = t.configuration(ctx)
-		return err
-	})
-	if err != nil {
-		return t.failed("check", err)
-	}
-	return t.judge(values, replicas)
-}
-
-func (t *Topic) configuration(ctx context.Context) (map[string]string, error) {
-	response, err := t.client.kafka.DescribeConfigs(ctx, &kafka.DescribeConfigsRequest{
-		Resources: []kafka.DescribeConfigRequestResource{{ResourceType: kafka.ResourceTypeTopic, ResourceName: t.name}},
-	})
-	if err != nil {
-		return nil, err
-	}
-	values := map[string]string{}
-	for _, resource := range response.Resources {
-		if resource.Error != nil {
-			return nil, resource.Error
-		}
-		for _, entry := range resource.ConfigEntries {
+		values := map[string]string{}
+		for _, entry := range response.Resources[0].ConfigEntries {
 			values[entry.ConfigName] = entry.ConfigValue
 		}
-	}
-	return values, nil
+		return t.judge(values, len(found.partitions[0].ReplicaNodes)), response.Resources[0].Error
+	})
+	return cmp.Or(t.failed("check", err), verdict)
 }
 
 func (t *Topic) judge(values map[string]string, replicas int) error {

@@ -1,13 +1,16 @@
 package kafkalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
+	"strconv"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
 	"github.com/segmentio/kafka-go/protocol/metadata"
@@ -21,82 +24,74 @@ const (
 
 // retry runs an operation that is safe to repeat. A failure gets one more try on new connections,
 // since the old ones may lead to a broker that has restarted or no longer leads.
-func (t *Topic) retry(ctx context.Context, operation func(context.Context) error) error {
+func retry[T any](ctx context.Context, c *Client, operation func(context.Context) (T, error)) (T, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(t.client.open, cancel)()
+	defer context.AfterFunc(c.open, cancel)()
 
 	var giveUp time.Time
-	for t.client.open.Err() == nil {
-		err := operation(ctx)
-		if t.client.open.Err() != nil {
-			break
-		}
+	result, err := backoff.Retry(ctx, func() (T, error) {
+		result, err := operation(ctx)
 		if err == nil || ctx.Err() != nil || errors.Is(err, ErrOutOfRange) {
-			return err
+			return result, backoff.Permanent(err)
 		}
-		t.client.reconnect()
-		switch {
-		case isTimeout(err):
-			return err
-		case giveUp.IsZero():
+		c.reconnect()
+		if giveUp.IsZero() && !isTimeout(err) {
 			giveUp = time.Now().Add(electionPatience)
-		case !isTransient(err) || time.Now().After(giveUp):
-			return err
-		default:
-			pause(ctx)
+		} else if !isTransient(err) || time.Now().After(giveUp) {
+			err = backoff.Permanent(err)
 		}
+		return result, err
+	}, backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: time.Millisecond, Multiplier: 10, MaxInterval: retryPause}))
+	if c.open.Err() != nil {
+		err = ErrClosed
 	}
-	return ErrClosed
+	return result, err
 }
 
 // onLeader is retry for an operation on the partition. It looks the topic up first, because
 // kafka-go routes by cached metadata and calls a topic missing when the cluster is unreachable.
-func (t *Topic) onLeader(ctx context.Context, operation func(context.Context) error) error {
-	return t.retry(ctx, func(ctx context.Context) error {
-		layout, err := t.layout(ctx)
-		if err != nil {
-			return err
+func onLeader[T any](ctx context.Context, t *Topic, operation func(context.Context, layout) (T, error)) (T, error) {
+	return retry(ctx, t.client, func(ctx context.Context) (none T, err error) {
+		found, err := t.layout(ctx)
+		if err != nil || found.leader == "" {
+			return none, cmp.Or[error](err, kafka.LeaderNotAvailable)
 		}
-		if len(layout.partitions) == 0 || layout.partitions[0].LeaderID < 0 {
-			return kafka.LeaderNotAvailable
-		}
-		return operation(ctx)
+		return operation(ctx, found)
 	})
 }
 
 type layout struct {
 	brokers    int
 	partitions []metadata.ResponsePartition // by index
+	leader     string                       // the address of partition 0's, if it has one
 }
 
 // layout reads the transport's cached metadata. With ErrNoTopic it still counts the brokers.
 func (t *Topic) layout(ctx context.Context) (layout, error) {
-	response, err := roundTrip[*metadata.Response](ctx, t.client, 0, &metadata.Request{TopicNames: []string{t.name}})
+	response, err := roundTrip[*metadata.Response](ctx, t.client, &metadata.Request{TopicNames: []string{t.name}})
 	if err != nil {
 		return layout{}, err
 	}
 	topic := response.Topics[0]
 	found := layout{brokers: len(response.Brokers), partitions: topic.Partitions}
+	for _, broker := range response.Brokers {
+		if len(topic.Partitions) > 0 && topic.Partitions[0].LeaderID == broker.NodeID {
+			found.leader = net.JoinHostPort(broker.Host, strconv.Itoa(int(broker.Port)))
+		}
+	}
 	if kafka.Error(topic.ErrorCode) == kafka.UnknownTopicOrPartition {
 		return found, ErrNoTopic
 	}
 	return found, brokerError(topic.ErrorCode)
 }
 
-// roundTrip sends a request that the broker may hold for up to wait.
-func roundTrip[R protocol.Message](ctx context.Context, c *Client, wait time.Duration, request protocol.Message) (R, error) {
-	var none R
-	if len(c.brokers) == 0 {
-		return none, errors.New("no Kafka broker is configured")
-	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout+wait)
+func roundTrip[R protocol.Message](ctx context.Context, c *Client, request protocol.Message) (R, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	response, err := c.transport.RoundTrip(ctx, c.kafka.Addr, request)
-	if err != nil {
-		return none, err
-	}
-	return response.(R), nil
+	answer, _ := response.(R)
+	return answer, err
 }
 
 func brokerError(code int16) error {
@@ -114,13 +109,6 @@ func isTransient(err error) bool {
 func isTimeout(err error) bool {
 	timeout, ok := errors.AsType[net.Error](err)
 	return ok && timeout.Timeout()
-}
-
-func pause(ctx context.Context) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(retryPause):
-	}
 }
 
 // failed names the topic and the action in an error, and passes nil on.

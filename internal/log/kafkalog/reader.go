@@ -1,0 +1,70 @@
+package kafkalog
+
+import (
+	"context"
+
+	kafkasasl "github.com/segmentio/kafka-go/sasl"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+	"github.com/twmb/franz-go/pkg/sasl"
+)
+
+func readerOptions(open context.Context, config Config) []kgo.Opt {
+	versions := kversion.Stable()
+	versions.SetMaxKeyVersion(kmsg.Fetch.Int16(), 12) // Later ones name no topic.
+	options := []kgo.Opt{
+		kgo.WithContext(open), kgo.ClientID(DefaultPrefix), kgo.MaxVersions(versions), kgo.DisableClientMetrics(), kgo.DialTLSConfig(config.TLS),
+		kgo.DialTimeout(dialTimeout), kgo.RequestTimeoutOverhead(requestTimeout), kgo.BrokerMaxReadBytes(1 << 30),
+	}
+	if config.SASL != nil {
+		options = append(options, kgo.SASL(login{Mechanism: config.SASL}))
+	}
+	return options
+}
+
+// A reader is a franz-go client of one broker. It serves one call at a time, since fetches on a connection wait for each other.
+type reader struct {
+	*kgo.Client
+	address string
+}
+
+// ask sends a request to a broker, through an idle reader or a new one. That waits for as long as the broker throttles it.
+func ask[R kmsg.Response](ctx context.Context, c *Client, address string, request kmsg.Request) (answer R, err error) {
+	var r reader
+	select {
+	case r = <-c.idleReaders:
+		if r.address != address {
+			r.Close()
+		}
+	default:
+	}
+	if r.address != address {
+		if r.Client, err = kgo.NewClient(append([]kgo.Opt{kgo.SeedBrokers(address)}, c.readerOptions...)...); err != nil {
+			return answer, err
+		}
+	}
+	response, err := r.SeedBrokers()[0].Request(ctx, request)
+	select {
+	case c.idleReaders <- reader{r.Client, address}:
+	default:
+		r.Close()
+	}
+	answer, _ = response.(R)
+	return answer, err
+}
+
+// login lets franz-go use a SASL mechanism of kafka-go's.
+type login struct {
+	kafkasasl.Mechanism
+	exchange kafkasasl.StateMachine
+}
+
+func (l login) Authenticate(ctx context.Context, _ string) (sasl.Session, []byte, error) {
+	exchange, first, err := l.Start(ctx)
+	return login{exchange: exchange}, first, err
+}
+
+func (l login) Challenge(challenge []byte) (bool, []byte, error) {
+	return l.exchange.Next(context.Background(), challenge)
+}
