@@ -1,6 +1,9 @@
-// Package testenv gives tests real servers, outside programs and shared data.
+// Package testenv gives tests real servers, the built command, outside programs and shared data.
 //
-// A package that uses Postgres, Kafka or Binary needs
+//	ledger := testenv.Serve(t)
+//	ledger.Run("labels", "--at", "never").Exits(2, "--at")
+//
+// A package that uses servers or the command needs
 //
 //	func TestMain(m *testing.M) { testenv.Main(m) }
 package testenv

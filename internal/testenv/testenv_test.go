@@ -1,7 +1,9 @@
 package testenv_test
 
 import (
+	"bytes"
 	"errors"
+	"runtime"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -52,6 +54,7 @@ type outcome struct {
 }
 
 func (o *outcome) Skipf(string, ...any)  { o.end("skipped") }
+func (o *outcome) Errorf(string, ...any) { o.end("failed") }
 func (o *outcome) Fatalf(string, ...any) { o.end("failed") }
 
 func (o *outcome) end(how string) {
@@ -71,4 +74,21 @@ func TestStrictTurnsSkipsIntoFailures(t *testing.T) {
 			t.Errorf("strict=%q: Need %s and Data %s, want both %s", strict, program.ended, data.ended, want)
 		}
 	}
+}
+
+func TestOnlyTheProgramsOwnMemoryCountsTowardsItsBound(t *testing.T) {
+	t.Parallel()
+	ballast := bytes.Repeat([]byte{1}, 100<<20)
+	for script, want := range map[string]string{
+		"sleep 0.1": "",
+		`held=$(head -c 100000000 /dev/zero | tr '\0' x); while :; do sleep 1; done`: "failed",
+	} {
+		bounded := &outcome{TB: t}
+		shell := testenv.NewShell(bounded).WithinMiB(50)
+		shell.Program = "sh"
+		if ended := shell.Run("-c", script); bounded.ended != want || (ended.PeakMiB > 50) != (want != "") {
+			t.Errorf("%s: the test ended as %q at %d MiB, want %q", script, bounded.ended, ended.PeakMiB, want)
+		}
+	}
+	runtime.KeepAlive(ballast)
 }

@@ -10,34 +10,32 @@ import (
 	"net/http"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // requestLimit is far above what a refusal takes, so that a busy machine fails no test.
 const requestLimit = 90 * time.Second
 
-// serveCapped starts a server that the kernel ends if it takes more memory than it is given.
-func serveCapped(t *testing.T, memoryMiB int) *served {
+// served is a server that is called over plain HTTP.
+type served struct{ *testenv.Server }
+
+// serveCapped starts a server that fails the test if it takes more memory than it is given.
+func serveCapped(t *testing.T, memoryMiB int, variables ...string) *served {
 	t.Helper()
-	server := shell{t: t, dataKiB: memoryMiB << 10}.with("GOMAXPROCS=2").serve(installation(t)...)
-	t.Cleanup(func() {
-		server.stop()
-		t.Logf("the server's peak memory was %d MiB", server.process.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10)
-	})
-	return server
+	return &served{testenv.NewShell(t).WithinMiB(memoryMiB).With("GOMAXPROCS=2").With(variables...).Serve(testenv.Installation(t)...)}
 }
 
 // call is a GET if there is no body. It tries again for as long as the server says that it is busy.
 func (s *served) call(path string, body func() io.Reader, headers ...string) (status int, text string) {
 	for {
-		request, err := http.NewRequest(http.MethodGet, s.url+path, nil)
+		request, err := http.NewRequest(http.MethodGet, s.URL+path, nil)
 		if body != nil {
-			request, err = http.NewRequest(http.MethodPost, s.url+path, body())
+			request, err = http.NewRequest(http.MethodPost, s.URL+path, body())
 		}
 		if err != nil {
 			return 0, err.Error()
@@ -57,13 +55,13 @@ func (s *served) call(path string, body func() io.Reader, headers ...string) (st
 }
 
 func (s *served) expect(status int, words, path string, body func() io.Reader, headers ...string) {
-	s.t.Helper()
+	s.T.Helper()
 	began := time.Now()
 	got, text := s.call(path, body, headers...)
 	if got != status || !strings.Contains(text, words) {
-		s.t.Errorf("%.80s: got %d, want %d and %q: %.300s", path, got, status, words, text)
+		s.T.Errorf("%.80s: got %d, want %d and %q: %.300s", path, got, status, words, text)
 	}
-	s.t.Logf("%d %q after %s", status, words, time.Since(began).Round(time.Millisecond))
+	s.T.Logf("%d %q after %s", status, words, time.Since(began).Round(time.Millisecond))
 }
 
 func sized(text string) func() io.Reader { return func() io.Reader { return strings.NewReader(text) } }
@@ -133,13 +131,18 @@ func TestCrowdOfLargeBodiesWaitsItsTurn(t *testing.T) {
 	senders.Wait()
 }
 
-// Decoded all at once, the events of the bodies that are let in together would not fit.
+// Decoded, an event with all the tags it may have takes several times its bytes. The server lets garbage grow to more than
+// that difference, so GOGC holds the peak close to what is in use.
 func TestCrowdOfLongBatchesIsDecodedInParts(t *testing.T) {
 	t.Parallel()
-	s := serveCapped(t, 512)
-	batch := allocations(report.MaxRequestEvents)
+	s := serveCapped(t, 300, "GOGC=25")
+	tags := make([]string, 32)
+	for i := range tags {
+		tags[i] = fmt.Sprintf(`"%d":"x"`, i)
+	}
+	batch := strings.ReplaceAll(allocations(report.MaxRequestEvents), `"resources"`, `"tags":{`+strings.Join(tags, ",")+`},"resources"`)
 	var senders sync.WaitGroup
-	for range 12 {
+	for range 4 {
 		senders.Go(func() { s.expect(http.StatusOK, `"stands":false`, "/v1/events/check", sized(batch)) })
 	}
 	senders.Wait()
@@ -166,7 +169,7 @@ func TestStalledRequestsAreEnded(t *testing.T) {
 		"POST /v1/events" + head + "Origin: http://other.test\r\nContent-Length: 9\r\n\r\n": http.StatusForbidden,
 		"GET /healthz" + head: 0,
 	} {
-		conn, err := net.Dial("tcp", strings.TrimPrefix(s.url, "http://"))
+		conn, err := net.Dial("tcp", strings.TrimPrefix(s.URL, "http://"))
 		must.OK(t, err)
 		defer conn.Close()
 		must.OK(t, conn.SetDeadline(time.Now().Add(requestLimit)))

@@ -36,49 +36,49 @@ func databaseWithPassword(t *testing.T) *url.URL {
 
 func TestPostgresSecretsComeFromFiles(t *testing.T) {
 	t.Parallel()
-	s, bare, passwordFile := shell{t: t}, databaseWithPassword(t), writeFile(t, password+"\r\n")
+	s, bare, passwordFile := testenv.NewShell(t), databaseWithPassword(t), writeFile(t, password+"\r\n")
 	whole := *bare
 	whole.User = url.UserPassword(bare.User.Username(), password)
 	keywords := "host=" + bare.Hostname() + " port=" + bare.Port() + " user=" + bare.User.Username()
 
-	s.run("migrate", "--postgres", bare.String()).exits(1, "password")
+	s.Run("migrate", "--postgres", bare.String()).Exits(1, "password")
 	for _, address := range []string{bare.String(), bare.String() + "?sslmode=disable", keywords} {
-		s.run("migrate", "--postgres", address, "--postgres-password-file", passwordFile).exits(0).hides(mark)
-		s.run("migrate", "--postgres", address, "--postgres-password-file", writeFile(t, password+"x")).exits(1, "password").hides(mark)
+		s.Run("migrate", "--postgres", address, "--postgres-password-file", passwordFile).Exits(0).Hides(mark)
+		s.Run("migrate", "--postgres", address, "--postgres-password-file", writeFile(t, password+"x")).Exits(1, "password").Hides(mark)
 	}
 	kafka := testenv.Kafka(t)
-	server := s.with("ALLOCLEDGER_POSTGRES_FILE="+writeFile(t, whole.String()+"\n")).serve("--kafka", kafka.Brokers[0], "--topic-prefix", kafka.Prefix)
-	server.run(addNode...).exits(0)
-	server.run("status", "-o", "json").exits(0).hides(mark)
-	server.stop().hides(mark)
+	server := s.With("ALLOCLEDGER_POSTGRES_FILE="+writeFile(t, whole.String()+"\n")).Serve("--kafka", kafka.Brokers[0], "--topic-prefix", kafka.Prefix)
+	server.Run(addNode...).Exits(0)
+	server.Run("status", "-o", "json").Exits(0).Hides(mark)
+	server.Stop().Hides(mark)
 }
 
 func TestMistakesShowNoSecret(t *testing.T) {
 	t.Parallel()
-	s, database := shell{t: t}, databaseWithPassword(t)
+	s, database := testenv.NewShell(t), databaseWithPassword(t)
 	at := "@" + database.Host + database.Path
 	for _, address := range []string{
 		"postgres://u1:" + mark + at, "postgres://u1:" + mark + at + "?sslmode=wrong", "postgres://u1:" + mark + "%zz" + at,
 		"postgres://u1:" + mark + "@" + mark + at, "postgres://u1:" + mark + "/" + mark + at, "postgres://u1:" + mark + "#" + mark + at,
 		"postgres://u1:" + mark + "?" + mark + at, "postgre://u1:" + mark + at, "host=127.0.0.1 port=none password=" + mark,
 	} {
-		if got := s.run("migrate", "--postgres-file", writeFile(t, address)).hides(mark); got.status == 0 {
+		if got := s.Run("migrate", "--postgres-file", writeFile(t, address)).Hides(mark); got.Status == 0 {
 			t.Errorf("%s was accepted", address)
 		}
 	}
-	s.run("migrate", "--postgres-file", "postgres://u1:"+mark+at).exits(1, "cannot be read").hides(mark)
-	s.run("migrate", "--postgres-file", writeFile(t, mark+"\n"+mark)).exits(1, "one line").hides(mark)
-	s.run("labels", "--server", "ftp://u1:"+mark+"@127.0.0.1").exits(2).hides(mark)
-	s.run(slices.Concat([]string{"serve", "--listen", "127.0.0.1:0"}, installation(t),
+	s.Run("migrate", "--postgres-file", "postgres://u1:"+mark+at).Exits(1, "cannot be read").Hides(mark)
+	s.Run("migrate", "--postgres-file", writeFile(t, mark+"\n"+mark)).Exits(1, "one line").Hides(mark)
+	s.Run("labels", "--server", "ftp://u1:"+mark+"@127.0.0.1").Exits(2).Hides(mark)
+	s.Run(slices.Concat([]string{"serve", "--listen", "127.0.0.1:0"}, testenv.Installation(t),
 		[]string{"--kafka-sasl", "scram-sha-256", "--kafka-user", "u1", "--kafka-password-file", writeFile(t, mark+"\a")})...).
-		exits(1, "SCRAM").hides(mark)
+		Exits(1, "SCRAM").Hides(mark)
 }
 
 func TestHelpShowsNoSecret(t *testing.T) {
 	t.Parallel()
-	s := shell{t: t}.with("ALLOCLEDGER_POSTGRES=postgres://u1:"+mark+"@127.0.0.1/db", "ALLOCLEDGER_TOKEN="+mark, "ALLOCLEDGER_KAFKA_PASSWORD="+mark)
+	s := testenv.NewShell(t).With("ALLOCLEDGER_POSTGRES=postgres://u1:"+mark+"@127.0.0.1/db", "ALLOCLEDGER_TOKEN="+mark, "ALLOCLEDGER_KAFKA_PASSWORD="+mark)
 	for _, command := range []string{"serve", "restore", "migrate", "labels", "collect yarn"} {
-		s.run(append(strings.Fields(command), "--help")...).exits(0, "ALLOCLEDGER_").hides(mark)
-		s.run(append(strings.Fields(command), "--wrong")...).exits(2).hides(mark)
+		s.Run(append(strings.Fields(command), "--help")...).Exits(0, "ALLOCLEDGER_").Hides(mark)
+		s.Run(append(strings.Fields(command), "--wrong")...).Exits(2).Hides(mark)
 	}
 }

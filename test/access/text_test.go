@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
@@ -43,73 +44,73 @@ func TestAwkwardNamesStayText(t *testing.T) {
 	t.Parallel()
 	tokens := "--tokens=" + t.TempDir() + "/tokens.json"
 	add := []string{"token", "add", "ops", "--role=admin", tokens}
-	secret := strings.TrimSpace(shell{t: t}.run(add...).exits(0).out)
-	s := shell{t: t}.serve(append(installation(t), tokens)...)
-	admin := s.with("ALLOCLEDGER_TOKEN=" + secret)
+	secret := strings.TrimSpace(testenv.NewShell(t).Run(add...).Exits(0).Stdout)
+	s := testenv.Serve(t, tokens)
+	admin := s.With("ALLOCLEDGER_TOKEN=" + secret)
 	const window = "--month=2025-03"
 
 	for i, name := range awkwardNames {
-		added := shell{t: t}.run("token", "add", fmt.Sprint("t", i), "--role=write", "--cluster="+name, tokens).exits(0).isPlain()
-		own := s.with("ALLOCLEDGER_TOKEN=" + strings.TrimSpace(added.out))
-		own.run("import", writeFile(t, namedEverywhere(t, name))).exits(0).isPlain()
-		usage := own.run("usage", window, "-o", "json", "--by=cluster,user,queue,app,node,label,tag.team",
-			"--user="+name, "--queue="+name, "--app="+name, "--node="+name, "--label="+name, "--container="+name, "--tag=team="+name).exits(0)
+		added := isPlain(testenv.NewShell(t).Run("token", "add", fmt.Sprint("t", i), "--role=write", "--cluster="+name, tokens).Exits(0))
+		own := s.With("ALLOCLEDGER_TOKEN=" + strings.TrimSpace(added.Stdout))
+		isPlain(own.Run("import", writeFile(t, namedEverywhere(t, name))).Exits(0))
+		usage := own.Run("usage", window, "-o", "json", "--by=cluster,user,queue,app,node,label,tag.team",
+			"--user="+name, "--queue="+name, "--app="+name, "--node="+name, "--label="+name, "--container="+name, "--tag=team="+name).Exits(0)
 		var result report.Result[report.Usage]
-		must.OK(t, json.Unmarshal([]byte(usage.out), &result))
+		must.OK(t, json.Unmarshal([]byte(usage.Stdout), &result))
 		if len(result.Rows) != 1 || len(result.Rows[0].Group) != 7 {
-			t.Fatalf("%q selects %s", name, usage.out)
+			t.Fatalf("%q selects %s", name, usage.Stdout)
 		}
 		for key, value := range result.Rows[0].Group {
 			if value != name {
 				t.Errorf("the %s %q came back as %q", key, name, value)
 			}
 		}
-		own.run("app", "--", name).exits(0).isPlain()
-		own.run("app", "--", name+"?").exits(1).isPlain()
-		admin.run("void", "--cluster="+name, "--app="+name, "--name="+name, "--source="+name, "--reason="+name).exits(0).isPlain()
+		isPlain(own.Run("app", "--", name).Exits(0))
+		isPlain(own.Run("app", "--", name+"?").Exits(1))
+		isPlain(admin.Run("void", "--cluster="+name, "--app="+name, "--name="+name, "--source="+name, "--reason="+name).Exits(0))
 		if !strings.Contains(name, ",") {
-			own.run("usage", window, "--by=tag."+name).exits(0).isPlain()
+			isPlain(own.Run("usage", window, "--by=tag."+name).Exits(0))
 		}
 	}
 
-	admin.run("status").exits(0).isPlain()
-	admin.run("token", "list", tokens).exits(0).isPlain()
+	isPlain(admin.Run("status").Exits(0))
+	isPlain(admin.Run("token", "list", tokens).Exits(0))
 	for _, command := range [][]string{
 		{"labels"}, {"nodes"}, {"containers"}, {"containers", window}, {"queues"}, {"headroom"}, {"history"}, {"anomalies"}, {"imports"},
 		{"diff", window}, {"usage", window, "--by=cluster,user,queue,app,node,label,tag.team"},
 	} {
-		admin.run(command...).exits(0).isPlain()
-		admin.run(append(command, "-o", "json")...).exits(0).isPlain()
-		admin.run(append(command, "-o", "csv")...).exits(0).isInertCSV()
+		isPlain(admin.Run(command...).Exits(0))
+		isPlain(admin.Run(append(command, "-o", "json")...).Exits(0))
+		isInertCSV(admin.Run(append(command, "-o", "csv")...).Exits(0))
 	}
-	admin.run("verify").exits(0)
-	checkMetricLabels(t, s.url, secret)
+	admin.Run("verify").Exits(0)
+	checkMetricLabels(t, s.URL, secret)
 }
 
 // isPlain checks that nothing in the output can steer a terminal.
-func (o outcome) isPlain() outcome {
-	o.t.Helper()
-	for _, r := range o.out + o.errors {
+func isPlain(o testenv.Outcome) testenv.Outcome {
+	o.T.Helper()
+	for _, r := range o.Stdout + o.Stderr {
 		if r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			o.t.Errorf("%q wrote %U", o.args, r)
+			o.T.Errorf("%q wrote %U", o.Args, r)
 			break
 		}
 	}
 	return o
 }
 
-func (o outcome) isInertCSV() {
-	o.t.Helper()
-	rows, err := csv.NewReader(strings.NewReader(o.out)).ReadAll()
-	must.OK(o.t, err)
+func isInertCSV(o testenv.Outcome) {
+	o.T.Helper()
+	rows, err := csv.NewReader(strings.NewReader(o.Stdout)).ReadAll()
+	must.OK(o.T, err)
 	cells := slices.Concat(rows...)
 	for _, cell := range cells {
 		if _, err := strconv.ParseFloat(cell, 64); err != nil && strings.IndexAny(cell, "=+-@\t\r") == 0 {
-			o.t.Errorf("%q has the formula %q", o.args, cell)
+			o.T.Errorf("%q has the formula %q", o.Args, cell)
 		}
 	}
 	if !slices.Contains(cells, "'=1+1") || !slices.Contains(cells, awkwardNames[0]) {
-		o.t.Errorf("%q lacks names:\n%s", o.args, o.out)
+		o.T.Errorf("%q lacks names:\n%s", o.Args, o.Stdout)
 	}
 }
 

@@ -124,9 +124,7 @@ func TestARowWithNoOwnerCanBeDrilledIntoAndARankNeedsItsResource(t *testing.T) {
 	if found := rows[report.Container](s, report.Containers, "month=2026-03&user=<none>&tag=team=<none>"); len(found) != 1 || found[0].Container != "ownerless" {
 		t.Errorf("the containers with no user are %+v", found)
 	}
-	if out, status := s.run("usage", "--by", "user", "--top", "1", "--rank-by", "memroy"); status != 2 || !strings.Contains(out, "has ever had") {
-		t.Errorf("a misspelt resource exited with %d:\n%s", status, out)
-	}
+	s.server.Run("usage", "--by", "user", "--top", "1", "--rank-by", "memroy").Exits(2, "has ever had")
 }
 
 // YARN cuts each container down to whole resource-seconds, and so gives 0 here.

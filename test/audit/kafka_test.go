@@ -83,9 +83,7 @@ func (s *site) expectHalted(why string) {
 	expectError(s.T, err, why)
 	_, err = s.ledger.Rebuild(s.Context(), nil)
 	expectError(s.T, err, "does not match the books")
-	if out, status := s.run("verify"); status != 1 {
-		s.Errorf("verify exited with %d:\n%s", status, out)
-	}
+	s.server.Run("verify").Exits(1)
 }
 
 func TestALogThatLostItsStartBuildsNoBooks(t *testing.T) {
@@ -95,9 +93,7 @@ func TestALogThatLostItsStartBuildsNoBooks(t *testing.T) {
 		Topic: s.eventsTopic(), Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Offset: 10}},
 	}}})
 	s.expectHalted("has lost its start")
-	if out, _ := s.run("verify"); !strings.Contains(out, "begins at offset 10") {
-		t.Errorf("verify does not name the difference:\n%s", out)
-	}
+	s.server.Run("verify").Exits(1, "begins at offset 10")
 	s.expectReports(before)
 	s.export()
 

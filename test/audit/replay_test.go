@@ -45,9 +45,7 @@ func TestVerifyNamesEachEditAndRebuildMendsIt(t *testing.T) {
 	s.expectReports(before)
 	s.mustRun("verify")
 	s.tamper(`DELETE FROM open_spans`)
-	if out, status := s.run("verify"); status != 1 || !strings.Contains(out, "open_spans") {
-		t.Errorf("verify exited with %d:\n%s", status, out)
-	}
+	s.server.Run("verify").Exits(1, "open_spans")
 }
 
 func TestVerifyComparesEveryTable(t *testing.T) {
@@ -71,9 +69,7 @@ func TestVerifyChecksHashesNotedEarlier(t *testing.T) {
 		t.Errorf("verify does not print the head hash:\n%s", out)
 	}
 	for sequence, want := range map[int64]string{noted.Sequence - 1: "not the expected", noted.Sequence + 2: "the log ends at"} {
-		if out, status := s.run("verify", "--expect", fmt.Sprint(sequence, ":", noted.HeadHash)); status != 1 || !strings.Contains(out, want) {
-			t.Errorf("verify exited with %d:\n%s", status, out)
-		}
+		s.server.Run("verify", "--expect", fmt.Sprint(sequence, ":", noted.HeadHash)).Exits(1, want)
 	}
 }
 

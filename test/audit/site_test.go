@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"net/url"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -21,6 +19,7 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/inprocess"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/test/model"
 )
@@ -32,15 +31,13 @@ type site struct {
 	*testing.T
 	kafka    kafkalog.Config
 	postgres string
-	server   *server.Server
+	server   *inprocess.Server
 	ledger   *client.Client
 }
 
 func emptySite(t *testing.T) *site {
 	t.Helper()
-	s := &site{T: t, kafka: testenv.Kafka(t), postgres: testenv.Postgres(t)}
-	t.Cleanup(s.stop)
-	return s
+	return &site{T: t, kafka: testenv.Kafka(t), postgres: testenv.Postgres(t)}
 }
 
 func runningSite(t *testing.T) *site {
@@ -69,23 +66,16 @@ func (s *site) appendGenerated() {
 }
 
 func (s *site) config() server.Config {
-	return server.Config{Kafka: s.kafka, Postgres: s.postgres, Listen: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler)}
+	return server.Config{Kafka: s.kafka, Postgres: s.postgres, Listen: "127.0.0.1:0"}
 }
 
 func (s *site) start() {
 	s.Helper()
-	var err error
-	s.server, err = server.Start(s.Context(), s.config())
-	must.OK(s, err)
-	s.ledger = &client.Client{Server: s.server.URL(), User: "u1"}
+	s.server = inprocess.Serve(s, s.config())
+	s.ledger = &client.Client{Server: s.server.URL, User: "u1"}
 }
 
-func (s *site) stop() {
-	if s.server != nil {
-		must.OK(s, s.server.Close())
-		s.server = nil
-	}
-}
+func (s *site) stop() { s.server.Stop() }
 
 func (s *site) topics() *kafkalog.Client {
 	topics := kafkalog.Open(s.kafka)
@@ -130,21 +120,9 @@ func rows[Row any](s *site, spec report.Spec, query string) []Row {
 	return result.Rows
 }
 
-// run runs the real command against the site, and returns its output and exit status.
-func (s *site) run(args ...string) (string, int) {
-	s.Helper()
-	cmd := exec.CommandContext(s.Context(), testenv.Binary(s), append(args, "--server", s.ledger.Server)...)
-	out, _ := cmd.CombinedOutput()
-	return string(out), cmd.ProcessState.ExitCode()
-}
-
 func (s *site) mustRun(args ...string) string {
 	s.Helper()
-	out, status := s.run(args...)
-	if status != 0 {
-		s.Fatalf("%v exited with %d:\n%s", args, status, out)
-	}
-	return out
+	return s.server.Run(args...).Succeeds()
 }
 
 func (s *site) connect() *pgx.Conn {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"os"
 	"strings"
 	"testing"
@@ -13,8 +12,6 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/allocledger/allocledger/internal/cli/client"
-	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
@@ -44,15 +41,6 @@ func startBrowser(t *testing.T) context.Context {
 	t.Cleanup(func() { _ = chromedp.Cancel(browser) })
 	must.OK(t, chromedp.Do(browser))
 	return browser
-}
-
-func startLedger(t *testing.T, access server.Access) (*server.Server, *client.Client) {
-	running, err := server.Start(t.Context(), server.Config{
-		Kafka: testenv.Kafka(t), Postgres: testenv.Postgres(t), Listen: "127.0.0.1:0", Access: access, Logger: slog.New(slog.DiscardHandler),
-	})
-	must.OK(t, err)
-	t.Cleanup(func() { _ = running.Close() })
-	return running, &client.Client{Server: running.URL()}
 }
 
 // tab is a page of the browser. The test fails if a script throws or the security policy blocks anything.

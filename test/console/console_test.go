@@ -13,6 +13,7 @@ import (
 	"github.com/allocledger/allocledger/internal/cli/demo"
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/serve/tokens"
+	"github.com/allocledger/allocledger/internal/testenv/inprocess"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
@@ -21,7 +22,7 @@ var screenshot = flag.String("screenshot", "", "write the sample's overview to t
 // The expected figures are worked out from the jobs in demo.Sample.
 func TestConsole(t *testing.T) {
 	browser := startBrowser(t)
-	_, ledger := startLedger(t, server.Access{})
+	ledger := inprocess.Serve(t, server.Config{}).Client
 	// A new tab costs more than most of these tests, so they share one.
 	shared := newTab(browser, t, ledger.Server)
 	run := func(name string, test func(*tab)) {
@@ -49,8 +50,8 @@ func TestConsole(t *testing.T) {
 		file := filepath.Join(t.TempDir(), "tokens")
 		secret, err := tokens.Add(file, tokens.Token{Name: "u1", Role: tokens.Read})
 		must.OK(t, err)
-		running, _ := startLedger(t, server.Access{TokenFile: file})
-		tokenAndOutage(&tab{t, shared.ctx, running.URL()}, running, secret)
+		running := inprocess.Serve(t, server.Config{Access: server.Access{TokenFile: file}})
+		tokenAndOutage(&tab{t, shared.ctx, running.URL}, running, secret)
 	})
 }
 
@@ -213,7 +214,7 @@ func mistakes(tab *tab) {
 	}
 }
 
-func tokenAndOutage(tab *tab, running *server.Server, secret string) {
+func tokenAndOutage(tab *tab, running *inprocess.Server, secret string) {
 	tab.open("#/")
 	tab.shows("main", "This ledger needs a token")
 	tab.press("x\r") // The field has the focus.
@@ -226,7 +227,7 @@ func tokenAndOutage(tab *tab, running *server.Server, secret string) {
 		tab.Error("something outlasts the tab")
 	}
 
-	must.OK(tab.T, running.Close())
+	running.Stop()
 	tab.follow("Usage")
 	tab.shows("body", "The ledger does not answer", "Try again", "Not connected")
 	tab.shows("code", "allocledger serve")

@@ -2,7 +2,6 @@ package console
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -76,10 +75,9 @@ func download(tab *tab, ledger *client.Client) {
 	}
 	got, err := os.ReadFile(files[0])
 	must.OK(tab.T, err)
-	want, err := exec.CommandContext(tab.Context(), testenv.Binary(tab), "usage", "--server", ledger.Server,
-		"--cluster", "odd", "--by", "user", "--month", "2026-02", "--tz", "Europe/Berlin", "-o", "csv").Output()
-	must.OK(tab.T, err)
-	if string(got) != string(want) || !strings.Contains(string(got), huge) || !strings.Contains(string(got), "'"+formula) {
+	want := testenv.NewShell(tab).Against(ledger.Server).Run("usage",
+		"--cluster", "odd", "--by", "user", "--month", "2026-02", "--tz", "Europe/Berlin", "-o", "csv").Succeeds()
+	if string(got) != want || !strings.Contains(string(got), huge) || !strings.Contains(string(got), "'"+formula) {
 		tab.Errorf("the download is\n%s\nand the command line writes\n%s\nBoth should have %s and '%s", got, want, huge, formula)
 	}
 }

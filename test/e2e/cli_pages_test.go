@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bytes"
 	"os"
 	"os/exec"
 	"regexp"
@@ -18,11 +17,11 @@ import (
 
 func TestChargebackRecipe(t *testing.T) {
 	testenv.Need(t, "jq")
-	followPage(t, "../../docs/chargeback.md", emptyLedger(t), t.TempDir())
+	followPage(t, "../../docs/chargeback.md", testenv.Serve(t).URL, t.TempDir())
 }
 
 func TestPagesAboutTheSample(t *testing.T) {
-	url := emptyLedger(t)
+	url := testenv.Serve(t).URL
 	if err := demo.Send(t.Context(), &client.Client{Server: url}, demo.Sample("demo")); err != nil {
 		t.Fatal(err)
 	}
@@ -30,21 +29,7 @@ func TestPagesAboutTheSample(t *testing.T) {
 	followPage(t, "../../docs/audit.md", url, t.TempDir())
 }
 
-func TestReadme(t *testing.T) { followPage(t, "../../README.md", emptyLedger(t), "../..") }
-
-func emptyLedger(t *testing.T) (url string) {
-	t.Helper()
-	server, err := serveLedger(testenv.Binary(t), t.TempDir(), emptyInstallation(t)...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := server.stop(); err != nil {
-			t.Error(err)
-		}
-	})
-	return server.url
-}
+func TestReadme(t *testing.T) { followPage(t, "../../README.md", testenv.Serve(t).URL, "../..") }
 
 // A page's step is a block of shell commands, and perhaps a block with their output.
 var pageStep = regexp.MustCompile("```sh\n([^`]*)```\n(?:\n```text\n((?:[^`\n].*\n|\n)*)```)?")
@@ -65,7 +50,9 @@ func followPage(t *testing.T, path, url, dir string) {
 	for _, step := range steps {
 		commands.WriteString(page[step[2]:step[3]] + "printf '\\0'\n")
 	}
-	outputs := strings.Split(runShell(t, url, dir, commands.String()), "\x00")
+	bash := exec.Command(testenv.Need(t, "bash"), "-euxo", "pipefail", "-c", commands.String())
+	bash.Dir, bash.Env = dir, testenv.NewShell(t).Against(url).Environment()
+	outputs := strings.Split(testenv.Run(t, bash).Succeeds(), "\x00")
 	actual := page
 	for i, step := range slices.Backward(steps) {
 		if step[4] >= 0 {
@@ -79,17 +66,4 @@ func followPage(t *testing.T, path, url, dir string) {
 	} else if diff := cmp.Diff(page, actual); diff != "" {
 		t.Errorf("%s (-shown +printed):\n%s", path, diff)
 	}
-}
-
-func runShell(t *testing.T, url, dir, commands string) string {
-	t.Helper()
-	var stderr bytes.Buffer
-	shell := exec.CommandContext(t.Context(), testenv.Need(t, "bash"), "-euxo", "pipefail", "-c", commands)
-	shell.Dir, shell.Stderr = dir, &stderr
-	shell.Env = append(cliEnvironment(testenv.Binary(t)), "ALLOCLEDGER_SERVER="+url)
-	output, err := shell.Output()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, &stderr)
-	}
-	return string(output)
 }

@@ -1,12 +1,10 @@
 package e2e
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -17,38 +15,29 @@ import (
 	"github.com/allocledger/allocledger/internal/ingest/importer"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // importTarget is an empty ledger and the command that imports into it.
 type importTarget struct {
 	*testing.T
+	server *testenv.Server
 	ledger *client.Client
 }
 
 func newImportTarget(t *testing.T) importTarget {
 	t.Helper()
 	t.Parallel()
-	return importTarget{t, &client.Client{Server: emptyLedger(t)}}
-}
-
-func (t importTarget) command(input string, args ...string) *exec.Cmd {
-	binary := testenv.Binary(t)
-	cmd := exec.CommandContext(t.Context(), binary, append(args, "--server", t.ledger.Server, "-o", "json")...)
-	cmd.Env, cmd.Stdin = cliEnvironment(binary), strings.NewReader(input)
-	return cmd
+	server := testenv.Serve(t)
+	return importTarget{t, server, &client.Client{Server: server.URL}}
 }
 
 // load runs import, with the input as its standard input.
 func (t importTarget) load(input string, args ...string) importer.Summary {
 	t.Helper()
 	var summary importer.Summary
-	var notes bytes.Buffer
-	cmd := t.command(input, append([]string{"import"}, args...)...)
-	cmd.Stderr = &notes
-	out, err := cmd.Output()
-	if err != nil || json.Unmarshal(out, &summary) != nil {
-		t.Fatalf("import %v: %v\n%s%s", args, err, out, &notes)
-	}
+	out := t.server.Reading(input).Run(append([]string{"import", "-o", "json"}, args...)...).Succeeds()
+	must.OK(t, json.Unmarshal([]byte(out), &summary))
 	return summary
 }
 
@@ -152,10 +141,7 @@ func TestImportWritesNothingUntilAllIsValid(plain *testing.T) {
 	t := newImportTarget(plain)
 	const table = "container,node,start,end,cpu\na,n,0,30,1\nb,,0,10,1\nc,n,0,10,many\n"
 	flags := []string{"-", "--origin", "2026-03-01"}
-	out, err := t.command(table, append([]string{"import"}, flags...)...).CombinedOutput()
-	if err == nil || !strings.Contains(string(out), `standard input:4: cpu: "many" is not a number`) {
-		t.Errorf("got %v and %s", err, out)
-	}
+	t.server.Reading(table).Run(append([]string{"import"}, flags...)...).Exits(1, `standard input:4: cpu: "many" is not a number`)
 	flags = append(flags, "--skip-invalid")
 	t.expectCounts(t.load(table, append(flags, "--dry-run")...), 4, 0)
 	if sequence := t.sequence(); sequence != 0 {
@@ -173,9 +159,7 @@ func TestImportAgainAfterVoidingIt(plain *testing.T) {
 	args := []string{"../../internal/ingest/importer/testdata/jobs.sacct", "--tz", "UTC"}
 	first := t.load("", args...)
 	usage := t.seconds("hpc")
-	if out, err := t.command("", "void", "--cluster", "hpc", "--import", first.Import, "--reason", "a trial", "--yes").CombinedOutput(); err != nil {
-		t.Fatalf("void: %v\n%s", err, out)
-	}
+	t.server.Run("void", "--cluster", "hpc", "--import", first.Import, "--reason", "a trial", "--yes").Succeeds()
 	t.expectCounts(t.load("", args...), first.Events, 0)
 	if diff := cmp.Diff(usage, t.seconds("hpc")); diff != "" || usage.Allocated["cpu"] != "223200" || usage.Preempted["gpu"] != "3600" {
 		t.Errorf("got %v at first, and then:\n%s", usage, diff)
@@ -193,19 +177,12 @@ func TestImportCanBeKilledAndRunAgain(plain *testing.T) {
 	if err := os.WriteFile(path, table, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	cmd := t.command("", "import", path, "--origin", "2026-03-01")
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	ended := make(chan error, 1)
-	go func() { ended <- cmd.Wait() }()
-	for len(ended) == 0 {
+	first := t.server.Start("import", path, "--origin", "2026-03-01")
+	for !first.Exited() {
 		if t.sequence() > 0 {
-			_ = cmd.Process.Kill()
-			break
+			first.Kill()
 		}
 	}
-	<-ended
 	if summary := t.load("", path, "--origin", "2026-03-01"); *summary.Known == 0 {
 		t.Errorf("nothing of the first run was known")
 	}

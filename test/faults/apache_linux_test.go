@@ -7,6 +7,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/allocledger/allocledger/internal/testenv"
 )
 
 // One cluster serves every step, since it is slow to start.
@@ -19,7 +21,7 @@ func TestLongThreeApacheKafkaBrokers(t *testing.T) {
 	for range 2 {
 		leader := s.leaderInSync()
 		t.Logf("killing the leader, node %d", leader)
-		kafka.nodes[leader].kill()
+		kafka.nodes[leader].Kill()
 		s.awaitProgress(in)
 		in.awaitHealth(healthy)
 		kafka.start(leader)
@@ -27,21 +29,21 @@ func TestLongThreeApacheKafkaBrokers(t *testing.T) {
 
 	leader := s.leaderInSync()
 	t.Logf("freezing the leader, node %d", leader)
-	kafka.nodes[leader].signal(syscall.SIGSTOP)
+	kafka.nodes[leader].Signal(syscall.SIGSTOP)
 	s.awaitProgress(in)
-	kafka.nodes[leader].signal(syscall.SIGCONT)
+	kafka.nodes[leader].Signal(syscall.SIGCONT)
 
 	leader = s.leaderInSync()
 	t.Logf("killing both followers of node %d", leader)
 	followers := []int{(leader + 1) % 3, (leader + 2) % 3}
 	for _, id := range followers {
-		kafka.nodes[id].kill()
+		kafka.nodes[id].Kill()
 	}
 	in.expectWritesRefused()
 	in.awaitHealth(health{problem: "Kafka", metrics: []string{postgresUp}})
 
 	t.Log("killing the last")
-	kafka.nodes[leader].kill()
+	kafka.nodes[leader].Kill()
 	in.awaitHealth(kafkaDown)
 	in.expectWritesRefused()
 	in.expectReportsAnswered()
@@ -53,7 +55,7 @@ func TestLongThreeApacheKafkaBrokers(t *testing.T) {
 	committed := s.validLines("committed")
 	producer := kafka.java("testdata/Transactions.java", strings.Join(kafka.addresses, ","), s.eventsTopic())
 	producer.Stdin = bytes.NewReader(committed)
-	spawn(t, producer).awaitCleanExit()
+	testenv.Run(t, producer).Succeeds()
 
 	s.finish()
 	s.expectTransactions(in, bytes.Repeat(committed, 5))

@@ -25,7 +25,7 @@ type apacheKafka struct {
 	classpath string
 	addresses []string
 	configs   []string
-	nodes     [3]*process
+	nodes     [3]*testenv.Process
 }
 
 const nodeProperties = `process.roles=broker,controller
@@ -59,10 +59,10 @@ func startApacheKafka(t *testing.T) *apacheKafka {
 		k.configs = append(k.configs, data+".properties")
 		properties := fmt.Appendf(nil, nodeProperties, id, strings.Join(voters, ","), k.addresses[id], controllers[id], data)
 		must.OK(t, os.WriteFile(k.configs[id], properties, 0o600))
-		k.nodes[id] = spawn(t, k.java("kafka.tools.StorageTool", "format", "--cluster-id", "YWxsb2NsZWRnZXItdGVzdA", "--config", k.configs[id]))
+		k.nodes[id] = testenv.Start(t, k.java("kafka.tools.StorageTool", "format", "--cluster-id", "YWxsb2NsZWRnZXItdGVzdA", "--config", k.configs[id]))
 	}
 	for _, formatting := range k.nodes {
-		formatting.awaitCleanExit()
+		formatting.Wait().Succeeds()
 	}
 	k.start(0, 1, 2)
 	return k
@@ -89,14 +89,14 @@ func (k *apacheKafka) java(arguments ...string) *exec.Cmd {
 func (k *apacheKafka) start(ids ...int) {
 	k.t.Helper()
 	for _, id := range ids {
-		k.nodes[id] = spawn(k.t, k.java("kafka.Kafka", k.configs[id]))
+		k.nodes[id] = testenv.Start(k.t, k.java("kafka.Kafka", k.configs[id]))
 	}
 	for _, id := range ids {
 		must.Eventually(k.t, func() error {
-			if k.nodes[id].hasExited() {
-				k.t.Fatalf("node %d exited:\n%s", id, k.nodes[id].said())
+			if k.nodes[id].Exited() {
+				k.t.Fatalf("node %d exited:\n%s", id, k.nodes[id].Output())
 			}
-			return errorUnless(strings.Contains(k.nodes[id].said(), "Kafka Server started"), "Apache Kafka has not started")
+			return errorUnless(strings.Contains(k.nodes[id].Output(), "Kafka Server started"), "Apache Kafka has not started")
 		})
 	}
 }

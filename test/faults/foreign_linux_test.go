@@ -75,21 +75,21 @@ func TestTransactionsOfLibrdkafka(t *testing.T) {
 	in := s.serve(1)
 	input, err := dying.StdinPipe()
 	must.OK(t, err)
-	producer := spawn(t, dying)
+	producer := testenv.Start(t, dying)
 	_, err = input.Write(bytes.Repeat(s.validLines("aborted"), 3))
 	must.OK(t, err)
 	broker := s.outsider()
 	must.Eventually(t, func() error { return errorUnless(broker.hasOpenTransaction(), "kcat has sent nothing") })
 	s.load.awaitWrites(in, 20) // These queue behind the open transaction.
 	in.awaitHealth(heldBack)
-	producer.kill()
+	producer.Kill()
 
 	// A producer's successor aborts what it left open.
 	var committed []byte
 	for _, codec := range []string{"none", "gzip", "snappy", "lz4", "zstd"} {
 		next, text := kcat(codec), s.validLines("committed")
 		next.Stdin, committed = bytes.NewReader(text), append(committed, text...)
-		spawn(t, next).awaitCleanExit()
+		testenv.Run(t, next).Succeeds()
 	}
 	s.finish()
 	s.expectTransactions(in, committed)

@@ -1,12 +1,9 @@
 package faults
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"os/exec"
-	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -17,56 +14,54 @@ import (
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
-var (
-	web          = &http.Client{Timeout: must.Patience, Transport: &http.Transport{MaxIdleConnsPerHost: 8}}
-	announcement = regexp.MustCompile(`The ledger is at (http://127\.0\.0\.1:\d+)\D`)
-)
+var web = &http.Client{Timeout: must.Patience, Transport: &http.Transport{MaxIdleConnsPerHost: 8}}
+
+const quickTakeover = "--takeover-after=2s"
 
 // instance is `allocledger serve`, through all its restarts.
 type instance struct {
 	t       *testing.T
 	flags   []string
-	process *process
+	process *testenv.Process
 	serving atomic.Pointer[endpoint]
 }
 
 // endpoint is the API of one process.
 type endpoint struct {
 	*client.Client
-	process *process
+	doomed atomic.Bool // the test has broken it, so its requests may fail
 }
 
 // launch returns at once, so that a kill may come during the start.
 func (in *instance) launch() {
-	arguments := append([]string{"serve", "--listen=127.0.0.1:0", "--takeover-after=2s"}, in.flags...)
-	in.process = spawn(in.t, exec.Command(testenv.Binary(in.t), arguments...))
+	in.process = testenv.NewShell(in.t).Start(append([]string{"serve", "--listen=127.0.0.1:0", quickTakeover}, in.flags...)...)
 }
 
 func (in *instance) start() {
 	in.t.Helper()
-	in.launch()
-	must.Eventually(in.t, func() error {
-		if in.process.hasExited() {
-			in.t.Fatalf("the ledger did not start:\n%s", in.process.said())
+	server := testenv.NewShell(in.t).Serve(append([]string{quickTakeover}, in.flags...)...)
+	in.t.Cleanup(func() {
+		// The case may have left it frozen, or without the servers that a clean stop needs.
+		if !server.Process.Exited() && in.t.Failed() {
+			said := server.Process.Output()
+			in.t.Logf("an instance said:\n%s", said[max(0, len(said)-3000):])
 		}
-		found := announcement.FindStringSubmatch(in.process.said())
-		if found == nil {
-			return errors.New("the ledger has not given its address")
-		}
-		in.serving.Store(&endpoint{&client.Client{Server: found[1], HTTP: web}, in.process})
-		return nil
+		server.Process.Kill()
 	})
+	in.process = server.Process
+	in.serving.Store(&endpoint{Client: &client.Client{Server: server.URL, HTTP: web}})
 }
 
 // withdraw sends no more load to the instance, whose port may soon be another program's.
 func (in *instance) withdraw() {
-	in.process.doomed.Store(true)
-	in.serving.Store(nil)
+	if at := in.serving.Swap(nil); at != nil {
+		at.doomed.Store(true)
+	}
 }
 
 func (in *instance) kill() {
 	in.withdraw()
-	in.process.kill()
+	in.process.Kill()
 }
 
 func (in *instance) api() *client.Client { return in.serving.Load().Client }

@@ -38,7 +38,7 @@ func freezeLeaders(t *testing.T, times int) {
 			relay.on(projectorSends([]string{"COPY ", "commit", "begin"}[turn%3]), func() {
 				select {
 				case frozen <- in:
-					in.process.signal(syscall.SIGSTOP)
+					in.process.Signal(syscall.SIGSTOP)
 				default:
 				}
 			})
@@ -50,7 +50,7 @@ func freezeLeaders(t *testing.T, times int) {
 		old := <-frozen
 		paused := old.serving.Swap(nil)
 		s.awaitProgress(s.leader())
-		old.process.signal(syscall.SIGCONT)
+		old.process.Signal(syscall.SIGCONT)
 		old.serving.Store(paused)
 		s.awaitProgress(old)
 		s.leader()

@@ -101,7 +101,7 @@ func (in *instance) terminate() {
 	in.t.Helper()
 	address, finish := strings.TrimPrefix(in.api().Server, "http://"), in.sendSlowly()
 	in.withdraw()
-	in.process.signal(syscall.SIGTERM)
+	in.process.Signal(syscall.SIGTERM)
 	must.Eventually(in.t, func() error {
 		if conn, err := net.Dial("tcp", address); err == nil {
 			return errors.Join(fmt.Errorf("%s still takes connections", address), conn.Close())
@@ -111,15 +111,15 @@ func (in *instance) terminate() {
 	if code, err := finish(); err != nil || code != http.StatusOK {
 		in.t.Fatalf("the write in progress ended with %d, %v", code, err)
 	}
-	in.process.awaitCleanExit()
+	in.process.Wait().Succeeds()
 }
 
 func TestSIGTERMDrains(t *testing.T) {
 	s := newSite(t, begin(t))
 	in := s.serve(1)
-	earlier := len(in.process.said())
+	earlier := len(in.process.Output())
 	in.terminate()
-	if said := in.process.said()[earlier:]; strings.Contains(said, "level=ERROR") {
+	if said := in.process.Output()[earlier:]; strings.Contains(said, "level=ERROR") {
 		t.Errorf("a clean stop logged an error:\n%s", said)
 	}
 	in.start()

@@ -140,7 +140,7 @@ func (l *load) acknowledge(in *instance, offset int64, value []byte) {
 func (l *load) failed(at *endpoint, err error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if !at.process.doomed.Load() {
+	if !at.doomed.Load() {
 		l.failures = append(l.failures, err)
 	}
 }

@@ -54,7 +54,7 @@ func TestLongFreezingARebuildAtItsSwitch(t *testing.T) {
 	other := s.serve(1)
 	relay, postgres := s.relayPostgres()
 	in := s.run(s.add(s.kafka.Brokers, postgres))
-	frozen := relay.on(sends("SET generation"), func() { in.process.signal(syscall.SIGSTOP) })
+	frozen := relay.on(sends("SET generation"), func() { in.process.Signal(syscall.SIGSTOP) })
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
@@ -62,7 +62,7 @@ func TestLongFreezingARebuildAtItsSwitch(t *testing.T) {
 	}()
 	await(t, frozen, "the switch")
 	s.awaitProgress(other)
-	in.process.signal(syscall.SIGCONT)
+	in.process.Signal(syscall.SIGCONT)
 	await(t, ended, "the rebuild")
 	in.rebuild()
 	s.finish()

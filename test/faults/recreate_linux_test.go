@@ -2,7 +2,6 @@ package faults
 
 import (
 	"net/http"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +13,7 @@ import (
 
 func (s *site) command(arguments ...string) {
 	s.t.Helper()
-	spawn(s.t, exec.Command(testenv.Binary(s.t), arguments...)).awaitCleanExit()
+	testenv.NewShell(s.t).Run(arguments...).Succeeds()
 }
 
 // The way out is that of docs/operations.md: export, and restore into an empty installation.

@@ -85,18 +85,13 @@ func startPrometheus(l *ledger) prometheus {
 	changes := strings.NewReplacer("ledger:8420", strings.TrimPrefix(l.client.Server, "http://"), "15s", "1s")
 	must.OK(l.T, os.WriteFile(filepath.Join(dir, "prometheus.yml"), []byte(changes.Replace(read(l.T, deploy+"prometheus.yml"))), 0o600))
 	must.OK(l.T, os.WriteFile(filepath.Join(dir, "alerts.yml"), []byte(read(l.T, deploy+"alerts.yml")), 0o600))
-	log, err := os.Create(filepath.Join(dir, "log"))
-	must.OK(l.T, err)
-	defer log.Close()
-
-	command := exec.CommandContext(l.Context(), testenv.Need(l, "prometheus"),
+	command := exec.Command(testenv.Need(l, "prometheus"),
 		"--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address=127.0.0.1:0")
-	command.Dir, command.Stderr = dir, log
-	must.OK(l.T, command.Start())
-	l.Cleanup(func() { _ = command.Wait() }) // The test's context has killed it.
+	command.Dir = dir
+	running := testenv.Start(l, command)
 	p := prometheus{T: l.T}
 	must.Eventually(l.T, func() error {
-		text := read(l.T, log.Name())
+		text := running.Output()
 		addresses := found(`Listening on.*(127\.0\.0\.1:[1-9]\d*)`, text)
 		if len(addresses) == 0 || !strings.Contains(text, "Server is ready") {
 			return fmt.Errorf("the server of Prometheus did not start:\n%s", text)

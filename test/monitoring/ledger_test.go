@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net/http"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/inprocess"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
@@ -32,16 +32,12 @@ func newLedger(t *testing.T) *ledger {
 		t.Skip("skipped: it starts servers")
 	}
 	t.Parallel()
-	return startLedger(t, server.Config{
-		Kafka: testenv.Kafka(t), Postgres: testenv.Postgres(t), Listen: "127.0.0.1:0", Version: "test", Logger: slog.New(slog.DiscardHandler),
-	})
+	return startLedger(t, server.Config{Version: "test"})
 }
 
 func startLedger(t *testing.T, config server.Config) *ledger {
-	running, err := server.Start(t.Context(), config)
-	must.OK(t, err)
-	t.Cleanup(func() { must.OK(t, running.Close()) })
-	return &ledger{t, config, &client.Client{Server: running.URL()}}
+	running := inprocess.Serve(t, config)
+	return &ledger{t, running.Config, running.Client}
 }
 
 func event(eventType, data string) []byte {

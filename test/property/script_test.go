@@ -2,7 +2,6 @@ package property
 
 import (
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/inprocess"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/test/model"
 )
@@ -90,20 +90,19 @@ type installation struct {
 	*testing.T
 	config server.Config
 	kafka  *kafkalog.Client
-	server *server.Server
+	server *inprocess.Server
 	api    *client.Client
 }
 
 func (in *installation) start(batch int) {
 	in.config.BatchRecords = batch
-	started, err := server.Start(in.Context(), in.config)
-	must.OK(in, err)
-	in.server, in.api = started, &client.Client{Server: started.URL()}
+	in.server = inprocess.Serve(in, in.config)
+	in.api = in.server.Client
 }
 
 func (in *installation) stop() {
 	if in.server != nil {
-		in.server.Close()
+		in.server.Stop()
 		in.server = nil
 	}
 }
@@ -129,10 +128,7 @@ func (in *installation) perform(then action, unsent []kafkalog.Record) {
 
 // play runs a script in a new installation, and returns the first failure of each check.
 func play(t *testing.T, s script) []failure {
-	in := &installation{T: t, config: server.Config{
-		Kafka: testenv.Kafka(t), Postgres: testenv.Postgres(t), Listen: "127.0.0.1:0",
-		Logger: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
-	}}
+	in := &installation{T: t, config: server.Config{Kafka: testenv.Kafka(t), Postgres: testenv.Postgres(t)}}
 	in.kafka = kafkalog.Open(in.config.Kafka)
 	defer in.kafka.Close()
 	defer in.stop()

@@ -4,7 +4,6 @@ package scenarios
 import (
 	"bytes"
 	"encoding/json"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/inprocess"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/resources"
 	"github.com/allocledger/allocledger/test/model"
@@ -101,12 +101,7 @@ func TestScenariosInTheModel(t *testing.T) {
 }
 
 func TestScenariosInTheLedger(t *testing.T) {
-	ledger := must.Get(server.Start(t.Context(), server.Config{
-		Kafka: testenv.Kafka(t), Postgres: testenv.Postgres(t), Listen: "127.0.0.1:0",
-		Logger: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
-	}))(t)
-	defer ledger.Close()
-	api := &client.Client{Server: ledger.URL()}
+	api := inprocess.Serve(t, server.Config{}).Client
 	checkEach(t, func(t *testing.T, log [][]byte, q queries) answers {
 		must.Get(api.Send(t.Context(), log, report.SendOptions{Wait: true}))(t)
 		return answers{

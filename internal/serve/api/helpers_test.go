@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"log/slog"
 	"net/http"
 	"path/filepath"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/serve/tokens"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/inprocess"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
@@ -31,19 +31,12 @@ type site struct {
 
 func start(t *testing.T, configure ...func(*site)) site {
 	t.Helper()
-	s := site{t: t, config: server.Config{
-		Kafka: testenv.Kafka(t), Postgres: testenv.Postgres(t), Listen: "127.0.0.1:0", Local: true, Logger: slog.New(slog.DiscardHandler),
-	}}
+	s := site{t: t, config: server.Config{Local: true}}
 	for _, change := range configure {
 		change(&s)
 	}
-	running, err := server.Start(t.Context(), s.config)
-	must.OK(t, err)
-	t.Cleanup(func() {
-		http.DefaultClient.CloseIdleConnections()
-		must.OK(t, running.Close())
-	})
-	s.url = running.URL()
+	running := inprocess.Serve(t, s.config)
+	s.url, s.config = running.URL, running.Config
 	return s
 }
 

@@ -15,7 +15,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
 	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
@@ -34,7 +33,7 @@ type cluster struct {
 func startCluster(t *testing.T) *cluster {
 	c := &cluster{t: t, dir: t.TempDir(), port: freePort(t)}
 	clients, peers := "http://127.0.0.1:"+freePort(t), "http://127.0.0.1:"+freePort(t)
-	collecttest.Daemon(t, "etcd", c.command("etcd", "--data-dir=etcd", "--listen-client-urls="+clients, "--advertise-client-urls="+clients,
+	testenv.Start(t, c.command("etcd", "--data-dir=etcd", "--listen-client-urls="+clients, "--advertise-client-urls="+clients,
 		"--listen-peer-urls="+peers, "--initial-advertise-peer-urls="+peers, "--initial-cluster=default="+peers))
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	must.OK(c.t, err)
@@ -50,12 +49,12 @@ func startCluster(t *testing.T) *cluster {
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition", // Both rely on controllers that do not run here.
 	}
 	c.startServer()
-	collecttest.Daemon(t, "kube-scheduler", c.command("kube-scheduler", "--kubeconfig="+c.admin, "--secure-port=0", "--leader-elect=false"))
+	testenv.Start(t, c.command("kube-scheduler", "--kubeconfig="+c.admin, "--secure-port=0", "--leader-elect=false"))
 	return c
 }
 
 func (c *cluster) startServer() {
-	c.killServer = collecttest.Daemon(c.t, "kube-apiserver", c.command("kube-apiserver", c.server...))
+	c.killServer = testenv.Start(c.t, c.command("kube-apiserver", c.server...)).Kill
 	must.Eventually(c.t, func() error { return c.kubectlCommand("get", "--raw=/readyz").Run() })
 }
 
@@ -72,7 +71,7 @@ func (c *cluster) kubectlCommand(args ...string) *exec.Cmd {
 
 func (c *cluster) kubectl(args ...string) string {
 	c.t.Helper()
-	return collecttest.Run(c.t, c.kubectlCommand(args...))
+	return testenv.Run(c.t, c.kubectlCommand(args...)).Succeeds()
 }
 
 func (c *cluster) create(path string, args ...string) {

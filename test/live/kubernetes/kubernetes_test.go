@@ -33,7 +33,7 @@ func TestTotalsAgreeWithDescribeNode(t *testing.T) {
 	}
 	agree := func(when string) {
 		t.Helper()
-		t.Log("waiting for the ledger to agree "+when)
+		t.Log("waiting for the ledger to agree " + when)
 		must.Eventually(t, func() error {
 			return collecttest.CompareNodes(ledger, c.kubectl("describe", "nodes"))
 		})
@@ -44,7 +44,7 @@ func TestTotalsAgreeWithDescribeNode(t *testing.T) {
 		t.Errorf("without the role: %v, %s", err, output)
 	}
 
-	kill := collecttest.Daemon(t, "the collector", collector("allocledger-collector", "--interval=2s"))
+	kill := testenv.Start(t, collector("allocledger-collector", "--interval=2s")).Kill
 	c.create("testdata/first.yaml")
 	c.awaitBinding()
 	agree("at first")
@@ -66,7 +66,7 @@ func TestTotalsAgreeWithDescribeNode(t *testing.T) {
 	if collecttest.CompareNodes(ledger, c.kubectl("describe", "nodes")) == nil {
 		t.Fatal("the ledger agrees though the collector is down")
 	}
-	kill = collecttest.Daemon(t, "the second collector", collector("allocledger-collector", "--interval=2s"))
+	kill = testenv.Start(t, collector("allocledger-collector", "--interval=2s")).Kill
 	agree("after the collector was killed")
 	recording.finish()
 
@@ -76,14 +76,14 @@ func TestTotalsAgreeWithDescribeNode(t *testing.T) {
 	agree("after the API server was killed")
 	kill()
 
-	if output := collecttest.Run(t, collector("allocledger-collector", "--once")); output != "test: nothing new\n" {
+	if output := testenv.Run(t, collector("allocledger-collector", "--once")).Succeeds(); output != "test: nothing new\n" {
 		t.Errorf("one more poll: %s", output)
 	}
 
 	// kubectl 1.34 leaves out pod-level resources, so the scheduler is the judge: what the ledger has left fits, and no more.
 	c.run("pooled", `"nodeSelector":{"pool":"general"},"resources":{"requests":{"cpu":"5"}},"containers":[{"name":"main","image":"none"}]`)
 	c.awaitBinding()
-	collecttest.Run(t, collector("allocledger-collector", "--once"))
+	testenv.Run(t, collector("allocledger-collector", "--once")).Succeeds()
 	left := collecttest.Rows[report.Node](ledger, report.Nodes, "node=cpu-1")[0].Available.Rat("cpu")
 	c.kubectl("label", "node", "cpu-1", "probed=yes")
 	for _, probe := range []struct {

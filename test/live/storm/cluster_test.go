@@ -17,7 +17,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
 	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
@@ -105,7 +104,7 @@ func (c *cluster) isolate() {
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
 		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
 	}
-	collecttest.Daemon(c.t, "the namespace's holder", holder)
+	testenv.Start(c.t, holder)
 	c.url, c.holder = "http://"+listener.Addr().String(), holder.Process.Pid
 	response, err := http.Get(c.url) // Any answer shows that loopback is up.
 	must.OK(c.t, err)
@@ -113,7 +112,7 @@ func (c *cluster) isolate() {
 }
 
 func (c *cluster) start(name, settings string, args ...string) (kill func()) {
-	return collecttest.Daemon(c.t, name, c.java(name, settings, args...))
+	return testenv.Start(c.t, c.java(name, settings, args...)).Kill
 }
 
 // java returns a command that runs in the namespace, with a folder and a storm.yaml of its own.
@@ -138,7 +137,7 @@ func (c *cluster) classPath() string {
 
 func (c *cluster) submit() {
 	classes, jar := c.t.TempDir(), filepath.Join(c.dir, "topology.jar")
-	collecttest.Run(c.t, exec.Command(filepath.Join(c.javaHome, "bin/javac"), "-proc:none", "-cp", c.classPath(), "-d", classes, "testdata/Submit.java"))
-	collecttest.Run(c.t, exec.Command(filepath.Join(c.javaHome, "bin/jar"), "cf", jar, "-C", classes, "."))
-	collecttest.Run(c.t, c.java("submit", "", "-Dstorm.jar="+jar, "Submit"))
+	testenv.Run(c.t, exec.Command(filepath.Join(c.javaHome, "bin/javac"), "-proc:none", "-cp", c.classPath(), "-d", classes, "testdata/Submit.java")).Succeeds()
+	testenv.Run(c.t, exec.Command(filepath.Join(c.javaHome, "bin/jar"), "cf", jar, "-C", classes, ".")).Succeeds()
+	testenv.Run(c.t, c.java("submit", "", "-Dstorm.jar="+jar, "Submit")).Succeeds()
 }

@@ -11,7 +11,6 @@ import (
 	"math"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,7 +18,6 @@ import (
 
 	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
 	"github.com/allocledger/allocledger/internal/reports/report"
-	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
@@ -35,19 +33,18 @@ type supervisor struct {
 type worker struct{ Port, UptimeSeconds int }
 
 func TestTotalsAgreeWithTheUI(t *testing.T) {
-	binary := testenv.Binary(t)
 	storm, ledger := startCluster(t), collecttest.Start(t)
 	agree := func(stage string, supervisors, workers int) {
 		t.Helper()
-		t.Log("waiting for Storm to be "+stage)
+		t.Log("waiting for Storm to be " + stage)
 		must.Eventually(t, func() error { return storm.settled(supervisors, workers) })
 		var output string
-		t.Log("waiting for the ledger to agree when "+stage)
+		t.Log("waiting for the ledger to agree when " + stage)
 		must.Eventually(t, func() error {
-			text, err := exec.Command(binary, "collect", "storm", "--once",
-				"--server", ledger.Client.Server, "--cluster", ledger.Cluster, "--url", storm.url).CombinedOutput()
-			if output += string(text); err != nil || string(text) != "test: nothing new\n" {
-				return fmt.Errorf("the collector has not come to rest: %w\n%s", err, text)
+			once := ledger.Shell().Run("collect", "storm", "--once", "--cluster", ledger.Cluster, "--url", storm.url)
+			text := once.Stdout + once.Stderr
+			if output += text; once.Status != 0 || text != "test: nothing new\n" {
+				return fmt.Errorf("the collector has not come to rest, and exited with %d:\n%s", once.Status, text)
 			}
 			return storm.compare(ledger)
 		})

@@ -17,7 +17,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
 	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
@@ -62,9 +61,9 @@ func installHadoop(t *testing.T) string {
 	jars := filepath.Join(cache, "allocledger-test", "hadoop-"+hadoopVersion)
 	if _, err := os.Stat(jars); err != nil {
 		partial := fmt.Sprint(jars, ".", os.Getpid())
-		collecttest.Run(t, exec.Command(testenv.Need(t, "mvn"), "--batch-mode", "--quiet", "--file", "testdata/pom.xml",
+		testenv.Run(t, exec.Command(testenv.Need(t, "mvn"), "--batch-mode", "--quiet", "--file", "testdata/pom.xml",
 			"org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies",
-			"-Dhadoop.version="+hadoopVersion, "-DincludeScope=runtime", "-DoutputDirectory="+partial))
+			"-Dhadoop.version="+hadoopVersion, "-DincludeScope=runtime", "-DoutputDirectory="+partial)).Succeeds()
 		if err := os.Rename(partial, jars); err != nil {
 			t.Fatal(err)
 		}
@@ -84,8 +83,7 @@ func (c *cluster) showFaults() {
 func (c *cluster) logPath() string { return filepath.Join(c.dir, "manager", "yarn.log") }
 
 func (c *cluster) startManager() {
-	c.killManager = collecttest.Daemon(c.t, "the ResourceManager",
-		c.java("manager", "", "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager"))
+	c.killManager = testenv.Start(c.t, c.java("manager", "", "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager")).Kill
 	must.Eventually(c.t, func() error {
 		var reply struct{ ClusterInfo struct{ HAState string } }
 		if err := c.get("info", &reply); err != nil || reply.ClusterInfo.HAState == "ACTIVE" {
@@ -102,7 +100,7 @@ func (c *cluster) startNode(name string, gpus int) {
 		"yarn.nodemanager.local-dirs=%[5]s/local\nyarn.nodemanager.log-dirs=%[5]s/logs\n",
 		address, c.freeAddress(), c.freeAddress(), gpus, filepath.Join(c.dir, name))
 	c.nodes[name] = strings.Replace(address, "127.0.0.1", "localhost", 1)
-	c.killNode[name] = collecttest.Daemon(c.t, name, c.java(name, settings, "org.apache.hadoop.yarn.server.nodemanager.NodeManager"))
+	c.killNode[name] = testenv.Start(c.t, c.java(name, settings, "org.apache.hadoop.yarn.server.nodemanager.NodeManager")).Kill
 }
 
 func (c *cluster) startDriver() {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,22 +23,22 @@ import (
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestLedgerAgreesWithYARN(t *testing.T) {
-	binary, ledger := testenv.Binary(t), collecttest.Start(t)
+	ledger := collecttest.Start(t)
 	yarn := startCluster(t)
 	followed, polled, imported := *ledger, *ledger, *ledger
 	followed.Cluster, polled.Cluster, imported.Cluster = "followed", "polled", "imported"
-	command := func(in *collecttest.Ledger, args ...string) *exec.Cmd {
-		return exec.Command(binary, append(args, "--server", in.Client.Server, "--cluster", in.Cluster)...)
+	command := func(in *collecttest.Ledger, args ...string) *testenv.Process {
+		return in.Shell().Start(append(args, "--cluster", in.Cluster)...)
 	}
-	collect := func(in *collecttest.Ledger, args ...string) *exec.Cmd {
+	collect := func(in *collecttest.Ledger, args ...string) *testenv.Process {
 		return command(in, append([]string{"collect", "yarn", "--url", yarn.url, "--interval", "2s"}, args...)...)
 	}
 	follow := func() func() {
-		return collecttest.Daemon(t, "the following collector", collect(&followed, "--follow-log", yarn.logPath(), "--grace", "7s"))
+		return collect(&followed, "--follow-log", yarn.logPath(), "--grace", "7s").Kill
 	}
 	agree := func(stage string, until ...string) {
 		t.Helper()
-		t.Log("waiting for the ledger to agree at "+stage)
+		t.Log("waiting for the ledger to agree at " + stage)
 		must.Eventually(t, func() error {
 			want, err := yarn.totals()
 			if err != nil || slices.ContainsFunc(until, func(text string) bool { return !strings.Contains(want, text) }) {
@@ -66,7 +65,7 @@ func TestLedgerAgreesWithYARN(t *testing.T) {
 	yarn.label("n3", "spot")
 	yarn.startDriver()
 	killFollower := follow()
-	collecttest.Daemon(t, "the polling collector", collect(&polled))
+	collect(&polled)
 	agree("0-empty", "[] capacity cpu=4", "[gpu] capacity cpu=4", "[spot] capacity cpu=4")
 
 	yarn.order("start train u1 etl", "run train - 1024 0 -", "run train gpu 2048 1 -",
@@ -100,14 +99,14 @@ func TestLedgerAgreesWithYARN(t *testing.T) {
 	if len(logs) < 3 {
 		t.Errorf("the log hardly rotated: %q", logs)
 	}
-	collecttest.Run(t, command(&imported, append([]string{"import"}, logs...)...))
+	command(&imported, append([]string{"import"}, logs...)...).Wait().Succeeds()
 	backfilled := usageByApp(&imported)
-	collecttest.Run(t, collect(&imported, "--once", "--follow-log", yarn.logPath(), "--tz", zone))
+	collect(&imported, "--once", "--follow-log", yarn.logPath(), "--tz", zone).Wait().Succeeds()
 	if live := usageByApp(&imported); !maps.Equal(live, backfilled) {
 		t.Errorf("going live changed the usage from %v to %v", backfilled, live)
 	}
 	late := *ledger
-	collecttest.Run(t, collect(&late, "--once", "--nodes-since=-2h", "--recovery-time", "0s"))
+	collect(&late, "--once", "--nodes-since=-2h", "--recovery-time", "0s").Wait().Succeeds()
 	if then, now := yarntest.LabelTotals(&late, "at=-1h"), yarntest.LabelTotals(&followed, ""); then != now {
 		t.Errorf("with --nodes-since, an hour ago there was\n%sand not\n%s", then, now)
 	}

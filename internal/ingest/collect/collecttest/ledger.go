@@ -3,7 +3,6 @@ package collecttest
 
 import (
 	"fmt"
-	"log/slog"
 	"net/url"
 	"strings"
 	"testing"
@@ -14,6 +13,7 @@ import (
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/inprocess"
 )
 
 // Ledger is one cluster in a running ledger.
@@ -26,18 +26,14 @@ type Ledger struct {
 // Start returns an empty ledger that stops with the test. The package's TestMain must call testenv.Main.
 func Start(t testing.TB) *Ledger {
 	t.Helper()
-	running, err := server.Start(t.Context(), server.Config{
-		Kafka: testenv.Kafka(t), Postgres: testenv.Postgres(t), Listen: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler),
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = running.Close() })
-	return &Ledger{Client: &client.Client{Server: running.URL()}, Cluster: "test", t: t}
+	return &Ledger{Client: inprocess.Serve(t, server.Config{}).Client, Cluster: "test", t: t}
 }
 
 // For returns a cluster of a subtest's own in the same ledger, which is quicker than starting another.
 func (l *Ledger) For(t testing.TB) *Ledger { return &Ledger{Client: l.Client, Cluster: t.Name(), t: t} }
+
+// Shell runs commands against the ledger.
+func (l *Ledger) Shell() testenv.Shell { return testenv.NewShell(l.t).Against(l.Client.Server) }
 
 // Rows returns a report on the cluster. The filters are a query string.
 func Rows[Row any](l *Ledger, spec report.Spec, filters string) []Row {
