@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/internal/sources/text"
+	"github.com/allocledger/allocledger/internal/values/calendar"
 )
 
 // The values of Options.Order and Options.RepeatedHour.
@@ -123,24 +124,19 @@ func (p *Parser) place(wall time.Time, abbreviation, date string) (Reading, erro
 	if p.Zone == nil {
 		return Reading{}, text.Unsettled("%q has no offset; give its zone with --tz, such as --tz UTC or --tz Europe/Berlin", date)
 	}
-	reading := Reading{Text: date}
-	for _, nearby := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
-		_, offset := wall.Add(nearby).In(p.Zone).Zone()
-		instant := wall.Add(-time.Duration(offset) * time.Second)
-		name, actual := instant.In(p.Zone).Zone()
-		if actual != offset || (abbreviation != "" && abbreviation != name) {
-			continue
-		}
-		if reading.Later = instant; reading.Earlier.IsZero() {
-			reading.Earlier = instant
-		}
+	early, late, shown := calendar.Instants(wall, p.Zone)
+	named := func(instant time.Time) bool {
+		return abbreviation == "" || instant.In(p.Zone).Format("MST") == abbreviation
 	}
 	switch {
-	case !reading.Earlier.IsZero():
-		return reading, nil
+	case shown && named(early) && named(late):
+		return Reading{date, early, late}, nil
+	case shown && named(early):
+		return Exactly(early), nil
+	case shown && named(late):
+		return Exactly(late), nil
 	case abbreviation != "":
 		return Reading{}, text.Unsettled("%q is not a time in %s; give the zone that uses %s with --tz", date, p.Zone, abbreviation)
-	default:
-		return Reading{}, fmt.Errorf("%q does not exist in %s, where the clocks skipped it; is --tz right?", date, p.Zone)
 	}
+	return Reading{}, fmt.Errorf("%q does not exist in %s, where the clocks skipped it; is --tz right?", date, p.Zone)
 }

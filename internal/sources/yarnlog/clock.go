@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/allocledger/allocledger/internal/values/calendar"
 )
 
 // clock turns the times of one file's lines, in order, into instants.
@@ -14,7 +16,7 @@ type clock struct {
 }
 
 func (c *clock) instant(line *record) (time.Time, error) {
-	instant, late, shown := instants(line.wall, c.zone)
+	instant, late, shown := calendar.Instants(line.wall.Time, c.zone)
 	if !shown {
 		return instant, fmt.Errorf("%s: clocks in %s never showed %s; %s", line.at, c.zone, line.wall, askForZone)
 	}

@@ -12,6 +12,7 @@ import (
 	"fmt"
 
 	"github.com/allocledger/allocledger/internal/sources"
+	"github.com/allocledger/allocledger/internal/values/calendar"
 )
 
 // Source is the default source of events about YARN, whether from its logs or from its REST API.
@@ -52,7 +53,7 @@ func (l Logs) Read(ctx context.Context, files []sources.File, options sources.Op
 		if err != nil {
 			return err
 		}
-		begin, _, _ := instants(firstTime(surveys), zone)
+		begin, _, _ := calendar.Instants(firstTime(surveys).Time, zone)
 		h.inherit(held, begin)
 	}
 	if err := merge(ctx, surveys, zone, h); err != nil {

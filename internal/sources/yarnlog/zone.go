@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
-	_ "time/tzdata" // The zones below must not depend on what the machine has installed.
+
+	"github.com/allocledger/allocledger/internal/values/calendar"
 )
 
 // changingZones has a zone for each common pair of an offset and a daylight-saving rule.
@@ -67,8 +68,8 @@ func changingZoneThatFits(files []*survey, evidence []offsets) *time.Location {
 		if err != nil || contradiction(zone, evidence) != nil {
 			continue
 		}
-		from, _, _ := instants(first, zone)
-		_, to, _ := instants(last, zone)
+		from, _, _ := calendar.Instants(first.Time, zone)
+		_, to, _ := calendar.Instants(last.Time, zone)
 		if _, change := from.In(zone).ZoneBounds(); !change.IsZero() && !change.After(to) {
 			return zone
 		}
@@ -89,7 +90,7 @@ func explainsStepBack(zone *time.Location, files []*survey) bool {
 func contradiction(zone *time.Location, evidence []offsets) error {
 	for _, stretch := range evidence {
 		for _, wall := range []wallTime{stretch.first, stretch.last} {
-			if actual := offsetAt(wall.Add(-stretch.offset), zone); actual != stretch.offset {
+			if actual := calendar.Offset(wall.Add(-stretch.offset), zone); actual != stretch.offset {
 				return fmt.Errorf("%s: at %s the log's clock is on %s, not on %s",
 					stretch.at, wall, offsetName(stretch.offset), zoneName(zone, actual))
 			}
@@ -107,11 +108,6 @@ func zoneName(zone *time.Location, offset time.Duration) string {
 	return fmt.Sprintf("%s (%s)", name, offsetName(offset))
 }
 
-func offsetAt(instant time.Time, zone *time.Location) time.Duration {
-	_, seconds := instant.In(zone).Zone()
-	return time.Duration(seconds) * time.Second
-}
-
 func offsetName(offset time.Duration) string {
 	if offset == 0 {
 		return "UTC"
@@ -119,25 +115,7 @@ func offsetName(offset time.Duration) string {
 	return time.Unix(0, 0).In(time.FixedZone("", int(offset.Seconds()))).Format("UTC-07:00")
 }
 
-// instants returns when the zone's clocks showed a time: twice in a repeated hour, and never in a skipped one.
-func instants(wall wallTime, zone *time.Location) (early, late time.Time, shown bool) {
-	const day = 24 * time.Hour
-	before, after := offsetAt(wall.Add(-day), zone), offsetAt(wall.Add(day), zone)
-	early, late = wall.Add(-before), wall.Add(-after)
-	if before == after {
-		return early, late, true
-	}
-	earlyFits, lateFits := offsetAt(early, zone) == before, offsetAt(late, zone) == after
-	switch {
-	case !lateFits:
-		return early, early, earlyFits
-	case !earlyFits:
-		return late, late, true
-	}
-	return early, late, true
-}
-
 func repeated(wall wallTime, zone *time.Location) bool {
-	early, late, _ := instants(wall, zone)
+	early, late, _ := calendar.Instants(wall.Time, zone)
 	return !early.Equal(late)
 }

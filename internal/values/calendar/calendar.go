@@ -11,6 +11,8 @@ import (
 	_ "time/tzdata" // Zones must not depend on what the machine has installed.
 )
 
+const day = 24 * time.Hour
+
 // ParseZone returns an IANA zone, UTC for "".
 func ParseZone(name string) (*time.Location, error) {
 	zone, err := time.LoadLocation(name)
@@ -51,36 +53,44 @@ func parseTime(text string, zone *time.Location, now time.Time) (time.Time, erro
 }
 
 func onlyInstant(text string, wall time.Time, zone *time.Location) (time.Time, error) {
-	switch instants := instantsOf(wall, zone); len(instants) {
-	case 0:
+	switch early, late, shown := Instants(wall, zone); {
+	case !shown:
 		return time.Time{}, fmt.Errorf("%q does not exist in %s, where the clocks skip it", text, zone)
-	case 1:
-		return instants[0], nil
-	default:
+	case !early.Equal(late):
 		return time.Time{}, fmt.Errorf("%q happens twice in %s; write %s or %s",
-			text, zone, instants[0].Format(time.RFC3339), instants[1].Format(time.RFC3339))
+			text, zone, early.In(zone).Format(time.RFC3339), late.In(zone).Format(time.RFC3339))
+	default:
+		return early, nil
 	}
 }
 
-// instantsOf returns, earliest first, the instants at which the zone's clocks show what wall shows in UTC.
-func instantsOf(wall time.Time, zone *time.Location) []time.Time {
-	var instants []time.Time
-	for _, nearby := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
-		_, offset := wall.Add(nearby).In(zone).Zone()
-		instant := wall.Add(-time.Duration(offset) * time.Second).In(zone)
-		if _, actual := instant.Zone(); actual == offset && (len(instants) == 0 || !instants[0].Equal(instant)) {
-			instants = append(instants, instant)
-		}
+// Instants returns when the zone's clocks showed what wall shows in UTC. The two differ only in a repeated hour.
+// A time that the clocks skipped was not shown, and gets the instant that it would have had without the change.
+func Instants(wall time.Time, zone *time.Location) (early, late time.Time, shown bool) {
+	before, after := Offset(wall.Add(-day), zone), Offset(wall.Add(day), zone)
+	early, late = wall.Add(-before), wall.Add(-after)
+	switch {
+	case before == after:
+	case Offset(late, zone) != after:
+		return early, early, Offset(early, zone) == before
+	case Offset(early, zone) != before:
+		early = late
 	}
-	return instants
+	return early, late, true
+}
+
+// Offset returns how far the zone's clocks are ahead of UTC at an instant.
+func Offset(instant time.Time, zone *time.Location) time.Duration {
+	_, seconds := instant.In(zone).Zone()
+	return time.Duration(seconds) * time.Second
 }
 
 // StartOfDay returns the first instant of a date, also where midnight is skipped or repeated.
 // As in time.Date, a day or month out of range carries over.
 func StartOfDay(year int, month time.Month, day int, zone *time.Location) time.Time {
 	midnight := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
-	if instants := instantsOf(midnight, zone); len(instants) > 0 {
-		return instants[0]
+	if early, _, shown := Instants(midnight, zone); shown {
+		return early.In(zone)
 	}
 	_, change := midnight.Add(-24 * time.Hour).In(zone).ZoneBounds()
 	return change
@@ -99,7 +109,6 @@ func ParseDuration(text string) (time.Duration, error) {
 		}
 		rest = "0s" + match[3]
 	}
-	const day = 24 * time.Hour
 	duration, err := time.ParseDuration(rest)
 	if err != nil || duration < 0 || days > int64((math.MaxInt64-duration)/day) {
 		return 0, fmt.Errorf("%q is not a duration, such as 90m, 36h or 7d", text)
