@@ -64,7 +64,7 @@ func (h *history) appMoved(f *fact) {
 	a.queue = f.to
 	path, _ := h.queues.path(f.to)
 	for _, c := range sortedValues(a.containers) {
-		if !c.ended && (c.started() && c.size != nil || c.reserved() && !h.live) {
+		if !c.ended() && (c.started() && c.size != nil || c.reserved() && !h.live) {
 			h.out.post(h.now, events.ContainerUpdated, events.Data{Container: c.id, Queue: &path})
 		}
 	}

@@ -9,34 +9,61 @@ import (
 	"github.com/allocledger/allocledger/resources"
 )
 
+// container gathers the lines about one container. Its allocation and its end advance apart from each other, since a
+// short container is over before the lines about its start have settled.
 type container struct {
 	id          string
 	app         *app
 	owner       owner // when it began
 	node, label string
 	size        *resources.Resources
+	role        role
+	cause       string // of its end, if a line tells more than the last change of state will
 
 	reservation moment
 	start       moment
 	orphaned    moment // when the ResourceManager stopped, until the container is recovered
 
-	announced bool // its allocation is sent
-	overdue   bool // its allocation waits for nothing but a size
-	ignored   bool // it never holds capacity
-	absorbed  bool // it only carried a change to another container's size
-	preempted bool
-	ended     bool
-	end       *ending // while that is held
+	allocation allocation
+	end        ending
 }
+
+// role says whether a container belongs in the books.
+type role uint8
+
+const (
+	holder     role = iota
+	weightless      // opportunistic, never placed, or the carrier of a decrease
+)
+
+// allocation is how far a container's container.allocated has come. Only a recovery takes it back.
+type allocation uint8
+
+const (
+	gathering allocation = iota // the lines with its details may still come
+	overdue                     // it waits for nothing but a size
+	announced                   // it is sent
+)
+
+// certainty is how sure a container's end is. A line replaces an end only with a surer one.
+type certainty uint8
+
+const (
+	alive   certainty = iota
+	implied           // by a line about its node, its application or its resources
+	stated            // by its own change of state
+)
 
 // ending is a release that is waiting for the other lines about it.
 type ending struct {
 	moment
-	reason string
-	exact  bool                 // from the container's own change of state
-	size   *resources.Resources // as it was then
+	certainty certainty
+	reason    string
+	size      *resources.Resources // as it was then
+	absorbed  bool                 // the container only carried a change to another's size
 }
 
+func (c *container) ended() bool    { return c.end.certainty != alive }
 func (c *container) started() bool  { return !c.start.time.IsZero() }
 func (c *container) reserved() bool { return !c.reservation.time.IsZero() && !c.started() }
 
@@ -65,28 +92,35 @@ func (h *history) containerTransition(f *fact) {
 		h.begin(c)
 	case "ACQUIRED":
 		if f.from == "NEW" && !c.started() {
-			c.ignored = true
+			c.role = weightless
 			h.out.miss(gapOpportunistic, h.now.at)
 		}
 	case "RUNNING":
 	default:
-		c.ignored = c.ignored || f.from == "NEW" && f.to == "KILLED" || f.from == "RESERVED" && h.live
-		h.end(c, strings.ToLower(f.to), true)
+		if f.from == "NEW" && f.to == "KILLED" || f.from == "RESERVED" && h.live {
+			c.role = weightless
+		}
+		h.end(c, strings.ToLower(f.to), stated)
 	}
 }
 
 func (h *history) begin(c *container) {
-	if c.announced || c.started() && !c.start.time.After(h.now.time) {
+	if c.allocation == announced || c.started() && !c.start.time.After(h.now.time) {
 		return
 	}
-	if c.end != nil && !c.end.exact {
-		c.end, c.ended = nil, false // A reservation is dropped just before it is fulfilled.
+	if c.end.certainty == implied {
+		c.end = ending{} // A reservation is dropped just before it is fulfilled.
 	}
-	c.start, c.owner = h.now, c.app.owner
-	start := c.start
-	h.out.hold(start, func() {
+	c.owner = c.app.owner
+	h.gather(c, h.now)
+}
+
+// gather dates the container's start, and announces it once the lines around this one have been read.
+func (h *history) gather(c *container, start moment) {
+	c.start = start
+	h.out.hold(h.now, func() {
 		if c.start == start {
-			c.overdue = true
+			c.allocation = max(c.allocation, overdue)
 			h.announce(c)
 		}
 	})
@@ -120,17 +154,17 @@ func (h *history) place(c *container, f *fact) {
 		c.node = h.usedNode(f.node).id
 	}
 	c.size = cmp.Or(c.size, f.size)
-	if c.overdue {
+	if c.allocation == overdue {
 		h.announce(c)
 	}
 }
 
 // announce sends the allocation once its size is known. One without would erase the size that another import gave.
 func (h *history) announce(c *container) {
-	if c.announced || c.size == nil || c.size.IsZero() {
+	if c.allocation == announced || c.size == nil || c.size.IsZero() {
 		return
 	}
-	c.announced = true
+	c.allocation = announced
 	data := h.describe(c)
 	if data.User == nil || data.Queue == nil {
 		h.out.miss(gapOwner, c.start.at)
@@ -171,72 +205,60 @@ func (h *history) describe(c *container) events.Data {
 
 func (h *history) containerFreed(f *fact) {
 	c := h.container(f)
-	h.end(c, "", false)
-	if c.end != nil {
-		c.end.size = cmp.Or(f.size, c.end.size)
-	}
-	if f.node != "" {
-		c.node = f.node
-	}
-	if !c.announced {
-		c.owner.user, c.owner.queue = cmp.Or(c.owner.user, f.user), cmp.Or(c.owner.queue, f.queue)
+	h.end(c, "", implied)
+	c.end.size, c.node = cmp.Or(f.size, c.end.size), cmp.Or(f.node, c.node)
+	if c.allocation != announced {
+		c.owner = owner{cmp.Or(c.owner.user, f.user), cmp.Or(c.owner.queue, f.queue)}
 	}
 }
 
-// end releases a container. Several lines may say so, and the change of state has the last word.
-func (h *history) end(c *container, reason string, exact bool) {
-	if c.ended && (c.end == nil || c.end.exact || !exact) {
+// end releases a container once the other lines about its end have been read.
+func (h *history) end(c *container, reason string, sure certainty) {
+	if sure <= c.end.certainty {
 		return
 	}
-	end := &ending{moment: h.now, reason: reason, exact: exact}
-	if c.end != nil {
-		end.size = c.end.size
-	}
-	c.ended, c.end = true, end
-	h.out.hold(h.now, func() {
-		if c.end == end {
-			h.release(c, end)
-			h.forget(c)
+	when := h.now
+	c.end.moment, c.end.certainty, c.end.reason = when, sure, reason
+	h.out.hold(when, func() {
+		if c.end.moment == when {
+			h.release(c)
 		}
 	})
 }
 
-func (h *history) release(c *container, end *ending) {
-	h.followResizes(c, end)
+func (h *history) release(c *container) {
+	defer h.forget(c)
+	h.followResizes(c)
 	switch {
-	case c.ignored, h.live && c.reserved():
+	case c.role == weightless, h.live && c.reserved():
 		return
 	case c.started():
-		c.size = cmp.Or(c.size, end.size)
-		if h.announce(c); !c.announced {
+		c.size = cmp.Or(c.size, c.end.size)
+		if h.announce(c); c.allocation != announced {
 			h.out.miss(gapSize, c.start.at)
 		}
 	case !c.reserved():
-		h.out.miss(gapStart, end.at)
+		h.out.miss(gapStart, c.end.at)
 	}
-	data := events.Data{Container: c.id, Reason: end.reason}
-	if c.preempted {
-		data.Reason = events.ReasonPreempted
-	}
-	if end.exact {
-		h.out.send(end.moment, events.ContainerReleased, data)
-	} else {
-		h.out.sendInferred(end.moment, events.ContainerReleased, data)
-	}
+	h.out.deliver(c.end.at, &events.Event{
+		Type: events.ContainerReleased, Time: c.end.time, Inferred: c.end.certainty != stated,
+		Data: events.Data{Container: c.id, Reason: cmp.Or(c.cause, c.end.reason)},
+	})
 }
 
 // abandon ends a container that has no line for its end.
 func (h *history) abandon(c *container, when moment, reason string) {
-	if c.ended || c.start.time.After(when.time) || c.reservation.time.After(when.time) {
+	switch {
+	case c.ended(), c.start.time.After(when.time), c.reservation.time.After(when.time):
 		return
-	}
-	c.ended = true
-	c.ignored = c.ignored || !c.started() && !c.reserved() && c.orphaned.time.IsZero()
-	if !c.ignored && !c.reserved() {
+	case c.role == weightless, c.reserved():
+	case c.started(), !c.orphaned.time.IsZero():
 		h.out.miss(gapEnd, when.at)
+	default:
+		c.role = weightless
 	}
-	h.release(c, &ending{moment: when, reason: reason})
-	h.forget(c)
+	c.end = ending{moment: when, certainty: implied, reason: reason}
+	h.release(c)
 }
 
 // containerRecovered takes a container that the node which was just added has reported, with the time of its creation.
@@ -248,10 +270,9 @@ func (h *history) containerRecovered(f *fact) {
 	}
 	// Creation precedes the line that allocates by a moment. Sending it either way makes the start the same
 	// whether or not the log before the restart is read along with this one.
-	if lead := c.start.time.Sub(created.time); c.announced && (lead <= 0 || lead > time.Second) {
+	if lead := c.start.time.Sub(created.time); c.allocation == announced && (lead <= 0 || lead > time.Second) {
 		return
 	}
-	c.start, c.announced = created, false
-	c.node, c.size = cmp.Or(c.node, h.lastAdded), cmp.Or(c.size, f.size)
-	h.out.hold(h.now, func() { h.announce(c) })
+	c.allocation, c.node, c.size = gathering, cmp.Or(c.node, h.lastAdded), cmp.Or(c.size, f.size)
+	h.gather(c, created)
 }

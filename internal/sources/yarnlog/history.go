@@ -64,7 +64,7 @@ var handlers = map[kind]func(*history, *fact){
 	containerFreed:      (*history).containerFreed,
 	auditReleased:       (*history).containerFreed,
 	containerPlaced:     (*history).containerPlaced,
-	containerPreempted:  func(h *history, f *fact) { h.container(f).preempted = true },
+	containerPreempted:  func(h *history, f *fact) { h.container(f).cause = events.ReasonPreempted },
 	containerRecovered:  (*history).containerRecovered,
 	containerResized:    (*history).containerResized,
 	containerAbsorbed:   (*history).containerAbsorbed,

@@ -27,7 +27,7 @@ func (h *history) inherit(held *sources.Snapshot, begin time.Time) {
 			c.reservation.time = known.Started.Time
 			continue
 		}
-		c.start.time, c.size, c.announced = known.Started.Time, &known.Resources, true
+		c.start.time, c.size, c.allocation = known.Started.Time, &known.Resources, announced
 		h.running[c.app.id] = owner{known.User, known.Queue}
 	}
 }

@@ -49,17 +49,16 @@ func (h *history) reservationDropped(f *fact) {
 		h.dropReservation(c)
 		return
 	}
-	var oldest *container
 	for _, c := range sortedValues(h.app(f.app).containers) {
-		if c.reserved() && !c.ended && c.node == "" && oldest == nil {
-			oldest = c
+		if c.reserved() && !c.ended() && c.node == "" {
+			h.dropReservation(c) // the oldest
+			return
 		}
 	}
-	h.dropReservation(oldest)
 }
 
 func (h *history) dropReservation(c *container) {
 	if c != nil && c.reserved() {
-		h.end(c, "unreserved", false)
+		h.end(c, "unreserved", implied)
 	}
 }

@@ -44,18 +44,21 @@ const maxResizes = 12
 // containerAbsorbed takes the only word in the main log that a container which carried a resize is gone.
 func (h *history) containerAbsorbed(f *fact) {
 	c := h.container(f)
-	c.absorbed = true
-	h.end(c, "", false)
+	h.end(c, "", implied)
+	c.end.absorbed = true
 }
 
 // followResizes looks at the size in a release, which differs from the allocation's if there was a resize.
 // What carries growth is allocated the difference and released with nothing; for shrinking it is the other way round.
-func (h *history) followResizes(c *container, end *ending) {
+func (h *history) followResizes(c *container) {
+	end := &c.end
 	shrinks := c.size != nil && c.size.IsZero() || !c.started() && end.size != nil && isPartial(*end.size)
-	c.ignored = c.ignored || shrinks
+	if shrinks {
+		c.role = weightless
+	}
 	switch {
 	case end.size == nil:
-		if c.absorbed {
+		if end.absorbed {
 			h.out.miss(gapResize, end.at)
 		}
 	case shrinks:
