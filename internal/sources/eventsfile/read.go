@@ -84,20 +84,12 @@ func split(file sources.File, take func(line int, record []byte) error) error {
 	if spansLines.Match(head) {
 		return splitValues(file.Name, buffered, take)
 	}
-	lines := text.NewLines(buffered)
-	for lines.Scan() {
-		line := bytes.TrimSpace(lines.Bytes())
-		if len(line) == 0 {
-			continue
+	return text.NewLines(buffered).Each(file.Name, func(number int, line []byte) error {
+		if line = bytes.TrimSpace(line); len(line) == 0 {
+			return nil
 		}
-		if err := take(lines.Number, line); err != nil {
-			return err
-		}
-	}
-	if err := lines.Err(); err != nil {
-		return fmt.Errorf("%s: %w", file.Name, err)
-	}
-	return nil
+		return take(number, line)
+	})
 }
 
 // splitValues reads arrays and objects in any layout. Unlike lines, they give no place to go on from after bad syntax.

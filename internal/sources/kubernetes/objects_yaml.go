@@ -23,14 +23,9 @@ type yamlStream struct {
 }
 
 func eachYAMLObject(file string, content io.Reader, visit visitor) error {
-	stream, lines := &yamlStream{file: file, visit: visit}, text.NewLines(content)
-	for lines.Scan() {
-		if err := stream.take(lines.Number, lines.Bytes()); err != nil {
-			return err
-		}
-	}
-	if err := lines.Err(); err != nil {
-		return fmt.Errorf("%s: %w", file, err)
+	stream := &yamlStream{file: file, visit: visit}
+	if err := text.NewLines(content).Each(file, stream.take); err != nil {
+		return err
 	}
 	return stream.endDocument()
 }

@@ -103,30 +103,19 @@ func (h Header) Each(file sources.File, w *Writer, visit func(line int, cells []
 	}
 	defer content.Close()
 	lines := text.NewLines(content)
-	for lines.Scan() {
-		var err error
-		switch number, line := lines.Number, lines.Text(); {
-		case number == h.Line:
-		case number < h.Line:
-			err = h.checkTitle(w, number, line)
-		default:
-			cells, fault := h.split(line, lines)
-			if fault != nil {
-				// Where the next row starts is then unknown too, so this one cannot just be left out.
-				return fmt.Errorf("%s:%d: %w", file.Name, number, cmp.Or(lines.Err(), fault))
-			}
-			if slices.ContainsFunc(cells, isFilled) {
-				err = visit(number, cells)
-			}
+	return lines.Each(file.Name, func(number int, line []byte) error {
+		if number < h.Line {
+			return h.checkTitle(w, number, string(line))
 		}
-		if err != nil {
-			return err
+		switch cells, fault := h.split(string(line), lines); {
+		case fault != nil:
+			// Where the next row starts is then unknown too, so this one cannot just be left out.
+			return fmt.Errorf("%s:%d: %w", file.Name, number, cmp.Or(lines.Err(), fault))
+		case number > h.Line && slices.ContainsFunc(cells, isFilled):
+			return visit(number, cells)
 		}
-	}
-	if err := lines.Err(); err != nil {
-		return fmt.Errorf("%s: %w", file.Name, err)
-	}
-	return nil
+		return nil
+	})
 }
 
 // checkTitle keeps data above the header, as in a file that was sorted, from being dropped as a title.

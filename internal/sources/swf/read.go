@@ -50,19 +50,11 @@ func Read(file sources.File, options rows.Options, sink rows.Sink) error {
 	defer content.Close()
 	r := &reader{writer: rows.NewWriter(file.Name, options, "swf", sink), given: options.Origin, queues: map[string]string{}}
 	defer r.writer.Finish()
-	lines := text.NewLines(content)
-	for lines.Scan() {
-		if err := r.readLine(lines.Number, text.Clean(lines.Text())); err != nil {
-			return err
-		}
-	}
-	if err := lines.Err(); err != nil {
-		return fmt.Errorf("%s: %w", file.Name, err)
-	}
-	return nil
+	return text.NewLines(content).Each(file.Name, r.readLine)
 }
 
-func (r *reader) readLine(line int, content string) error {
+func (r *reader) readLine(line int, raw []byte) error {
+	content := text.Clean(string(raw))
 	comment, isComment := strings.CutPrefix(content, ";")
 	if !isComment && content != "" {
 		return r.readJob(line, content)

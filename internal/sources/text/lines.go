@@ -44,6 +44,19 @@ func (l *Lines) Err() error {
 	return err
 }
 
+// Each visits the remaining lines. Its own errors name the file.
+func (l *Lines) Each(file string, visit func(number int, line []byte) error) error {
+	for l.Scan() {
+		if err := visit(l.Number, l.Bytes()); err != nil {
+			return err
+		}
+	}
+	if err := l.Err(); err != nil {
+		return fmt.Errorf("%s: %w", file, err)
+	}
+	return nil
+}
+
 var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
 // Clean gives one form to cells that look the same: no padding or colour codes, plain spaces, composed accents.

@@ -51,21 +51,14 @@ func (o *outbox) post(when moment, eventType events.Type, data events.Data) {
 // settle runs the work that has waited long enough.
 func (o *outbox) settle(now time.Time) {
 	for len(o.held) > 0 && now.Sub(o.held[0].since) > settleTime {
-		o.runNext()
+		run := o.held[0].run
+		o.held[0], o.held = heldWork{}, o.held[1:]
+		run()
 	}
 }
 
-func (o *outbox) drain() {
-	for len(o.held) > 0 {
-		o.runNext()
-	}
-}
-
-func (o *outbox) runNext() {
-	run := o.held[0].run
-	o.held[0], o.held = heldWork{}, o.held[1:]
-	run()
-}
+// drain runs all the work, as if the log's clock had gone on for ever.
+func (o *outbox) drain() { o.settle(time.Unix(1<<40, 0)) }
 
 func (o *outbox) send(when moment, eventType events.Type, data events.Data) {
 	o.deliver(when.at, &events.Event{Type: eventType, Time: when.time, Data: data})

@@ -5,41 +5,29 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 )
 
 // Depending on its version and on the type, a ResourceManager quotes numbers and booleans, writes a list of one
 // as its element, leaves out wrappers, and writes an empty object as "". These types take every form.
-
-func unquote(text []byte) string { return string(bytes.Trim(text, `"`)) }
 
 func isEmpty(text []byte) bool { return string(text) == "null" || string(text) == `""` }
 
 type integer int64
 
 func (i *integer) UnmarshalJSON(text []byte) error {
-	if isEmpty(text) {
-		return nil
-	}
-	value, err := strconv.ParseInt(unquote(text), 10, 64)
-	if err != nil {
+	if !isEmpty(text) && json.Unmarshal(bytes.Trim(text, `"`), (*int64)(i)) != nil {
 		return fmt.Errorf("%.40s is not a whole number", text)
 	}
-	*i = integer(value)
 	return nil
 }
 
 type fraction float64
 
 func (f *fraction) UnmarshalJSON(text []byte) error {
-	if isEmpty(text) || unquote(text) == "NaN" || unquote(text) == "INF" {
-		return nil
-	}
-	value, err := strconv.ParseFloat(unquote(text), 64)
-	if err != nil {
+	undefined := isEmpty(text) || string(text) == `"NaN"` || string(text) == `"INF"`
+	if !undefined && json.Unmarshal(bytes.Trim(text, `"`), (*float64)(f)) != nil {
 		return fmt.Errorf("%.40s is not a number", text)
 	}
-	*f = fraction(value)
 	return nil
 }
 
