@@ -26,20 +26,20 @@ type format struct {
 
 var (
 	eventsFormat = &format{name: "events", read: oneByOne(func(file sources.File, j *job) error {
-		return eventsfile.Read(file, eventsfile.Options{Cluster: j.Cluster, Source: j.Source, Import: j.importID, Dates: j.Dates}, j.collector)
+		return eventsfile.Read(file, eventsfile.Options{Cluster: j.Cluster, Source: j.Source, Import: j.importID, Dates: j.Dates}, j.intake)
 	})}
 	yarnFormat = &format{name: "yarn-log", noisy: true, read: func(ctx context.Context, files []sources.File, j *job) error {
-		return yarnlog.Logs{Held: j.held()}.Read(ctx, files, j.sourceOptions(), j.collector)
+		return yarnlog.Logs{Held: j.held()}.Read(ctx, files, j.sourceOptions(), j.intake)
 	}}
 	sacctFormat = &format{name: "sacct", read: oneByOne(func(file sources.File, j *job) error {
-		return sacct.Read(file, j.Options.Options, sampler{j.collector, &j.slurmJobs})
+		return sacct.Read(file, j.Options.Options, sampler{j.intake, &j.slurmJobs})
 	})}
 	swfFormat = &format{name: "swf", read: oneByOne(func(file sources.File, j *job) error {
-		return swf.Read(file, j.Options.Options, j.collector)
+		return swf.Read(file, j.Options.Options, j.intake)
 	})}
 	kubernetesFormat = &format{name: "kubernetes", read: readKubernetes}
 	tableFormat      = &format{name: "table", read: oneByOne(func(file sources.File, j *job) error {
-		return table.Read(file, j.Options.Options, j.Table, j.collector)
+		return table.Read(file, j.Options.Options, j.Table, j.intake)
 	})}
 
 	formats = []*format{eventsFormat, yarnFormat, sacctFormat, swfFormat, kubernetesFormat, tableFormat}
@@ -116,7 +116,7 @@ func (j *job) sourceOptions() sources.Options {
 
 // readKubernetes needs what the ledger holds, since a dump ends a pod by not listing it.
 func readKubernetes(ctx context.Context, files []sources.File, j *job) error {
-	return kubernetes.Dumps{Conversion: j.Kubernetes, Held: j.held()}.Read(ctx, files, j.sourceOptions(), j.collector)
+	return kubernetes.Dumps{Conversion: j.Kubernetes, Held: j.held()}.Read(ctx, files, j.sourceOptions(), j.intake)
 }
 
 // held returns nil if there is no ledger to ask.

@@ -42,7 +42,7 @@ type Options struct {
 // job is one run.
 type job struct {
 	Options
-	*collector
+	*intake
 	ledger   *client.Client // nil if there is none to ask
 	progress progress
 	summary  Summary
@@ -57,14 +57,14 @@ func newJob(importID string, options Options) *job {
 		j.progress.clear()
 		options.Note(message)
 	}
-	j.collector = newCollector(importID, &j.Options)
+	j.intake = newIntake(importID, &j.Options)
 	j.summary = Summary{DryRun: options.DryRun, Files: []File{}, Rows: []report.Import{}}
 	return j
 }
 
 func (j *job) close() {
 	j.progress.end()
-	j.collector.close()
+	j.intake.close()
 }
 
 // Run imports the files, where "-" is standard input, and returns once their events are in the reports.
@@ -89,7 +89,7 @@ func Run(ctx context.Context, ledger *client.Client, paths []string, options Opt
 	if err != nil {
 		return nil, err
 	}
-	overlaps := mayBeKnown(status, j.collector)
+	overlaps := mayBeKnown(status, j.intake)
 	if overlaps {
 		if err := j.checkZone(ctx); err != nil {
 			return nil, err
@@ -102,7 +102,7 @@ func Run(ctx context.Context, ledger *client.Client, paths []string, options Opt
 }
 
 func (j *job) rehearse(ctx context.Context, sequence int64) error {
-	_, unknown, err := findKnown(ctx, j.ledger, j.collector, &j.progress)
+	_, unknown, err := findKnown(ctx, j.ledger, j.intake, &j.progress)
 	j.summary.Sequence = sequence
 	j.summary.setNew(unknown)
 	return err
@@ -110,7 +110,7 @@ func (j *job) rehearse(ctx context.Context, sequence int64) error {
 
 func (j *job) record(ctx context.Context, skipKnown bool) error {
 	j.summary.Import = j.importID
-	accepted, err := send(ctx, j.ledger, j.collector, skipKnown, &j.progress)
+	accepted, err := send(ctx, j.ledger, j.intake, skipKnown, &j.progress)
 	if err != nil {
 		j.note(fmt.Sprintf("import %s stopped after %d new events were acknowledged; run it again to send the rest", j.importID, accepted))
 		return err

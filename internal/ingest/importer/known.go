@@ -11,14 +11,14 @@ import (
 )
 
 // mayBeKnown is false if the ledger has never heard from the input's sources about its clusters, as in a first import.
-func mayBeKnown(status *report.Status, c *collector) bool {
+func mayBeKnown(status *report.Status, c *intake) bool {
 	return slices.ContainsFunc(status.Clusters, func(cluster report.ClusterStatus) bool {
 		return slices.ContainsFunc(cluster.Sources, func(s report.SourceStatus) bool { return c.origins[origin{cluster.Cluster, s.Source}] })
 	})
 }
 
 // findKnown asks which records the ledger already has, and counts the others. It writes nothing.
-func findKnown(ctx context.Context, server *client.Client, c *collector, bar *progress) (known *bitset, unknown int64, err error) {
+func findKnown(ctx context.Context, server *client.Client, c *intake, bar *progress) (known *bitset, unknown int64, err error) {
 	bar.begin("checking", c.count(), false)
 	known = new(bitset)
 	stories := map[identity]story{}
@@ -52,7 +52,7 @@ type step struct {
 }
 
 // storyOf returns no event if the record is in no story.
-func (c *collector) storyOf(record []byte) (identity, *events.Event) {
+func (c *intake) storyOf(record []byte) (identity, *events.Event) {
 	if len(c.voided) == 0 {
 		return identity{}, nil
 	}

@@ -16,7 +16,7 @@ const (
 )
 
 // inBatches hands the records that are not skipped to take, in order. The next batch is read while take has one.
-func inBatches(ctx context.Context, c *collector, skip *bitset, take func(context.Context, [][]byte) error) error {
+func inBatches(ctx context.Context, c *intake, skip *bitset, take func(context.Context, [][]byte) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	batches := make(chan [][]byte)
 	group.Go(func() error {
@@ -64,7 +64,7 @@ func inBatches(ctx context.Context, c *collector, skip *bitset, take func(contex
 }
 
 // send returns how many events the ledger took. One request is under way at a time, which keeps the order.
-func send(ctx context.Context, ledger *client.Client, c *collector, skipKnown bool, bar *progress) (accepted int64, err error) {
+func send(ctx context.Context, ledger *client.Client, c *intake, skipKnown bool, bar *progress) (accepted int64, err error) {
 	options, known := report.SendOptions{SkipKnown: skipKnown}, new(bitset)
 	if len(c.voided) > 0 {
 		// While the input's own voids are under way, the server's idea of what stands is out of date.

@@ -18,8 +18,8 @@ import (
 // maxTies bounds the memory spent on finding repeats among the events of one instant. The ledger ignores any that get by.
 const maxTies = 1 << 17
 
-// collector is every reader's sink. It judges each event as the server would, and spools it.
-type collector struct {
+// intake is every reader's sink. It judges each event as the server would, and spools it.
+type intake struct {
 	importID    string
 	now         time.Time
 	skipInvalid bool
@@ -41,21 +41,21 @@ type identity struct{ cluster, source, id string }
 // origin is who reports on which cluster.
 type origin struct{ cluster, source string }
 
-func newCollector(importID string, options *Options) *collector {
-	return &collector{
+func newIntake(importID string, options *Options) *intake {
+	return &intake{
 		importID: importID, now: time.Now(), skipInvalid: options.SkipInvalid, note: options.Note,
 		sorted: spool{limit: runBytes}, verbatim: spool{limit: runBytes}, claims: spool{limit: runBytes / 4},
 		voided: map[identity]bool{}, origins: map[origin]bool{},
 	}
 }
 
-func (c *collector) close() {
+func (c *intake) close() {
 	c.sorted.close()
 	c.verbatim.close()
 	c.claims.close()
 }
 
-func (c *collector) Note(message string) { c.note(message) }
+func (c *intake) Note(message string) { c.note(message) }
 
 // lineError is a line that stops the import. It says all that there is to say, whatever a reader wraps it in.
 type lineError struct {
@@ -66,7 +66,7 @@ type lineError struct {
 
 func (e *lineError) Error() string { return fmt.Sprintf("%s: %v%s", e.at, e.cause, e.advice) }
 
-func (c *collector) Invalid(at sources.Position, cause error) error {
+func (c *intake) Invalid(at sources.Position, cause error) error {
 	if _, unsettled := errors.AsType[*text.UnsettledError](cause); unsettled {
 		return &lineError{at, cause, ""}
 	}
@@ -78,7 +78,7 @@ func (c *collector) Invalid(at sources.Position, cause error) error {
 	return nil
 }
 
-func (c *collector) Event(at sources.Position, event *events.Event) error {
+func (c *intake) Event(at sources.Position, event *events.Event) error {
 	own := *event
 	own.Import = c.importID
 	record, err := events.Encode(&own)
@@ -88,12 +88,12 @@ func (c *collector) Event(at sources.Position, event *events.Event) error {
 	return c.Ranked(&own, record, rows.RankOther)
 }
 
-func (c *collector) Ranked(event *events.Event, record []byte, rank rows.Rank) error {
+func (c *intake) Ranked(event *events.Event, record []byte, rank rows.Rank) error {
 	c.observe(event)
 	return c.sorted.add(event.Time.UnixMilli(), uint8(rank), record)
 }
 
-func (c *collector) Record(at sources.Position, event *events.Event, record []byte) error {
+func (c *intake) Record(at sources.Position, event *events.Event, record []byte) error {
 	if err := event.CheckRecordedAt(c.now); err != nil {
 		return c.Invalid(at, err)
 	}
@@ -101,7 +101,7 @@ func (c *collector) Record(at sources.Position, event *events.Event, record []by
 	return c.verbatim.add(0, 0, record)
 }
 
-func (c *collector) observe(event *events.Event) {
+func (c *intake) observe(event *events.Event) {
 	c.origins[origin{event.Cluster, event.Source}] = true
 	if event.Type == events.EventVoided {
 		c.voided[identity{event.Cluster, event.Data.Source, event.Data.ID}] = true
@@ -115,14 +115,14 @@ func (c *collector) observe(event *events.Event) {
 	}
 }
 
-func (c *collector) Claim(at sources.Position, subject, claim, advice string) error {
+func (c *intake) Claim(at sources.Position, subject, claim, advice string) error {
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(subject))
 	return c.claims.add(int64(hash.Sum64()), 0, []byte(strings.Join([]string{subject, claim, at.String(), advice}, "\xff")))
 }
 
 // checkClaims finds rows that contradict each other. Neither can be left out, since either may be the right one.
-func (c *collector) checkClaims() error {
+func (c *intake) checkClaims() error {
 	var key int64
 	earlier := map[string][]string{} // by subject, among those of one key
 	return c.claims.each(func(e entry) error {
@@ -141,11 +141,11 @@ func (c *collector) checkClaims() error {
 	})
 }
 
-func (c *collector) count() int64 { return c.sorted.count + c.verbatim.count }
+func (c *intake) count() int64 { return c.sorted.count + c.verbatim.count }
 
 // each visits the records in the order of sending, less the repeats that overlapping files give.
 // Events files come last, since their voids may name events of the others.
-func (c *collector) each(visit func(record []byte) error) error {
+func (c *intake) each(visit func(record []byte) error) error {
 	var instant int64
 	seen := map[[16]byte]struct{}{}
 	err := c.sorted.each(func(e entry) error {
