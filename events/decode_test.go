@@ -174,6 +174,7 @@ func checkRoundTrip(t *testing.T, event *events.Event, size int) {
 		t.Fatalf("Encode gives %q, %v", encoded, err)
 	}
 	again := decode(t, string(encoded))
+	again.Needs = event.Needs // Encode writes the oldest form that it can.
 	compact := cmp.Transformer("compact", func(value json.RawMessage) string {
 		var text bytes.Buffer
 		_ = json.Compact(&text, value) // Decode accepted it.

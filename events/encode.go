@@ -1,11 +1,16 @@
 package events
 
 import (
+	"fmt"
 	"maps"
+	"reflect"
 	"slices"
-	"strconv"
+	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/allocledger/allocledger/resources"
 )
 
 const timeLayout = "2006-01-02T15:04:05.000Z07:00"
@@ -14,54 +19,64 @@ const timeLayout = "2006-01-02T15:04:05.000Z07:00"
 func Encode(e *Event) ([]byte, error) {
 	record := append(make(object, 0, 384), '{').
 		text("specversion", "1.0").text("id", e.ID).text("source", e.Source).text("subject", e.Cluster).
-		text("type", string(e.Type)).text("time", e.Time.UTC().Format(timeLayout)).textIfAny("import", e.Import)
+		text("type", string(e.Type)).key("time").instant(e.Time)
+	if e.Import != "" {
+		record = record.text("import", e.Import)
+	}
 	if e.Inferred {
-		record = record.boolean("inferred", &e.Inferred)
+		record = append(record.key("inferred"), "true"...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Extensions)) {
 		value := jsontext.Value(e.Extensions[name]).Clone()
 		_ = value.Compact() // Decode says what is wrong with it, if anything.
 		record = append(record.key(name), value...)
 	}
-	encoded := append(e.Data.appendJSON(record.key("data")), '}')
-	if _, err := Decode(encoded); err != nil {
+	record = append(record.key("data").data(e), '}')
+	decoded, err := Decode(record)
+	if err != nil {
 		return nil, err
 	}
-	return encoded, nil
+	if e.Fact != nil && reflect.TypeOf(e.Fact) != reflect.TypeOf(decoded.Fact) {
+		return nil, fmt.Errorf("data: %s takes no %T", e.Type, e.Fact)
+	}
+	return record, nil
 }
 
-func (d *Data) appendJSON(text []byte) []byte {
-	data := append(object(text), '{').
-		textIfAny("container", d.Container).textIfAny("name", d.Name).textIfAny("node", d.Node).
-		optional("label", d.Label).optional("app", d.App).optional("user", d.User).optional("queue", d.Queue)
-	if d.Tags != nil {
-		data = append(data.key("tags"), '{')
-		for _, name := range slices.Sorted(maps.Keys(d.Tags)) {
-			data = data.text(name, d.Tags[name])
-		}
-		data = append(data, '}')
+// writtenFields has the order in which Data is written. Ids are derived from that text, so it may not change.
+var writtenFields = func() (fields []field[Event]) {
+	for name := range strings.FieldsSeq("container name node label app user queue tags resources share active exclusive calculator source id reason") {
+		fields = append(fields, dataFields[find(dataFields, everyField, name)])
 	}
-	if d.Resources != nil {
-		amounts, _ := d.Resources.MarshalJSON() // Nothing is no JSON, which Decode refuses.
-		data = append(data.key("resources"), amounts...)
-	}
-	if d.Share != "" {
-		data = append(data.key("share"), d.Share...)
-	}
-	data = data.boolean("active", d.Active).boolean("exclusive", d.Exclusive).textIfAny("calculator", d.Calculator).
-		textIfAny("source", d.Source).textIfAny("id", d.ID).textIfAny("reason", d.Reason)
-	return append(data, '}')
-}
+	return fields
+}()
 
-// object is JSON text that ends inside an open object.
+// object is JSON text that ends inside an open object or array.
 type object []byte
 
-func (o object) key(name string) object {
-	if o[len(o)-1] != '{' {
-		o = append(o, ',')
+func (o object) data(e *Event) object {
+	o = append(o, '{')
+	if d := byType[e.Type]; d != nil {
+		o = writeFields(o, d.fields[len(dataFields):], e)
 	}
-	return append(o.quote(name), ':')
+	return append(writeFields(o, writtenFields, e), '}')
 }
+
+func writeFields[T any](o object, fields []field[T], from *T) object {
+	for i := range fields {
+		o = fields[i].write(o, from)
+	}
+	return o
+}
+
+// next makes way for another member or item.
+func (o object) next() object {
+	if last := o[len(o)-1]; last == '{' || last == '[' {
+		return o
+	}
+	return append(o, ',')
+}
+
+func (o object) key(name string) object { return append(o.next().quote(name), ':') }
 
 // quote keeps invalid UTF-8 invalid, so that Decode refuses it and no name is silently altered.
 func (o object) quote(text string) object {
@@ -74,23 +89,11 @@ func (o object) quote(text string) object {
 
 func (o object) text(name, value string) object { return o.key(name).quote(value) }
 
-func (o object) textIfAny(name, value string) object {
-	if value == "" {
-		return o
-	}
-	return o.text(name, value)
+func (o object) instant(at time.Time) object {
+	return append(at.UTC().AppendFormat(append(o, '"'), timeLayout), '"')
 }
 
-func (o object) optional(name string, value *string) object {
-	if value == nil {
-		return o
-	}
-	return o.text(name, *value)
-}
-
-func (o object) boolean(name string, value *bool) object {
-	if value == nil {
-		return o
-	}
-	return strconv.AppendBool(o.key(name), *value)
+func (o object) amounts(size *resources.Resources) object {
+	text, _ := size.MarshalJSON() // Nothing is no JSON, which Decode refuses.
+	return append(o, text...)
 }

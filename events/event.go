@@ -11,27 +11,6 @@ import (
 	"github.com/allocledger/allocledger/resources"
 )
 
-// Type says what an event does.
-type Type string
-
-// The event types.
-const (
-	NodeAdded          Type = "node.added"
-	NodeUpdated        Type = "node.updated"
-	NodeRemoved        Type = "node.removed"
-	ContainerRequested Type = "container.requested"
-	ContainerReserved  Type = "container.reserved"
-	ContainerAllocated Type = "container.allocated"
-	ContainerUpdated   Type = "container.updated"
-	ContainerReleased  Type = "container.released"
-	ResourcesAdded     Type = "resources.added"
-	ResourcesRemoved   Type = "resources.removed"
-	LabelConfigured    Type = "label.configured"
-	QueueConfigured    Type = "queue.configured"
-	ClusterConfigured  Type = "cluster.configured"
-	EventVoided        Type = "event.voided"
-)
-
 // The values of Data.Calculator.
 const (
 	CalculatorDominant = "dominant"
@@ -52,15 +31,18 @@ type Event struct {
 	Type    Type
 	Time    time.Time // when it happened; kept to the millisecond
 	Data    Data
+	Fact    Fact // the rest of the data, for a type that posts nothing
 
 	Import   string // the run that sent the event, if any
 	Inferred bool   // Time is a guess
 
 	// Extensions holds every other attribute. They are kept and ignored.
 	Extensions map[string]json.RawMessage
+	// Needs is set by Decode where the first rules would refuse the record: the oldest that accept it.
+	Needs Rules
 }
 
-// Data holds the fields of every type. A nil pointer or map is a field that was not given,
+// Data holds the fields of the types that make the books. A nil pointer or map is a field that was not given,
 // which differs from one given as empty.
 type Data struct {
 	Node      string
@@ -86,7 +68,7 @@ type Data struct {
 
 // SameContent reports whether two decoded events have the same type, time and data.
 func SameContent(a, b *Event) bool {
-	return a.Type == b.Type && a.Time.Equal(b.Time) && bytes.Equal(a.Data.appendJSON(nil), b.Data.appendJSON(nil))
+	return a.Type == b.Type && a.Time.Equal(b.Time) && bytes.Equal(object(nil).data(a), object(nil).data(b))
 }
 
 // NormalizeLabel trims a label's name and turns the spellings of the default label into "".

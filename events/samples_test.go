@@ -101,7 +101,8 @@ func envelopeSamples() []sample {
 		{record("id", "1"), "id: must be a string"},
 		{record("inferred", `"true"`), "inferred: must be true or false"},
 		{record("data", "[]"), "data: must be an object"},
-		{record("x", "null"), "x: " + notNull},
+		{record("x", "null", "import", "null", "inferred", "null"), valid},
+		{record(`x\u0000`, "null"), `"x\x00": ` + noNUL},
 		{record("x", `{"a":[null]}`), "x: " + notNull},
 		{record("x", `["\u0000"]`), "x: " + noNUL},
 		{record("x", `{"\u0000":1}`), "x: " + noNUL},
@@ -109,7 +110,7 @@ func envelopeSamples() []sample {
 		{typed("node.exploded", ""), fmt.Sprintf(`type: "node.exploded" is unknown; the types are %v`, events.Types())},
 	}
 	for _, name := range []string{"specversion", "id", "source", "subject", "type", "time", "data"} {
-		samples = append(samples, sample{record(name, ""), name + ": is required"}, sample{record(name, "null"), name + ": " + notNull})
+		samples = append(samples, sample{record(name, ""), name + ": is required"}, sample{record(name, "null"), name + ": is required"})
 	}
 	return samples
 }
@@ -162,7 +163,10 @@ func textSamples() (samples []sample) {
 		}
 		samples = append(samples, empty, sample{f.with(quoted("a", 512)), valid}, sample{f.with(quoted(`\u0061`, 512)), valid},
 			sample{f.with(quoted("a", 513)), f.path + ": " + tooLong}, sample{f.with(`"a\u0000"`), f.path + ": " + noNUL},
-			sample{f.with("null"), f.path + ": " + notNull}, sample{f.with("1"), f.path + ": must be a string"})
+			sample{f.with("1"), f.path + ": must be a string"})
+		if strings.HasPrefix(f.path, "data.") {
+			samples = append(samples, sample{f.with("null"), f.path + ": " + notNull})
+		}
 	}
 	return samples
 }

@@ -2,6 +2,7 @@ package events_test
 
 import (
 	"bytes"
+	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 var compileSchema = sync.OnceValues(func() (*jsonschema.Schema, error) {
@@ -37,6 +39,17 @@ func validate(t *testing.T, text string) error {
 		return err
 	}
 	return schema.Validate(instance)
+}
+
+var update = flag.Bool("update", false, "write schema.json afresh")
+
+func TestSchemaFileIsThatOfTheDefinitions(t *testing.T) {
+	if *update {
+		must.OK(t, os.WriteFile("schema.json", events.Schema(), 0o644))
+	}
+	if !bytes.Equal(must.Get(os.ReadFile("schema.json"))(t), events.Schema()) {
+		t.Error("schema.json is out of date; run go test ./events -update")
+	}
 }
 
 func TestSchemaAgreesWithDecode(t *testing.T) {

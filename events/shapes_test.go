@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"testing"
 
 	"github.com/allocledger/allocledger/events"
 )
@@ -78,11 +77,5 @@ func holderSamples(eventType events.Type) []sample {
 		{withFields(eventType, "resources"), either},
 		{withFields(eventType, "resources", "node", "container"), either},
 		{withFields(eventType, "resources", "node", "name"), "data.name: only a container has a name"},
-	}
-}
-
-func TestTypes(t *testing.T) {
-	if got, want := events.Types(), slices.Sorted(maps.Keys(contract)); !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -18,9 +19,10 @@ import (
 )
 
 var (
-	errEmpty = errors.New("must not be empty")
-	errNull  = errors.New("must not be null; leave the field out instead")
-	errNUL   = errors.New("must not contain a NUL")
+	errEmpty    = errors.New("must not be empty")
+	errNull     = errors.New("must not be null; leave the field out instead")
+	errRequired = errors.New("is required")
+	errNUL      = errors.New("must not contain a NUL")
 )
 
 // reader reads typed JSON values. Its errors leave it to the caller to name the field.
@@ -92,8 +94,7 @@ func (r *reader) text(maxBytes int) (string, error) {
 	return text, cmp.Or(err, checkText(text, maxBytes))
 }
 
-// ownName reads a name that few other events have.
-func (r *reader) ownName() (string, error) {
+func (r *reader) rareName() (string, error) {
 	text, err := r.unquoted()
 	name := string(text)
 	return name, cmp.Or(err, checkName(name))
@@ -102,6 +103,11 @@ func (r *reader) ownName() (string, error) {
 func (r *reader) name() (string, error) {
 	name, err := r.shared()
 	return name, cmp.Or(err, checkName(name))
+}
+
+func (r *reader) label() (string, error) {
+	text, err := r.text(maxNameBytes)
+	return NormalizeLabel(text), err
 }
 
 func checkName(name string) error {
@@ -133,19 +139,9 @@ func (r *reader) resources() (*resources.Resources, error) {
 	return &size, err
 }
 
-func (r *reader) optionalText() (*string, error) {
-	text, err := r.text(maxNameBytes)
-	return &text, err
-}
-
 func (r *reader) boolean() (bool, error) {
 	token, err := r.token("true or false", 't', 'f')
 	return err == nil && token.Bool(), err
-}
-
-func (r *reader) optionalBoolean() (*bool, error) {
-	value, err := r.boolean()
-	return &value, err
 }
 
 // The time package accepts more than RFC 3339 does, such as a comma before the fraction.
@@ -181,6 +177,19 @@ func (r *reader) instant() (time.Time, error) {
 	return instant, nil
 }
 
+func (r *reader) count() (int64, error) {
+	const want = "a whole number from 0 to 2^63-1"
+	token, err := r.token(want, '0')
+	if err != nil {
+		return 0, err
+	}
+	count, err := strconv.ParseInt(token.String(), 10, 64)
+	if err != nil || count < 0 {
+		return 0, wrongKind('0', want)
+	}
+	return count, nil
+}
+
 func (r *reader) share() (json.Number, error) {
 	token, err := r.token("a number from 0 to 1", '0')
 	if err != nil {
@@ -213,24 +222,6 @@ func (r *reader) members(read func(name string) error) error {
 	}
 	_, err := r.ReadToken() // Anything but the closing brace is an error.
 	return err
-}
-
-func (r *reader) tags() (map[string]string, error) {
-	tags := map[string]string{}
-	err := r.members(func(name string) (err error) {
-		if name == "" {
-			return errors.New("a tag's name must not be empty")
-		}
-		if err := checkText(name, maxNameBytes); err != nil {
-			return fmt.Errorf("the tag's name %w", err)
-		}
-		tags[name], err = r.text(maxNameBytes)
-		return err
-	})
-	if len(tags) > maxTags {
-		return nil, fmt.Errorf("has %d tags, over the limit of %d", len(tags), maxTags)
-	}
-	return tags, err
 }
 
 // extension reads a value of any type that has no null or NUL in it and is not nested too deeply.

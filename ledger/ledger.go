@@ -20,6 +20,7 @@ type Record struct {
 	Cluster    string
 	Event      *events.Event // nil if the record was refused; never changed after Apply has seen it
 	Refusal    string
+	Rules      events.Rules // those that the records before it adopted; zero is as the first
 }
 
 // Entry is an event and its place in the log.
@@ -132,16 +133,20 @@ type step struct {
 
 func (s *step) run() error {
 	if s.Event == nil {
-		s.Outcome = Refused
-		s.raise(Anomaly{Kind: Rejected, Time: s.RecordedAt, Cause: Cause{Sequence: s.Sequence}, Reason: s.Refusal})
+		s.refuse(s.Refusal)
 		return nil
 	}
-	s.Outcome = s.admit(s.nextIdentity())
-	var target *identity
-	if s.Event.Type == events.EventVoided {
+	var own, target *identity
+	if own = s.nextIdentity(); s.Event.Type == events.EventVoided {
 		target = s.nextIdentity()
 	}
-	if s.Outcome != Applied {
+	if s.Event.Type == events.RulesAdopted {
+		if s.Outcome = Duplicate; s.Rules.After(s.Event) > s.Rules {
+			s.Outcome = Applied
+		}
+		return nil
+	}
+	if s.Outcome = s.admit(own); s.Outcome != Applied {
 		return nil
 	}
 	if target == nil {
@@ -154,17 +159,25 @@ func (s *step) run() error {
 	return s.amend(edit{Entry: s.Voided, remove: true})
 }
 
+// refuse may also be the end of a valid event that the books cannot take. It must come before admit.
+func (s *step) refuse(reason string) {
+	s.Outcome = Refused
+	s.raise(Anomaly{Kind: Rejected, Time: s.RecordedAt, Cause: Cause{Sequence: s.Sequence}, Reason: reason})
+}
+
 func (s *step) entry() Entry { return Entry{s.Sequence, s.Event} }
 
 // amend changes the standing events by one, and posts the difference.
 func (s *step) amend(change edit) (err error) {
-	switch data := &change.Event.Data; {
-	case data.Container != "":
+	switch change.Event.About() {
+	case events.AboutContainer:
 		err = s.amendContainer(change)
-	case data.Node != "":
+	case events.AboutNode:
 		err = s.amendNode(change)
-	case change.Event.Type == events.ClusterConfigured:
+	case events.AboutCalculator:
 		err = s.amendCalculator(change)
+	default:
+		return nil
 	}
 	if err != nil {
 		return err

@@ -31,6 +31,7 @@ var comparedTables = []comparedTable{
 	{"app_rollups", "app, account, book, resource"},
 	{"anomalies", "id"},
 	{"settings", "sequence"},
+	{"facts", "sequence"},
 	{"containers", "id"},
 	{"apps", "id"},
 	{"nodes", "id"},

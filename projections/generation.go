@@ -7,6 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/migrations"
 )
 
@@ -37,13 +39,29 @@ func install(ctx context.Context, tx pgx.Tx) error {
 	if err := tx.QueryRow(ctx, `SELECT generation FROM `+pointerTable).Scan(&current); err != nil {
 		return err
 	}
-	if err := migrations.Books.Up(ctx, tx, current.schema()); err != nil {
+	if err := current.migrate(ctx, tx); err != nil {
 		return err
 	}
 	if err := current.publishIfChanged(ctx, tx); err != nil {
 		return err
 	}
 	return grantReader(ctx, tx)
+}
+
+// migrate also gives the journal's two enums the words that they lack, so that a new type or outcome needs no migration.
+func (g generation) migrate(ctx context.Context, tx pgx.Tx) error {
+	if err := migrations.Books.Up(ctx, tx, g.schema()); err != nil {
+		return err
+	}
+	var script string
+	for _, name := range events.Types() {
+		script += `ALTER TYPE event_type ADD VALUE IF NOT EXISTS '` + string(name) + `';`
+	}
+	for _, name := range ledger.Outcomes() {
+		script += `ALTER TYPE outcome ADD VALUE IF NOT EXISTS '` + string(name) + `';`
+	}
+	_, err := tx.Exec(ctx, script)
+	return err
 }
 
 func lockSchemas(ctx context.Context, tx pgx.Tx) error {
@@ -130,7 +148,7 @@ func createGeneration(ctx context.Context, conn *pgx.Conn) (fresh generation, er
 		if err != nil {
 			return err
 		}
-		return migrations.Books.Up(ctx, tx, fresh.schema())
+		return fresh.migrate(ctx, tx)
 	})
 	return fresh, err
 }

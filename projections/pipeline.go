@@ -115,7 +115,7 @@ func (p *pipeline) fetch(ctx context.Context, at tables.Checkpoint, until int64,
 			for len(records) > 0 && records[0].Offset < until &&
 				len(next.records) < min(stretchRecords, p.batchRecords) && next.bytes < stretchBytes {
 				if entry, counts := at.Append(records[0]); counts {
-					next.records, next.bytes = append(next.records, tables.Judge(entry)), next.bytes+len(entry.Bytes)
+					next.records, next.bytes = append(next.records, at.Judge(entry)), next.bytes+len(entry.Bytes)
 				}
 				records = records[1:]
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/projections/internal/tables"
@@ -41,6 +42,9 @@ type Projector struct {
 	Committed func(Commit)
 
 	stalls atomic.Int64 // how often the watch has ended a session since the books last moved
+
+	adopting sync.Mutex
+	adopted  events.Rules // by this projector, though the books may not show it yet
 
 	mutex     sync.Mutex
 	health    Health
@@ -83,6 +87,7 @@ func (p *Projector) Run(ctx context.Context) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	watching.Go(func() { p.watch(ctx) })
+	watching.Go(func() { p.replayMisjudged(ctx) })
 	var pause time.Duration
 	var logged string
 	for sleep(ctx, pause) == nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/projections/internal/tables"
 )
 
@@ -101,6 +102,7 @@ type Snapshot struct {
 	NextOffset int64
 	RecordedAt time.Time
 	HeadHash   string
+	Rules      events.Rules
 
 	checkpoint tables.Checkpoint
 	generation generation
@@ -135,7 +137,7 @@ func takeSnapshot(ctx context.Context, tx pgx.Tx) (*Snapshot, error) {
 	}
 	c, err := tables.ReadCheckpoint(ctx, tx)
 	snapshot.checkpoint, snapshot.Sequence, snapshot.NextOffset = c, c.Sequence, c.NextOffset
-	snapshot.RecordedAt, snapshot.HeadHash = time.UnixMilli(c.RecordedAt).UTC(), c.Hash.String()
+	snapshot.RecordedAt, snapshot.HeadHash, snapshot.Rules = time.UnixMilli(c.RecordedAt).UTC(), c.Hash.String(), c.Rules
 	return snapshot, err
 }
 

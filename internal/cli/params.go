@@ -33,7 +33,7 @@ var paramChoices = map[string][]string{
 	"step":       {"hour", "day", "week", "month"},
 	"state":      {"pending", "reserved", "allocated"},
 	"calculator": {events.CalculatorDominant, events.CalculatorMemory},
-	"type":       eventTypes(),
+	"type":       asStrings(events.Types()),
 	"kind":       asStrings(ledger.Kinds()),
 	"outcome":    asStrings(ledger.Outcomes()),
 }

@@ -1,52 +1,41 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/sources"
+	"github.com/allocledger/allocledger/internal/values/calendar"
 )
-
-func eventTypes() []string { return asStrings(events.Types()) }
 
 func newRecordCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "record TYPE",
 		Short: "Record one event",
-		Long: `Record one event, and return once it is in the reports. The types and their fields ([optional]):
-
-  node.added           --node --resources [--label]
-  node.updated         --node [--resources --label --active]
-  node.removed         --node
-  container.requested  --container --resources [--label --app --user --queue --tag]
-  container.reserved   the same, and [--node]
-  container.allocated  the same, and [--node]
-  container.updated    --container [--resources --label --app --user --queue --tag]
-  container.released   --container [--resources]
-  resources.added      --node or --container, --resources
-  resources.removed    --node or --container, --resources
-  label.configured     --label --exclusive
-  queue.configured     --queue --share [--label]
-  cluster.configured   --calculator
-  event.voided         --voids-source --voids-id --reason (the void command is easier)
-
-Any event may have a --reason, and any container's a --name.`,
+		Long:  "Record one event, and return once it is in the reports. The types and their fields ([optional]):\n" + typesAndFlags(),
 		Example: `  allocledger record node.added --cluster prod --node n1 --resources cpu=32,memory=128Gi
   allocledger record container.allocated --cluster prod --container c1 --node n1 --user u1 --resources cpu=2,memory=4Gi
-  allocledger record container.released --cluster prod --container c1 --time '2026-03-10 03:12' --inferred --reason 'node was reimaged'`,
+  allocledger record container.released --cluster prod --container c1 --time '2026-03-10 03:12' --inferred --reason 'node was reimaged'
+  allocledger record rules.adopted`,
 		Args:      oneArg("an event TYPE"),
-		ValidArgs: eventTypes(),
+		ValidArgs: asStrings(events.Types()),
 	}
 	flags := addEventFlags(cmd)
 	output, connection := addOutputFlag(cmd), addConnectionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		record, err := flags.encode(args[0])
+		record, err := flags.encode(events.Type(args[0]))
 		if err != nil {
-			return usagef("%s", fieldsAsFlags.Replace(err.Error()))
+			return usagef("%s", err)
 		}
 		ledger, err := connection.client()
 		if err != nil {
@@ -73,6 +62,122 @@ type recorded struct {
 	*report.Sent
 }
 
-// fieldsAsFlags rewords an event's faults for someone who typed flags.
-var fieldsAsFlags = strings.NewReplacer(
-	"data.source:", "--voids-source:", "data.id:", "--voids-id:", "data.tags", "--tag", "data.", "--", "data: ", "", "subject:", "--cluster:")
+func typesAndFlags() (text string) {
+	for _, definition := range events.Definitions() {
+		var required, optional string
+		for _, flag := range definition.Flags() {
+			if flag.Required {
+				required += " --" + flag.Name
+			} else {
+				optional += " --" + flag.Name
+			}
+		}
+		text += fmt.Sprintf("\n  %-20s %s\n  %20s%s", definition.Type, definition.Help, "", required)
+		if optional != "" {
+			text += " [" + optional[1:] + "]"
+		}
+	}
+	return text
+}
+
+// eventFlags holds the flags of every type, until the type is known.
+type eventFlags struct {
+	cmd    *cobra.Command
+	event  events.Event
+	time   string
+	zone   *zoneFlag
+	fields []*fieldFlag
+}
+
+type fieldFlag struct {
+	events.Flag
+	values []string
+}
+
+func (f *fieldFlag) Type() string   { return string(f.Form) }
+func (f *fieldFlag) String() string { return "" }
+
+func (f *fieldFlag) Set(value string) error {
+	if on, err := strconv.ParseBool(value); err == nil && f.Form == events.FormSwitch {
+		value = strconv.FormatBool(on)
+	}
+	f.values = append(f.values, value)
+	return nil
+}
+
+func addEventFlags(cmd *cobra.Command) *eventFlags {
+	f := &eventFlags{cmd: cmd}
+	flags, e := cmd.Flags(), &f.event
+	flags.SortFlags = false
+	flags.StringVar(&e.Cluster, "cluster", "", "the cluster's `NAME` (required, but for rules.adopted)")
+	flags.StringVar(&f.time, "time", "now", "the `TIME` at which it happened: RFC 3339, 2026-03-10 03:12, a date or -24h")
+	f.zone = addZoneFlag(cmd, "the IANA `ZONE` of times that are read and shown (default UTC)")
+	flags.BoolVar(&e.Inferred, "inferred", false, "the time is a guess: an inferred release gives way to the true one")
+	flags.StringVar(&e.Source, "source", "cli", "the `NAME` of who reports")
+	flags.StringVar(&e.ID, "id", "", "the event's `ID` (default: derived from its type, time and data)")
+	for _, definition := range events.Definitions() {
+		for _, flag := range definition.Flags() {
+			if slices.ContainsFunc(f.fields, func(other *fieldFlag) bool { return other.Name == flag.Name }) {
+				continue
+			}
+			f.fields = append(f.fields, &fieldFlag{Flag: flag})
+			if added := flags.VarPF(f.fields[len(f.fields)-1], flag.Name, "", flag.Help); flag.Form == events.FormSwitch {
+				added.NoOptDefVal = "true"
+			}
+		}
+	}
+	return f
+}
+
+func (f *eventFlags) encode(eventType events.Type) (record []byte, err error) {
+	e, now := &f.event, time.Now()
+	if e.Type = eventType; eventType.Definition() == nil {
+		return nil, fmt.Errorf("%q is not a type of event; the types are %s", eventType, strings.Join(f.cmd.ValidArgs, ", "))
+	}
+	if err := refuseEmpty(f.cmd, "cluster", "source", "id"); err != nil {
+		return nil, err
+	}
+	if eventType == events.RulesAdopted {
+		latest := events.LatestRules.Adoption(now)
+		e.Cluster, e.Fact = cmp.Or(e.Cluster, latest.Cluster), latest.Fact
+	}
+	if e.Cluster == "" {
+		return nil, errors.New(`required flag "cluster" not set`)
+	}
+	if e.Time, err = calendar.ParseTime(f.time, f.zone.location(), now); err != nil {
+		return nil, fmt.Errorf("--time: %w", err)
+	}
+	for _, field := range f.fields {
+		if err := f.set(field, now); err != nil {
+			return nil, fmt.Errorf("--%s: %w", field.Name, err)
+		}
+	}
+	// An event's faults are reworded for someone who typed flags.
+	rewordings := []string{"data: ", "", "subject:", "--cluster:"}
+	for _, flag := range eventType.Definition().Flags() {
+		rewordings = append(rewordings, "data."+flag.Field+":", "--"+flag.Name+":", "data."+flag.Field+".", "--"+flag.Name+".")
+	}
+	if e.ID == "" {
+		record, err = sources.Encode(e)
+	} else {
+		record, err = events.Encode(e)
+	}
+	if err != nil {
+		return nil, errors.New(strings.NewReplacer(rewordings...).Replace(err.Error()))
+	}
+	return record, nil
+}
+
+func (f *eventFlags) set(field *fieldFlag, now time.Time) error {
+	if len(field.values) == 0 {
+		return nil
+	}
+	if field.Form == events.FormTime {
+		at, err := calendar.ParseTime(field.values[len(field.values)-1], f.zone.location(), now)
+		if err != nil {
+			return err
+		}
+		field.values = []string{at.UTC().Format(time.RFC3339Nano)}
+	}
+	return f.event.Set(field.Name, field.values)
+}

@@ -19,7 +19,7 @@ const (
 // gives it the same id. It returns the event's fault if it is not valid.
 func Identify(event *events.Event) error {
 	content, err := events.Encode(&events.Event{
-		ID: "-", Source: "-", Cluster: "-", Type: event.Type, Time: event.Time, Inferred: event.Inferred, Data: event.Data,
+		ID: "-", Source: "-", Cluster: "-", Type: event.Type, Time: event.Time, Inferred: event.Inferred, Data: event.Data, Fact: event.Fact,
 	})
 	if err == nil {
 		event.ID = idOf(content)

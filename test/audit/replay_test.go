@@ -26,7 +26,7 @@ func TestVerifyNamesEachEditAndRebuildMendsIt(t *testing.T) {
 		{`UPDATE origins SET sender = 'another'`, "sender is another"},
 		{`INSERT INTO postings SELECT * FROM postings LIMIT 1`, "does not follow from the log"},
 		{`UPDATE anomalies SET resolved_sequence = 1`, "anomalies: in the row with id "},
-		{`UPDATE checkpoint SET last_digest = 'x'`, "checkpoint: in the row"},
+		{`UPDATE checkpoint SET last_sha256 = 'x'`, "checkpoint: in the row"},
 	} {
 		s.tamper(edit.sql)
 		found, err := s.ledger.Verify(t.Context(), nil, nil)

@@ -22,7 +22,7 @@ func Clusters(q *Question) ([]report.ClusterStatus, error) {
 	err = q.statement().each(`SELECT cluster, min(first_time) OVER own, max(last_time) OVER own, source, records, sequence, j.time, j.recorded_at
 		FROM (
 			SELECT cluster, source, min(first_time) AS first_time, max(last_time) AS last_time, sum(records) AS records, max(last_sequence) AS sequence
-			FROM origins GROUP BY cluster, source
+			FROM origins WHERE NOT of_facts GROUP BY cluster, source
 		) sources JOIN journal j USING (sequence)
 		WINDOW own AS (PARTITION BY cluster) ORDER BY cluster, source`,
 		[]any{&cluster, &first, &last, &source.Source, &source.Records, &source.Sequence, &at, &recordedAt}, func() error {

@@ -27,7 +27,7 @@ func VoidPage(q *Question, before int64, limit int) ([]report.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.records(where.String() + ` AND j.outcome = 'applied' AND j.type <> 'event.voided' AND ` + q.voidedBy("j.sequence") + ` IS NULL
+	return s.records(where.String() + ` AND j.outcome = 'applied' AND j.type NOT IN ('event.voided', 'rules.adopted') AND ` + q.voidedBy("j.sequence") + ` IS NULL
 		AND j.sequence < ` + number(before) + ` ORDER BY j.sequence DESC LIMIT ` + number(limit))
 }
 

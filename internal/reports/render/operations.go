@@ -19,6 +19,7 @@ func Status(w io.Writer, status *report.Status, zone *time.Location) error {
 	p.fact("Last recorded", p.time(status.RecordedAt))
 	p.fact("Lag", cmp.Or(optional(status.Lag, func(lag int64) string { return Count(lag, "record") }), unknown))
 	p.fact("Projector", Escape(status.Projector))
+	p.fact("Rules", rulesInWords(status.Rules))
 	p.fact("Topics", Escape(joinGiven(", ", status.Topics.Events, status.Topics.Anomalies)))
 	p.fact("Kafka", Escape(status.Kafka))
 	p.fact("Postgres", Escape(status.Postgres))
@@ -33,6 +34,18 @@ func Status(w io.Writer, status *report.Status, zone *time.Location) error {
 		sourcesTable(p, status.Clusters)
 	}
 	return p.flush(w)
+}
+
+func rulesInWords(rules report.Rules) string {
+	switch {
+	case rules.Unknown > 0:
+		return fmt.Sprintf("%d; a record asks for %d, which this server does not know: upgrade it", rules.Log, rules.Unknown)
+	case rules.Log < rules.Program:
+		return fmt.Sprintf("%d, older than the program's %d; the API adopts those when needed, as does `allocledger record rules.adopted`", rules.Log, rules.Program)
+	case rules.Log == 0: // The server is older than versions.
+		return ""
+	}
+	return fmt.Sprint(rules.Log)
 }
 
 func clustersTable(p *page, clusters []report.ClusterStatus) {

@@ -3,6 +3,8 @@ package report
 import (
 	"net/http"
 	"time"
+
+	"github.com/allocledger/allocledger/events"
 )
 
 // SenderHeader is where a client without a token may say who it is. The journal marks such a name as unverified.
@@ -89,8 +91,16 @@ type Status struct {
 	Problems []string        `json:"problems" nullable:"false"`
 	Kafka    string          `json:"kafka,omitempty" doc:"In local mode, the broker's address."`
 	Postgres string          `json:"postgres,omitempty" doc:"In local mode, the database's URL."`
+	Rules    Rules           `json:"rules"`
 	Topics   Topics          `json:"topics"`
 	Clusters []ClusterStatus `json:"clusters" nullable:"false"`
+}
+
+// Rules gives versions of the rules by which records are judged.
+type Rules struct {
+	Log     events.Rules `json:"log" doc:"What the log has adopted."`
+	Program events.Rules `json:"program" doc:"The latest that this instance knows."`
+	Unknown events.Rules `json:"unknown,omitempty" doc:"The newest that a record tried to adopt and this instance does not know."`
 }
 
 // Topics names the ledger's Kafka topics.

@@ -243,3 +243,19 @@ func TestOnlyAdminsLearnWhatIsBehindTheAPI(t *testing.T) {
 	s.as("write").do("POST /v1/events", node("prod", "a")).is(http.StatusOK)
 	s.do("POST /v1/events", node("prod", "a")).is(http.StatusUnauthorized)
 }
+
+func TestOnlyAnAdminOfAllAdoptsRulesByHand(t *testing.T) {
+	s := start(t, withTokens)
+	const envelope = `{"specversion":"1.0","id":"1","source":"s","subject":"prod","time":"2026-03-01T10:00:00Z",`
+	const adoption = envelope + `"type":"rules.adopted","data":{"version":2}}`
+	for _, token := range []string{"write", "prod-admin"} {
+		s.as(token).do("POST /v1/events", adoption).is(http.StatusForbidden, "needs an admin of all clusters")
+	}
+	// Any writer's event brings the rules that it needs.
+	if sent := s.as("prod-write").record(envelope + `"x":null,"type":"node.removed","data":{"node":"n"}}`); sent.Rows[0].Sequence != 2 {
+		t.Errorf("got %+v", sent)
+	}
+	if sent := s.as("admin").record(adoption); sent.Rows[0].Outcome != "duplicate" {
+		t.Errorf("got %+v", sent)
+	}
+}

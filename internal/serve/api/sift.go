@@ -22,14 +22,14 @@ func (c *call) decodeEach(records [][]byte, visit func([]*events.Event) error) e
 		decoded = decoded[:0]
 		for _, record := range chunk {
 			position++
-			event, err := events.Decode(record)
-			if err == nil {
-				err = event.CheckRecordedAt(now)
-			}
+			event, err := events.LatestRules.Judge(record, now)
 			if err != nil && len(records) == 1 {
 				return report.Invalid(err.Error())
 			} else if err != nil {
 				return report.Invalid(fmt.Sprintf("event %d of %d: %v; none was recorded", position, len(records), err))
+			}
+			if event.Type.Definition().Admin && !c.caller.operates() {
+				return forbidden("%s needs an admin of all clusters, which the token %q is not; none was recorded", event.Type, c.caller.Name)
 			}
 			if err := c.caller.checkCluster(event.Cluster); err != nil {
 				return err
@@ -49,6 +49,7 @@ type sifting struct {
 	known  []bool          // for each event, whether it is left out
 	voids  []*events.Event // those that are not left out
 	voided map[recall.Identity]bool
+	needs  events.Rules // the oldest that accept those that are not left out
 }
 
 // sift validates a request's records. Given the books, it also finds those that need no recording.
@@ -72,6 +73,9 @@ func (s *sifting) add(event *events.Event, stands bool) {
 	// What an earlier event of the request voids will no longer stand when its turn comes.
 	known := stands && !s.voided[recall.IdentityOf(event)]
 	s.known = append(s.known, known)
+	if !known && event.Type != events.RulesAdopted {
+		s.needs = max(s.needs, event.Needs)
+	}
 	if !known && event.Type == events.EventVoided {
 		s.voids = append(s.voids, event)
 		s.voided[recall.TargetOf(event)] = true

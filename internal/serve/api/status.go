@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/internal/reports/query"
 	"github.com/allocledger/allocledger/internal/reports/report"
@@ -36,10 +37,15 @@ func (a *API) status(c *call) error {
 		if status.Sequence, status.HeadHash = books.Sequence, books.HeadHash; books.Sequence > 0 {
 			status.RecordedAt = books.RecordedAt
 		}
+		status.Rules.Log, status.Rules.Program = books.Rules, events.LatestRules
 		status.Clusters, err = query.Clusters(q)
 		return books.NextOffset, err
 	})
 	if err != nil {
+		return err
+	}
+	var misjudged events.Rules
+	if misjudged, status.Rules.Unknown, err = a.Store.RefusedAdoptions(c.Context()); err != nil {
 		return err
 	}
 
@@ -48,6 +54,10 @@ func (a *API) status(c *call) error {
 	end, problems := a.probe(ctx)
 	if status.Problems = problems; end >= nextOffset {
 		status.Lag = new(end - nextOffset)
+	}
+	if misjudged > 0 {
+		status.Problems = append(status.Problems, fmt.Sprintf("an older allocledger rejected the log's adoption of rules %d; "+
+			"reports lack what it rejected until the rebuild that mends this has ended", misjudged))
 	}
 	if stray, err := a.Kafka.Events().StrayRecords(ctx); err == nil && stray > 0 {
 		status.Problems = append(status.Problems, fmt.Sprintf("%d RECORDS ARE NOT IN THE BOOKS: they are on partitions that someone added to %s. "+

@@ -75,7 +75,7 @@ func (a *API) voidAll(c *call, targets []report.Record, voided *report.Voided) (
 	if !voided.Done {
 		return 0, nil
 	}
-	offsets, err := a.record(c, voids)
+	offsets, err := a.record(c, voids, events.FirstRules)
 	if err != nil {
 		return 0, err
 	}

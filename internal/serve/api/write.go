@@ -45,7 +45,7 @@ func (a *API) postEvents(c *call) error {
 			unknown = append(unknown, record)
 		}
 	}
-	offsets, err := a.record(c, unknown)
+	offsets, err := a.record(c, unknown, sifted.needs)
 	if err != nil {
 		return err
 	}
@@ -69,18 +69,20 @@ func (a *API) postEvents(c *call) error {
 	return c.answer(status, sent)
 }
 
-// record returns once Kafka has acknowledged the events.
-func (a *API) record(c *call, encoded [][]byte) ([]int64, error) {
-	// The time is taken last, or a request that had waited would change what --known-at says of the time between.
-	shared := journal.NewRecord(nil, c.caller.Name, time.Now().UnixMilli())
-	records := make([]kafkalog.Record, len(encoded))
-	for i, event := range encoded {
-		records[i] = shared
-		records[i].Value = event
-	}
+// record returns once Kafka has acknowledged the events, and before them the adoption of the rules that they need.
+func (a *API) record(c *call, encoded [][]byte, needs events.Rules) (offsets []int64, err error) {
 	ctx, cancel := context.WithTimeout(c.Context(), appendLimit)
 	defer cancel()
-	offsets, err := a.Projector.Append(ctx, records)
+	if err = a.Projector.Adopt(ctx, needs, c.caller.Name); err == nil {
+		// The time is taken last, or a request that had waited would change what --known-at says of the time between.
+		shared := journal.NewRecord(nil, c.caller.Name, time.Now().UnixMilli())
+		records := make([]kafkalog.Record, len(encoded))
+		for i, event := range encoded {
+			records[i] = shared
+			records[i].Value = event
+		}
+		offsets, err = a.Projector.Append(ctx, records)
+	}
 	if err != nil && !errors.Is(err, projections.ErrBrokenLog) {
 		return nil, &outage{"Kafka did not acknowledge the events; some may be recorded, and it is safe to send the same ids again", err}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/log/journal"
 )
 
@@ -14,8 +15,9 @@ import (
 type Checkpoint struct {
 	journal.Head
 	NextOffset int64
-	LastOffset int64  // of the record with the head's sequence
-	LastDigest []byte // the SHA-256 of its bytes
+	LastOffset int64        // of the record with the head's sequence
+	LastDigest []byte       // the SHA-256 of its bytes
+	Rules      events.Rules // by which the next record is judged
 }
 
 // Querier is a connection or a transaction.
@@ -27,9 +29,12 @@ type Querier interface {
 func ReadCheckpoint(ctx context.Context, db Querier) (Checkpoint, error) {
 	var c Checkpoint
 	var hash []byte
-	err := db.QueryRow(ctx, `SELECT sequence, recorded_at, head_hash, next_offset, last_offset, last_digest FROM checkpoint`).
-		Scan(&c.Sequence, &c.RecordedAt, &hash, &c.NextOffset, &c.LastOffset, &c.LastDigest)
+	err := db.QueryRow(ctx, `SELECT sequence, recorded_at, head_hash, next_offset, last_offset, last_sha256, rules FROM checkpoint`).
+		Scan(&c.Sequence, &c.RecordedAt, &hash, &c.NextOffset, &c.LastOffset, &c.LastDigest, &c.Rules)
 	copy(c.Hash[:], hash)
+	if c.Rules > events.LatestRules {
+		return c, fmt.Errorf("the tables were made by a newer program: %w; upgrade it", events.UnknownRulesError(c.Rules))
+	}
 	return c, err
 }
 
@@ -39,9 +44,9 @@ var ErrSuperseded = errors.New("another projector or a rebuild has taken over th
 // moveCheckpoint returns ErrSuperseded unless the checkpoint is where the writer left it.
 func moveCheckpoint(ctx context.Context, tx pgx.Tx, from, to *Checkpoint) error {
 	moved, err := tx.Exec(ctx, `UPDATE checkpoint
-		SET sequence = $2, recorded_at = $3, head_hash = $4, next_offset = $5, last_offset = $6, last_digest = $7
+		SET sequence = $2, recorded_at = $3, head_hash = $4, next_offset = $5, last_offset = $6, last_sha256 = $7, rules = $8
 		WHERE next_offset = $1 AND NOT retired`,
-		from.NextOffset, to.Sequence, to.RecordedAt, to.Hash[:], to.NextOffset, to.LastOffset, to.LastDigest)
+		from.NextOffset, to.Sequence, to.RecordedAt, to.Hash[:], to.NextOffset, to.LastOffset, to.LastDigest, to.Rules)
 	if err != nil {
 		return fmt.Errorf("moving the checkpoint: %w", err)
 	}

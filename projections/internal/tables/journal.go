@@ -23,8 +23,13 @@ func (p *Preparer) useRecord(record *Record, effect *ledger.Effect) recordSlots 
 		if effect.Voided.Event != nil {
 			about = effect.Voided.Event
 		}
-		if slots.container = useName(p.containers, record.Cluster, about.Data.Container); slots.container == noSlot {
+		switch subject := about.About(); subject {
+		case events.AboutContainer:
+			slots.container = useName(p.containers, record.Cluster, about.Data.Container)
+		case events.AboutNode:
 			slots.node = useName(p.nodes, record.Cluster, about.Data.Node)
+		default:
+			origin.ofFacts = subject == events.AboutFact
 		}
 	}
 	slots.origin = p.origins.use(origin)
@@ -67,11 +72,11 @@ func (b *Batch) addRecord(rows *copyRows, record *Record, effect *ledger.Effect,
 	if e := record.Event; e == nil {
 		rows.bigint(record.RecordedAt).null().null().null()
 	} else {
-		rows.bigint(e.Time.UnixMilli()).bigint(record.identity).text(string(e.Type)).textOrNull(e.Data.Name)
+		rows.bigint(e.Time.UnixMilli()).bigintOrNull(record.identity).text(string(e.Type)).textOrNull(e.Data.Name)
 	}
 	b.changes.countOrigin(record, effect, ids.origin.id)
 	if effect.Outcome == ledger.Applied {
-		b.addSetting(record, effect)
+		b.addUnposted(record, effect)
 	}
 	for _, id := range effect.Resolved {
 		b.changes.resolutions = append(b.changes.resolutions, resolution{id, record.Sequence})
@@ -89,23 +94,27 @@ func (t *recordChanges) countOrigin(record *Record, effect *ledger.Effect, origi
 	}
 	change.records++
 	change.lastSequence = record.Sequence
-	if effect.Outcome != ledger.Applied || record.Event.Type == events.EventVoided {
+	if effect.Outcome != ledger.Applied || record.Event.Type == events.EventVoided || record.Event.About() == events.AboutFact {
 		return
 	}
 	at := record.Event.Time.UnixMilli()
 	change.firstTime, change.lastTime = min(change.firstTime, at), max(change.lastTime, at)
 }
 
-func (b *Batch) addSetting(record *Record, effect *ledger.Effect) {
+// addUnposted keeps what an applied event says that no posting does.
+func (b *Batch) addUnposted(record *Record, effect *ledger.Effect) {
 	var kind, label, queue, value string
-	switch data := &record.Event.Data; {
-	case data.Exclusive != nil:
+	switch e, data, about := record.Event, &record.Event.Data, record.Event.About(); {
+	case about == events.AboutFact:
+		b.rows("facts", "sequence, time, cluster, type").row().bigint(record.Sequence).bigint(e.Time.UnixMilli()).text(e.Cluster).text(string(e.Type))
+		return
+	case e.Type == events.LabelConfigured:
 		kind, label, value = "exclusive", *data.Label, strconv.FormatBool(*data.Exclusive)
-	case data.Share != "":
+	case e.Type == events.QueueConfigured:
 		kind, label, queue, value = "share", *data.Label, *data.Queue, string(data.Share)
-	case data.Calculator != "":
+	case about == events.AboutCalculator:
 		kind, value = "calculator", data.Calculator
-	case data.Label != nil && data.Node != "" && data.Container == "" && len(effect.Postings) == 0:
+	case about == events.AboutNode && data.Label != nil && len(effect.Postings) == 0:
 		kind, label = "mention", *data.Label
 	default:
 		return

@@ -71,12 +71,20 @@ func (k accountKey) writeColumns(row *encoder) {
 	row.text(k.cluster).text(k.label).text(k.queue).text(k.user).jsonb(objectOrEmpty(k.tags))
 }
 
-type originKey struct{ cluster, source, importID, sender string }
+type originKey struct {
+	cluster, source, importID, sender string
+	ofFacts                           bool
+}
 
-func (k originKey) parts() []string { return []string{k.cluster, k.source, k.importID, k.sender} }
+func (k originKey) parts() []string {
+	if k.ofFacts {
+		return []string{k.cluster, k.source, k.importID, k.sender, "facts"}
+	}
+	return []string{k.cluster, k.source, k.importID, k.sender}
+}
 
 func (k originKey) writeColumns(row *encoder) {
-	row.text(k.cluster).text(k.source).text(k.importID).text(k.sender)
+	row.text(k.cluster).text(k.source).text(k.importID).text(k.sender).boolean(k.ofFacts)
 }
 
 type sizeKey struct {

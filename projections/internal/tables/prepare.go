@@ -23,21 +23,24 @@ type Record struct {
 	Event   *events.Event // nil if it was refused
 	Refusal string
 
-	identity int64 // the hash
+	rules    events.Rules
+	identity int64 // the hash, or 0 if it has none
 }
 
-// Judge decodes a record.
-func Judge(entry journal.Entry) Record {
-	event, err := events.Decode(entry.Bytes)
-	if err == nil {
-		err = event.CheckRecordedAt(time.UnixMilli(entry.RecordedAt))
-	}
-	if err != nil {
+// Judge decodes the next record by the checkpoint's rules, and moves on to those that it adopts.
+func (c *Checkpoint) Judge(entry journal.Entry) Record {
+	event, err := c.Rules.Judge(entry.Bytes, time.UnixMilli(entry.RecordedAt))
+	record := Record{Entry: entry, Event: event, rules: c.Rules}
+	switch {
+	case err != nil:
 		// A refusal may quote the record, and must still be text that Postgres can hold.
-		refusal := strings.ReplaceAll(strings.ToValidUTF8(err.Error(), "?"), "\x00", `\x00`)
-		return Record{Entry: entry, Cluster: events.ClusterOf(entry.Bytes), Refusal: refusal}
+		record.Cluster, record.Refusal = events.ClusterOf(entry.Bytes), strings.ReplaceAll(strings.ToValidUTF8(err.Error(), "?"), "\x00", `\x00`)
+	case event.Type == events.RulesAdopted:
+		record.Cluster, c.Rules = event.Cluster, c.Rules.After(event)
+	default:
+		record.Cluster, record.identity = event.Cluster, journal.IdentityHash(recall.IdentityOf(event))
 	}
-	return Record{Entry: entry, Cluster: event.Cluster, Event: event, identity: journal.IdentityHash(recall.IdentityOf(event))}
+	return record
 }
 
 // Preparer makes batches. It may run ahead of their writing, but they must be written in order, and if one
@@ -70,7 +73,7 @@ func NewPreparer(ctx context.Context, conn *pgx.Conn) (*Preparer, error) {
 		nodes:      nameDictionary("nodes", math.MaxInt32, (*encoder).integer),
 		accounts:   digestDictionary[accountKey]("accounts", "cluster, label, queue, user_name, tags"),
 		sizes:      digestDictionary[sizeKey]("sizes", "cpu, memory, others"),
-		origins:    digestDictionary[originKey]("origins", "cluster, source, import, sender"),
+		origins:    digestDictionary[originKey]("origins", "cluster, source, import, sender, of_facts"),
 	}
 	p.history = &history{Preparer: p}
 	p.ledger = ledger.Resume(p.history)
@@ -104,7 +107,7 @@ func (p *Preparer) Prepare(ctx context.Context, batch *Batch, records []Record, 
 	input := make([]ledger.Record, len(records))
 	for i := range records {
 		r := &records[i]
-		input[i] = ledger.Record{Sequence: r.Sequence, RecordedAt: r.RecordedAt, Cluster: r.Cluster, Event: r.Event, Refusal: r.Refusal}
+		input[i] = ledger.Record{Sequence: r.Sequence, RecordedAt: r.RecordedAt, Cluster: r.Cluster, Event: r.Event, Refusal: r.Refusal, Rules: r.rules}
 	}
 	p.history.ctx = ctx
 	if len(records) > 0 && batch.Records == 0 {

@@ -1,0 +1,4 @@
+DROP TABLE facts;
+ALTER TABLE origins DROP of_facts;
+ALTER TABLE checkpoint DROP rules;
+ALTER TABLE checkpoint RENAME last_sha256 TO last_digest;
