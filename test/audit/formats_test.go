@@ -115,7 +115,11 @@ func TestEveryStoredFormatOpensWhole(t *testing.T) {
 				must.OK(s, json.Unmarshal(s.readGzip(filepath.Join(sample, "reports.json.gz")), &stored))
 				now := s.reports()
 				for question, want := range stored {
-					if err := stillHas(decode(now[question]), decode(want)); err != nil {
+					got := decode(now[question])
+					if whole, ok := got.(map[string]any); ok {
+						got = whole["rows"] // The first sample has no more.
+					}
+					if err := stillHas(got, decode(want)); err != nil {
 						t.Errorf("%s: %v", question, err)
 					}
 				}

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/jackc/pgx/v5"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -142,45 +141,6 @@ func (s *site) tamper(sql string) {
 	changed, err := conn.Exec(s.Context(), sql)
 	if must.OK(s, err); changed.RowsAffected() == 0 {
 		s.Fatalf("%s changed nothing", sql)
-	}
-}
-
-// reports returns the rows of every report, over all of the past that the tests use, and the head of the chain.
-func (s *site) reports() map[string]string {
-	s.Helper()
-	status := s.status(false)
-	all := map[string]string{"head": fmt.Sprint(status.Sequence, ":", status.HeadHash)}
-	ask := func(spec report.Spec, query string) {
-		text, err := json.MarshalIndent(rows[json.RawMessage](s, spec, query), "", " ")
-		must.OK(s, err)
-		all[spec.Name+"?"+query] = string(text)
-	}
-	const window = "from=2010-01-01&to=2026-06-01"
-	for _, pin := range []string{"", fmt.Sprint("&as-of=", status.Sequence/2)} {
-		ask(report.Usages, window+"&by=cluster,label,queue,user,tag.team"+pin)
-		ask(report.Usages, window+"&by=app,node"+pin)
-		ask(report.Usages, window+"&step=month&tz=Asia/Kolkata"+pin)
-		ask(report.Containers, window+pin)
-		ask(report.Diffs, window+pin)
-		ask(report.Anomalies, "all=true"+pin)
-		ask(report.History, "limit=10000"+pin)
-		ask(report.Imports, pin)
-		for _, cluster := range status.Clusters {
-			middle := cluster.FirstTime.Add(cluster.LastTime.Sub(cluster.FirstTime) / 2)
-			for _, spec := range []report.Spec{report.Labels, report.Nodes, report.Containers, report.Queues, report.Headrooms} {
-				if !cluster.FirstTime.IsZero() {
-					ask(spec, "at="+middle.UTC().Format(time.RFC3339)+pin)
-				}
-			}
-		}
-	}
-	return all
-}
-
-func (s *site) expectReports(want map[string]string) {
-	s.Helper()
-	if diff := cmp.Diff(want, s.reports()); diff != "" {
-		s.Errorf("the reports differ (-before +after):\n%.3000s", diff)
 	}
 }
 
