@@ -25,7 +25,7 @@ type trial struct {
 	excused  bool
 }
 
-// runCases runs an operation's generated cases, and fails if too many fell under a documented difference.
+// runCases runs an operation's generated cases, and counts those that fall under a documented difference.
 func runCases(t *testing.T, java *driver, names []string, operation string, check func(*trial)) {
 	t.Helper()
 	t.Run(operation, func(t *testing.T) {
@@ -38,9 +38,7 @@ func runCases(t *testing.T, java *driver, names []string, operation string, chec
 			}
 		}
 		t.Logf("%d agree, %d differ as documented", *cases-excused, excused)
-		if excused > *cases*2/3 {
-			t.Errorf("only %d of %d cases could be compared", *cases-excused, *cases)
-		}
+		expectExcused(t, excused)
 	})
 }
 

@@ -19,8 +19,8 @@ import (
 )
 
 var (
-	seed  = flag.Uint64("seed", 1, "the seed of the generated cases")
-	cases = flag.Int("cases", 1000, "how many cases to generate for each operation and set of resource types")
+	seed  = flag.Uint64("seed", defaultSeed, "the seed of the generated cases")
+	cases = flag.Int("cases", defaultCases, "how many cases to generate for each operation and set of resource types")
 )
 
 func TestConformance(t *testing.T) {
@@ -45,16 +45,9 @@ func buildDriver(t *testing.T) string {
 	}
 	dir := t.TempDir()
 	classpath := filepath.Join(dir, "*") + string(os.PathListSeparator) + dir
-	run(t, "mvn", "--batch-mode", "--quiet", "--file", "testdata/pom.xml", "dependency:copy", "-DoutputDirectory="+dir)
-	run(t, "javac", "-proc:none", "-cp", classpath, "-sourcepath", "testdata", "-d", dir, "testdata/Driver.java")
+	testenv.Run(t, exec.Command("mvn", "--batch-mode", "--quiet", "--file", "testdata/pom.xml", "dependency:copy", "-DoutputDirectory="+dir)).Succeeds()
+	testenv.Run(t, exec.Command("javac", "-proc:none", "-cp", classpath, "-sourcepath", "testdata", "-d", dir, "testdata/Driver.java")).Succeeds()
 	return classpath
-}
-
-func run(t *testing.T, program string, args ...string) {
-	t.Helper()
-	if output, err := exec.CommandContext(t.Context(), program, args...).CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", program, err, output)
-	}
 }
 
 // driver is a running testdata/Driver.java.
