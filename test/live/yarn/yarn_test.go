@@ -5,16 +5,18 @@ package yarn_test
 
 import (
 	"fmt"
+	"io"
 	"maps"
-	"math"
+	"net/http"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
-	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/sources/yarnrest/yarntest"
 	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/testenv/must"
@@ -31,7 +33,7 @@ func TestLedgerAgreesWithYARN(t *testing.T) {
 		return in.Shell().Start(append(args, "--cluster", in.Cluster)...)
 	}
 	collect := func(in *collecttest.Ledger, args ...string) *testenv.Process {
-		return command(in, append([]string{"collect", "yarn", "--url", yarn.url, "--interval", "2s"}, args...)...)
+		return command(in, append([]string{"collect", "yarn", "--url", yarn.url, "--interval", interval.String()}, args...)...)
 	}
 	follow := func() func() {
 		return collect(&followed, "--follow-log", yarn.logPath(), "--grace", "7s").Kill
@@ -65,7 +67,8 @@ func TestLedgerAgreesWithYARN(t *testing.T) {
 	yarn.label("n3", "spot")
 	yarn.startDriver()
 	killFollower := follow()
-	collect(&polled)
+	pollerMetrics := yarn.freeAddress()
+	collect(&polled, "--metrics-listen", pollerMetrics)
 	agree("0-empty", "[] capacity cpu=4", "[gpu] capacity cpu=4", "[spot] capacity cpu=4")
 
 	yarn.order("start train u1 etl", "run train - 1024 0 -", "run train gpu 2048 1 -",
@@ -92,6 +95,7 @@ func TestLedgerAgreesWithYARN(t *testing.T) {
 	yarn.killManager()
 	yarn.startManager()
 	agree("5-restarted", "gpu=2 memory=4294967296; allocated cpu=1 gpu=1 memory=1073741824; reserved ; pending \n")
+	awaitPoll(t, pollerMetrics) // It has been backing off, and the totals would agree even so.
 	yarn.order("kill serve")
 	agree("6-idle", "gpu=2 memory=4294967296; allocated ;")
 
@@ -113,54 +117,31 @@ func TestLedgerAgreesWithYARN(t *testing.T) {
 	yarn.recordLog()
 	apps := yarn.apps("KILLED")
 	maps.Copy(apps, finished)
-	compareApps(t, apps, &followed, &polled, &imported)
-}
-
-type app struct {
-	ID, Name      string
-	MemorySeconds float64
-}
-
-func (c *cluster) apps(states string) map[string]app {
-	var reply struct{ Apps struct{ App []app } }
-	must.OK(c.t, c.get("apps?states="+states, &reply))
-	byName := map[string]app{}
-	for _, app := range reply.Apps.App {
-		byName[app.Name] = app
-	}
-	return byName
-}
-
-// compareApps checks memory-seconds against YARN's own. Polling alone promises no such thing, so its error is only shown.
-func compareApps(t *testing.T, apps map[string]app, followed, polled, imported *collecttest.Ledger) {
 	if len(apps) != 4 {
 		t.Fatalf("YARN lists %+v", apps)
 	}
-	for _, in := range []*collecttest.Ledger{followed, polled, imported} {
-		in.WantNoAnomalies()
-		usage := usageByApp(in)
-		for _, app := range apps {
-			off := usage[app.ID]/app.MemorySeconds - 1
-			t.Logf("%s, %s: %.3f MiB-seconds against YARN's %.0f, %+.3f%%", in.Cluster, app.Name, usage[app.ID], app.MemorySeconds, 100*off)
-			switch {
-			case in == polled:
-			case app.Name == "resized":
-				// YARN bills the last size for the whole life, and the container was at least twice as large before.
-				if off < 0.5 {
-					t.Errorf("%s: the earlier sizes of the resized container are not counted", in.Cluster)
-				}
-			case !(math.Abs(off) <= 0.01):
-				t.Errorf("%s: %s is more than 1%% off", in.Cluster, app.Name)
-			}
-		}
-	}
+	compareExact(t, apps, &followed)
+	compareExact(t, apps, &imported)
+	comparePolled(t, apps, &polled, &followed)
 }
 
-func usageByApp(in *collecttest.Ledger) map[string]float64 {
-	usage := map[string]float64{}
-	for _, row := range collecttest.Rows[report.Usage](in, report.Usages, "by=app&from=-24h&to="+time.Now().UTC().Format(time.RFC3339Nano)) {
-		bytes, _ := row.Allocated.Rat("memory").Float64()
-		usage[row.Group["app"]] = bytes / (1 << 20)
-	}
-	return usage
+var lastGoodPoll = regexp.MustCompile(`(?m)^allocledger_collector_last_\w+\{.*\} (\S+)$`)
+
+// awaitPoll returns once the collector whose metrics are at an address has made a new poll.
+func awaitPoll(t *testing.T, address string) {
+	t.Helper()
+	asked := float64(time.Now().UnixMilli()) / 1000
+	must.Eventually(t, func() error {
+		response, err := http.Get("http://" + address + "/metrics")
+		must.OK(t, err)
+		defer response.Body.Close()
+		found := lastGoodPoll.FindSubmatch(must.Get(io.ReadAll(response.Body))(t))
+		if found == nil {
+			t.Fatalf("no metric matches %s", lastGoodPoll)
+		}
+		if at := must.Get(strconv.ParseFloat(string(found[1]), 64))(t); at < asked {
+			return fmt.Errorf("the last good poll was %.0f s before", asked-at)
+		}
+		return nil
+	})
 }
