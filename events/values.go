@@ -154,7 +154,7 @@ func isStrict(text string) bool {
 	if strings.HasSuffix(text, "Z") {
 		return text[afterHour] == ':' && text[afterSecond] != ','
 	}
-	return rfc3339.MatchString(text)
+	return rfc3339.Match([]byte(text)) // A copy, so that the text need not be on the heap.
 }
 
 func (r *reader) instant() (time.Time, error) {
@@ -166,13 +166,13 @@ func (r *reader) instant() (time.Time, error) {
 	upper := strings.ToUpper(text)
 	instant, err := time.Parse(time.RFC3339, upper)
 	if err != nil || !isStrict(upper) {
-		return time.Time{}, fmt.Errorf("%q is not an RFC 3339 time with an offset, such as 2026-03-01T10:00:00Z", text)
+		return time.Time{}, fmt.Errorf("%q is not an RFC 3339 time with an offset, such as 2026-03-01T10:00:00Z", raw)
 	}
 	if instant.Unix() < 0 {
-		return time.Time{}, fmt.Errorf("%s is before 1970", text)
+		return time.Time{}, fmt.Errorf("%s is before 1970", raw)
 	}
 	if instant = time.UnixMilli(instant.UnixMilli()).UTC(); instant.Year() > 9999 {
-		return time.Time{}, fmt.Errorf("%s is after the year 9999", text)
+		return time.Time{}, fmt.Errorf("%s is after the year 9999", raw)
 	}
 	return instant, nil
 }

@@ -4,23 +4,16 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
-	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"testing"
 
 	"github.com/allocledger/allocledger/internal/local"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
-	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
-
-var newSample = flag.String("new-sample", "", "store what this version writes under testdata, by this name")
 
 // useLocal points the site at local mode's servers on a folder, and returns what stops them.
 func (s *site) useLocal(options local.Options) (stop func()) {
@@ -53,38 +46,7 @@ func (s *site) readGzip(path string) []byte {
 	return text
 }
 
-func (s *site) writeGzip(path string, text []byte) {
-	s.Helper()
-	var file bytes.Buffer
-	deflated := gzip.NewWriter(&file)
-	_, err := deflated.Write(text)
-	must.OK(s, errors.Join(err, deflated.Close(), os.WriteFile(path, file.Bytes(), 0o644)))
-}
-
-// TestMakeSample never replaces a sample: the old ones are what users have.
-func TestMakeSample(t *testing.T) {
-	if *newSample == "" {
-		t.Skip("give -new-sample NAME when what is stored changes")
-	}
-	sample, dir := filepath.Join("testdata", *newSample), t.TempDir()
-	s := emptySite(t)
-	must.OK(s, errors.Join(os.MkdirAll("testdata", 0o755), os.Mkdir(sample, 0o755)))
-	stop := s.useLocal(local.Options{Dir: dir, SkipPostgres: true})
-	s.start()
-	s.appendGenerated()
-	story(s)
-	reports, err := json.Marshal(s.reports())
-	must.OK(s, err)
-	s.writeGzip(filepath.Join(sample, "reports.json.gz"), reports)
-	s.mustRun("export", filepath.Join(sample, "export.jsonl.gz"))
-	dump, err := exec.Command(testenv.Need(t, "pg_dump"), "--inserts", "--no-owner", "--no-privileges", s.postgres).Output()
-	must.OK(s, err)
-	// What only psql or only some servers understand is left out.
-	s.writeGzip(filepath.Join(sample, "database.sql.gz"), regexp.MustCompile(`(?m)^(\\(un)?restrict|SET transaction_timeout).*$`).ReplaceAll(dump, nil))
-	stop()
-	must.OK(s, os.CopyFS(filepath.Join(sample, "local", "kafka"), os.DirFS(filepath.Join(dir, "kafka"))))
-}
-
+// The samples are made by test/sample.
 func TestEveryStoredFormatOpensWhole(t *testing.T) {
 	samples, _ := filepath.Glob("testdata/*")
 	if len(samples) == 0 {
@@ -113,12 +75,12 @@ func TestEveryStoredFormatOpensWhole(t *testing.T) {
 				s.status(true)
 				var stored map[string]string
 				must.OK(s, json.Unmarshal(s.readGzip(filepath.Join(sample, "reports.json.gz")), &stored))
-				now := s.reports()
+				if status := s.status(false); fmt.Sprint(status.Sequence, ":", status.HeadHash) != stored["head"] {
+					t.Errorf("the head was %s, and the status is %+v", stored["head"], status)
+				}
+				delete(stored, "head")
 				for question, want := range stored {
-					got := decode(now[question])
-					if whole, ok := got.(map[string]any); ok {
-						got = whole["rows"] // The first sample has no more.
-					}
+					got := decode(s.answer(question)).(map[string]any)["rows"]
 					if err := stillHas(got, decode(want)); err != nil {
 						t.Errorf("%s: %v", question, err)
 					}
