@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -44,6 +45,14 @@ func (s *site) readGzip(path string) []byte {
 	text, err := io.ReadAll(inflated)
 	must.OK(s, err)
 	return text
+}
+
+func (s *site) writeGzip(path string, text []byte) {
+	s.Helper()
+	var file bytes.Buffer
+	deflated := gzip.NewWriter(&file)
+	_, err := deflated.Write(text)
+	must.OK(s, errors.Join(err, deflated.Close(), os.WriteFile(path, file.Bytes(), 0o644)))
 }
 
 // The samples are made by test/sample.
