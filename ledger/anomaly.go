@@ -51,7 +51,7 @@ type Cause struct {
 func anomalyOf(kind Kind, cause Entry) Anomaly {
 	e := cause.Event
 	return Anomaly{
-		Kind: kind, Time: cause.time(), Cause: Cause{e.Source, e.ID, cause.Sequence},
+		Kind: kind, Time: cause.Time(), Cause: Cause{e.Source, e.ID, cause.Sequence},
 		Node: e.Data.Node, Container: e.Data.Container,
 	}
 }
@@ -68,33 +68,12 @@ func (s *step) raise(a Anomaly) string {
 	return a.ID
 }
 
-// anomalyKey tells apart the open anomalies of one container or node.
-type anomalyKey struct {
-	kind  Kind
-	cause int64
-}
-
-func (a Anomaly) key() anomalyKey { return anomalyKey{a.Kind, a.Cause.Sequence} }
-
-// openAnomalies holds ids.
-type openAnomalies map[anomalyKey]string
-
-func newOpenAnomalies(stored []recall.OpenAnomaly) (open openAnomalies) {
-	for _, a := range stored {
-		open.set(anomalyKey{Kind(a.Kind), a.CauseSequence}, a.ID)
-	}
-	return open
-}
-
-func (o *openAnomalies) set(key anomalyKey, id string) {
-	if *o == nil {
-		*o = openAnomalies{}
-	}
-	(*o)[key] = id
+func (a Anomaly) key() recall.AnomalyKey {
+	return recall.AnomalyKey{Kind: string(a.Kind), Cause: a.Cause.Sequence}
 }
 
 // reconcile resolves the anomalies that are gone or changed, and raises those that are new or changed.
-func (s *step) reconcile(open *openAnomalies, before, after []Anomaly) {
+func (s *step) reconcile(open *recall.OpenAnomalies, before, after []Anomaly) {
 	gone, come := difference(before, after, (*Anomaly).key, func(a, b *Anomaly) bool {
 		// The cause fixes all else.
 		return sameAmounts(a.Applied, b.Applied) && sameAmounts(a.Lost, b.Lost)
@@ -106,7 +85,7 @@ func (s *step) reconcile(open *openAnomalies, before, after []Anomaly) {
 		}
 	}
 	for _, a := range come {
-		open.set(a.key(), s.raise(a))
+		open.Set(a.key(), s.raise(a))
 	}
 }
 

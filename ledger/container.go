@@ -11,7 +11,7 @@ import (
 type container struct {
 	name    recall.Name
 	entries timeline
-	open    openAnomalies
+	open    recall.OpenAnomalies
 	nodes   []*node // every node that its events have named while it was in memory
 	live    bool    // it holds something at the end of time
 	used    bool    // since the ledger last forgot
@@ -81,7 +81,7 @@ func (s *step) settleContainer(c *container, before *derivation) {
 // allows reports whether a change leaves all before the point as it is.
 func (r *resumePoint) allows(change edit) bool {
 	e := change.Event
-	return !change.remove && change.time() > r.state.at.time &&
+	return !change.remove && change.Time() > r.state.at.time &&
 		ownerFieldsOf(&e.Data)&^r.state.ownerGiven == 0 &&
 		(e.Type != events.ContainerReleased || e.Data.Reason != events.ReasonPreempted)
 }

@@ -17,12 +17,12 @@ func (id *identity) restore(uses []recall.Use) {
 	id.uses = len(uses)
 	for _, use := range uses {
 		switch {
-		case use.Voided:
+		case !use.Conflicted && use.Void != nil:
 			id.voided = append(id.voided, use.Event)
 		case !use.Conflicted:
-			id.standing = Entry(use.Entry)
+			id.standing = use.Entry
 		case id.standing.Event != nil && id.conflict.Event == nil:
-			id.conflict = Entry(use.Entry)
+			id.conflict = use.Entry
 		}
 	}
 }

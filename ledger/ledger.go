@@ -21,13 +21,12 @@ type Record struct {
 	Event      *events.Event // nil if the record was refused; never changed after Apply has seen it
 	Refusal    string
 	Rules      events.Rules // those that the records before it adopted; zero is as the first
+	// IdentityHash is for a store that has worked it out already.
+	IdentityHash int64
 }
 
 // Entry is an event and its place in the log.
-type Entry struct {
-	Sequence int64
-	Event    *events.Event
-}
+type Entry = recall.Entry
 
 // Outcome says what became of a record.
 type Outcome string
@@ -70,7 +69,7 @@ func (e *Effect) reset() {
 // Ledger applies a log's records. It is not safe for concurrent use.
 type Ledger struct {
 	store       recall.Store
-	identities  map[recall.Identity]*identity
+	identities  map[recall.HashedIdentity]*identity
 	containers  map[recall.Name]*container
 	nodes       map[recall.Name]*node
 	calculators map[string]timeline
@@ -88,7 +87,7 @@ func New() *Ledger { return Resume(nothingStored{}) }
 func Resume(store recall.Store) *Ledger {
 	return &Ledger{
 		store:       store,
-		identities:  map[recall.Identity]*identity{},
+		identities:  map[recall.HashedIdentity]*identity{},
 		containers:  map[recall.Name]*container{},
 		nodes:       map[recall.Name]*node{},
 		calculators: map[string]timeline{},
@@ -165,7 +164,7 @@ func (s *step) refuse(reason string) {
 	s.raise(Anomaly{Kind: Rejected, Time: s.RecordedAt, Cause: Cause{Sequence: s.Sequence}, Reason: reason})
 }
 
-func (s *step) entry() Entry { return Entry{s.Sequence, s.Event} }
+func (s *step) entry() Entry { return Entry{Sequence: s.Sequence, Event: s.Event} }
 
 // amend changes the standing events by one, and posts the difference.
 func (s *step) amend(change edit) (err error) {
@@ -182,5 +181,5 @@ func (s *step) amend(change edit) (err error) {
 	if err != nil {
 		return err
 	}
-	return s.judgeTouchedNodes(change.time())
+	return s.judgeTouchedNodes(change.Time())
 }

@@ -21,7 +21,7 @@ func (l *Ledger) forget() {
 	}
 	storedThrough := l.store.StoredThrough()
 	const manyUses, manyIdentities = 16, 5000
-	maps.DeleteFunc(l.identities, func(_ recall.Identity, id *identity) bool { return id.uses < manyUses })
+	maps.DeleteFunc(l.identities, func(_ recall.HashedIdentity, id *identity) bool { return id.uses < manyUses })
 	if len(l.identities) > manyIdentities {
 		clear(l.identities)
 	}
@@ -30,6 +30,7 @@ func (l *Ledger) forget() {
 			continue
 		}
 		delete(l.containers, c.name)
+		l.store.Park(c.name, recall.History{Entries: c.entries, Open: c.open})
 		for _, n := range c.nodes {
 			if delete(n.containers, c); !n.latest().present {
 				l.useNode(n)
@@ -60,12 +61,18 @@ func (l *Ledger) useNode(n *node) {
 // prefetch loads what some records name with a few calls to the store, rather than a few for each record.
 // It returns the identity of each event, followed for a void by that of its target.
 func (l *Ledger) prefetch(records []Record) ([]*identity, error) {
-	keys := make([]recall.Identity, 0, len(records))
+	keys := make([]recall.HashedIdentity, 0, len(records))
 	for _, record := range records {
-		if e := record.Event; e != nil {
-			if keys = append(keys, recall.IdentityOf(e)); e.Type == events.EventVoided {
-				keys = append(keys, recall.TargetOf(e))
-			}
+		e := record.Event
+		if e == nil {
+			continue
+		}
+		key := recall.HashedIdentity{Identity: recall.IdentityOf(e), Hash: record.IdentityHash}
+		if key.Hash == 0 {
+			key = key.Hashed()
+		}
+		if keys = append(keys, key); e.Type == events.EventVoided {
+			keys = append(keys, recall.TargetOf(e).Hashed())
 		}
 	}
 	identities, err := l.loadIdentities(keys)
@@ -73,10 +80,13 @@ func (l *Ledger) prefetch(records []Record) ([]*identity, error) {
 		return nil, err
 	}
 	containers, nodes := make([]recall.Name, 0, len(records)), make([]recall.Name, 0, len(records))
-	for _, record := range records {
-		e := record.Event
-		if e != nil && e.Type == events.EventVoided {
-			e = l.identities[recall.TargetOf(e)].standing.Event
+	for i, rest := 0, identities; i < len(records); i++ {
+		e := records[i].Event
+		if e == nil {
+			continue
+		}
+		if rest = rest[1:]; e.Type == events.EventVoided {
+			e, rest = rest[0].standing.Event, rest[1:]
 		}
 		if e != nil && e.Data.Container != "" {
 			containers = append(containers, recall.Name{Cluster: e.Cluster, Name: e.Data.Container})
@@ -122,8 +132,8 @@ func load[Key comparable, Value, Stored any](
 	return values, fill(missing, blank, stored)
 }
 
-func (l *Ledger) loadIdentities(keys []recall.Identity) ([]*identity, error) {
-	return load(l.identities, keys, l.store.Identities, func(_ []recall.Identity, blank []*identity, stored [][]recall.Use) error {
+func (l *Ledger) loadIdentities(keys []recall.HashedIdentity) ([]*identity, error) {
+	return load(l.identities, keys, l.store.Identities, func(_ []recall.HashedIdentity, blank []*identity, stored [][]recall.Use) error {
 		for i, id := range blank {
 			id.restore(stored[i])
 		}
@@ -147,7 +157,7 @@ func (l *Ledger) loadContainers(names []recall.Name) ([]*container, error) {
 		var named []recall.Name
 		var naming []*container
 		for i, c := range blank {
-			c.name, c.entries, c.open = names[i], newTimeline(stored[i].Entries), newOpenAnomalies(stored[i].Open)
+			c.name, c.entries, c.open = names[i], newTimeline(stored[i].Entries), stored[i].Open
 			l.useContainer(c)
 			for _, entry := range c.entries {
 				if node := entry.Event.Data.Node; node != "" {

@@ -14,7 +14,7 @@ type countingStore struct {
 	asked map[string]int
 }
 
-func (s *countingStore) Identities(identities []recall.Identity) ([][]recall.Use, error) {
+func (s *countingStore) Identities(identities []recall.HashedIdentity) ([][]recall.Use, error) {
 	for _, identity := range identities {
 		s.asked[identity.ID]++
 	}

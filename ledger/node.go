@@ -10,11 +10,11 @@ import (
 )
 
 type node struct {
-	name    recall.Name
-	entries timeline
-	states  []nodeState // after each entry
-	turns   []turn
-	open    openAnomalies
+	name        recall.Name
+	entries     timeline
+	states      []nodeState // after each entry
+	disruptions []disruption
+	open        recall.OpenAnomalies
 
 	allocated     resources.Resources // at the end of time
 	horizon       int64
@@ -31,20 +31,20 @@ type nodeState struct {
 	since           int64 // the start of the span that is open
 }
 
-// turn is an event that matters to a node's containers: it changes the label, or removes the node.
-type turn struct {
+// disruption is an event that matters to a node's containers: it changes the label, or removes the node.
+type disruption struct {
 	Entry
 	label string
 }
 
 func (n *node) restore(name recall.Name, stored recall.NodeHistory) {
 	*n = node{
-		name: name, entries: newTimeline(stored.Entries), open: newOpenAnomalies(stored.Open),
+		name: name, entries: newTimeline(stored.Entries), open: stored.Open,
 		allocated: stored.Allocated, horizon: stored.Horizon, containers: map[*container]struct{}{},
 	}
-	for _, anomaly := range stored.Open {
-		if Kind(anomaly.Kind) == Overcommitted {
-			n.overcommitted = anomaly.ID
+	for key, id := range stored.Open {
+		if Kind(key.Kind) == Overcommitted {
+			n.overcommitted = id
 		}
 	}
 	n.derive(new(derivation), 0)
@@ -59,49 +59,49 @@ func (n *node) stateBefore(index int) nodeState {
 
 func (n *node) latest() nodeState { return n.stateBefore(len(n.states)) }
 
-// turnsThrough counts the turns at or before a position.
-func (n *node) turnsThrough(p position) int {
-	index, found := slices.BinarySearchFunc(n.turns, p, func(t turn, p position) int { return t.position().compare(p) })
+// disruptionsThrough counts the disruptions at or before a position.
+func (n *node) disruptionsThrough(p position) int {
+	index, found := slices.BinarySearchFunc(n.disruptions, p, func(t disruption, p position) int { return positionOf(t.Entry).compare(p) })
 	if found {
 		return index + 1
 	}
 	return index
 }
 
-func (n *node) turnAfter(p position) (turn, bool) {
-	if index := n.turnsThrough(p); index < len(n.turns) {
-		return n.turns[index], true
+func (n *node) disruptionAfter(p position) (disruption, bool) {
+	if index := n.disruptionsThrough(p); index < len(n.disruptions) {
+		return n.disruptions[index], true
 	}
-	return turn{}, false
+	return disruption{}, false
 }
 
 func (n *node) labelAt(p position) string {
-	if count := n.turnsThrough(p); count > 0 {
-		return n.turns[count-1].label
+	if count := n.disruptionsThrough(p); count > 0 {
+		return n.disruptions[count-1].label
 	}
 	return ""
 }
 
-// derive works out the states and turns again from one entry on, and fills out with what those entries give.
+// derive works out the states and disruptions again from one entry on, and fills out with what those entries give.
 func (n *node) derive(out *derivation, from int) {
 	out.reset()
 	state := n.stateBefore(from)
 	n.states = n.states[:from]
 	if from == 0 {
-		n.turns = n.turns[:0]
+		n.disruptions = n.disruptions[:0]
 	} else {
-		n.turns = n.turns[:n.turnsThrough(n.entries[from-1].position())]
+		n.disruptions = n.disruptions[:n.disruptionsThrough(positionOf(n.entries[from-1]))]
 	}
 	out.hold(state.since, n.holding(state))
 	for _, entry := range n.entries[from:] {
 		label := state.label
 		state.take(entry, out)
-		if out.hold(entry.time(), n.holding(state)); state.present {
+		if out.hold(entry.Time(), n.holding(state)); state.present {
 			state.since = out.open().from
 		}
 		n.states = append(n.states, state)
 		if state.label != label || entry.Event.Type == events.NodeRemoved {
-			n.turns = append(n.turns, turn{entry, state.label})
+			n.disruptions = append(n.disruptions, disruption{entry, state.label})
 		}
 	}
 }
@@ -148,25 +148,25 @@ func (s *step) amendNode(change edit) error {
 		return err
 	}
 	s.touch(n)
-	index, _ := n.entries.search(change.position())
+	index, _ := n.entries.search(positionOf(change.Entry))
 	affected, err := s.containersAffected(n, change, index)
 	if err != nil {
 		return err
 	}
 	before := make([]derivation, len(affected))
 	for i, c := range affected {
-		if c.resume != nil && change.time() <= c.resume.state.at.time {
+		if c.resume != nil && change.Time() <= c.resume.state.at.time {
 			c.resume = nil
 		}
 		c.derive(&before[i], c.resume)
 	}
 
 	// Entries of the same instant are derived too, since only their net effect moves the horizon.
-	from, _ := n.entries.search(position{time: change.time()})
+	from, _ := n.entries.search(position{time: change.Time()})
 	n.derive(&s.before, from)
 	n.entries.apply(change)
 	n.derive(&s.after, from)
-	s.settle(&n.open, &s.before, &s.after, change.time()-1)
+	s.settle(&n.open, &s.before, &s.after, change.Time()-1)
 
 	for i, c := range affected {
 		s.settleContainer(c, &before[i])
@@ -176,13 +176,13 @@ func (s *step) amendNode(change edit) error {
 
 // containersAffected returns, in order of name, at least the containers whose books a change to a node's events can alter.
 func (s *step) containersAffected(n *node, change edit, index int) ([]*container, error) {
-	until := change.time()
+	until := change.Time()
 	if label := change.Event.Data.Label; label != nil && *label != n.stateBefore(index).label {
-		until = n.nextLabelling(change.position())
+		until = n.nextLabelling(positionOf(change.Entry))
 	} else if change.Event.Type != events.NodeRemoved {
 		return nil, nil
 	}
-	stored, err := s.store.ContainersOn(n.name, change.time(), until)
+	stored, err := s.store.ContainersOn(n.name, change.Time(), until)
 	if err != nil {
 		return nil, err
 	}
@@ -191,7 +191,7 @@ func (s *step) containersAffected(n *node, change edit, index int) ([]*container
 	}
 	affected := make([]*container, 0, len(n.containers))
 	for c := range n.containers {
-		if len(c.entries) > 0 && c.entries[0].time() <= until {
+		if len(c.entries) > 0 && c.entries[0].Time() <= until {
 			s.useContainer(c)
 			affected = append(affected, c)
 		}
@@ -205,7 +205,7 @@ func (n *node) nextLabelling(after position) int64 {
 	index, _ := n.entries.search(position{after.time, after.sequence + 1})
 	for _, entry := range n.entries[index:] {
 		if entry.Event.Data.Label != nil {
-			return entry.time()
+			return entry.Time()
 		}
 	}
 	return forever

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/resources"
 )
 
@@ -144,7 +145,7 @@ func (d *derivation) post() []Posting {
 }
 
 // settle posts the difference between two derivations of one node or container that both begin after the same instant.
-func (s *step) settle(open *openAnomalies, before, after *derivation, beganAfter int64) {
+func (s *step) settle(open *recall.OpenAnomalies, before, after *derivation, beganAfter int64) {
 	wrong, missing := difference(before.post(), after.post(),
 		func(p *Posting) [2]int64 { return [2]int64{p.Time, p.Since} },
 		func(a, b *Posting) bool { return a.Closes == b.Closes && a.equal(&b.Holding) })

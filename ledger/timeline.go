@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"github.com/allocledger/allocledger/internal/books/recall"
 )
 
 // forever is the end of a span that has none.
@@ -23,8 +21,7 @@ func (p position) compare(other position) int {
 	return cmp.Or(cmp.Compare(p.time, other.time), cmp.Compare(p.sequence, other.sequence))
 }
 
-func (e Entry) time() int64        { return e.Event.Time.UnixMilli() }
-func (e Entry) position() position { return position{e.time(), e.Sequence} }
+func positionOf(e Entry) position { return position{e.Time(), e.Sequence} }
 
 // edit adds an event to those that stand, or takes it out.
 type edit struct {
@@ -35,22 +32,18 @@ type edit struct {
 // timeline holds standing events in order of position.
 type timeline []Entry
 
-func newTimeline(stored []recall.Entry) timeline {
-	entries := make(timeline, len(stored), len(stored)+1)
-	for i, entry := range stored {
-		entries[i] = Entry(entry)
-	}
-	slices.SortFunc(entries, func(a, b Entry) int { return a.position().compare(b.position()) })
+func newTimeline(entries []Entry) timeline {
+	slices.SortFunc(entries, func(a, b Entry) int { return positionOf(a).compare(positionOf(b)) })
 	return entries
 }
 
 // search returns the index of the first entry at or after p, and whether it is at p.
 func (t timeline) search(p position) (int, bool) {
-	return slices.BinarySearchFunc(t, p, func(e Entry, p position) int { return e.position().compare(p) })
+	return slices.BinarySearchFunc(t, p, func(e Entry, p position) int { return positionOf(e).compare(p) })
 }
 
 func (t *timeline) apply(change edit) {
-	switch index, found := t.search(change.position()); {
+	switch index, found := t.search(positionOf(change.Entry)); {
 	case !change.remove:
 		*t = slices.Insert(*t, index, change.Entry)
 	case found:

@@ -42,7 +42,7 @@ func (c *container) derive(out *derivation, from *resumePoint) (next *resumePoin
 		if hasTrueRelease && entry.Event.Type == events.ContainerReleased && entry.Event.Inferred {
 			continue
 		}
-		w.followNode(entry.position())
+		w.followNode(positionOf(entry))
 		w.take(entry)
 	}
 	if len(c.entries) >= resumeFrom && w.releasedBy == nil {
@@ -69,13 +69,13 @@ func (w *walk) start() {
 // followNode moves on to a position, through the relabellings and the removal of the container's node.
 func (w *walk) followNode(to position) {
 	for w.node != nil {
-		turn, ok := w.node.turnAfter(w.at)
-		if !ok || turn.position().compare(to) > 0 {
+		disruption, ok := w.node.disruptionAfter(w.at)
+		if !ok || positionOf(disruption.Entry).compare(to) > 0 {
 			break
 		}
-		w.at = turn.position()
-		if turn.Event.Type == events.NodeRemoved {
-			lost := anomalyOf(NodeLost, turn.Entry)
+		w.at = positionOf(disruption.Entry)
+		if disruption.Event.Type == events.NodeRemoved {
+			lost := anomalyOf(NodeLost, disruption.Entry)
 			lost.Container, lost.Lost = w.holding.Container, new(w.holding.Size)
 			w.node, w.lost = nil, &lost
 		}

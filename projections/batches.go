@@ -130,9 +130,6 @@ func (p *pipeline) awaitPart(ctx context.Context, in handoff) (*tables.Part, err
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case <-time.After(idleInterval):
-			if p.idle == nil {
-				continue
-			}
 			if err := p.idle(ctx); err != nil {
 				return nil, err
 			}

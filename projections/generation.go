@@ -10,6 +10,7 @@ import (
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/migrations"
+	"github.com/allocledger/allocledger/projections/internal/tables"
 )
 
 const (
@@ -24,6 +25,11 @@ type generation int
 
 func (g generation) schema() string { return generationPrefix + strconv.Itoa(int(g)) }
 
+func generationInUse(ctx context.Context, db tables.Querier) (current generation, err error) {
+	err = db.QueryRow(ctx, `SELECT generation FROM `+pointerTable).Scan(&current)
+	return current, err
+}
+
 // install brings the database to this version's schema.
 func install(ctx context.Context, tx pgx.Tx) error {
 	if err := checkServer(ctx, tx); err != nil {
@@ -35,8 +41,8 @@ func install(ctx context.Context, tx pgx.Tx) error {
 	if err := migrations.Control.Up(ctx, tx, controlSchema); err != nil {
 		return err
 	}
-	var current generation
-	if err := tx.QueryRow(ctx, `SELECT generation FROM `+pointerTable).Scan(&current); err != nil {
+	current, err := generationInUse(ctx, tx)
+	if err != nil {
 		return err
 	}
 	if err := current.migrate(ctx, tx); err != nil {
@@ -121,11 +127,8 @@ func grantReader(ctx context.Context, tx pgx.Tx) error {
 
 // dropUnused drops every generation but the one in use. It needs the replay lock, and waits only so long for readers.
 func dropUnused(ctx context.Context, conn *pgx.Conn) error {
-	rows, err := conn.Query(ctx, `SELECT nspname::text FROM pg_namespace, `+pointerTable+`
+	rows, _ := conn.Query(ctx, `SELECT nspname::text FROM pg_namespace, `+pointerTable+`
 		WHERE nspname ~ ('^' || $1 || '\d+$') AND nspname <> $1 || generation`, generationPrefix)
-	if err != nil {
-		return err
-	}
 	schemas, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if err != nil {
 		return err

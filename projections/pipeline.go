@@ -1,6 +1,7 @@
 package projections
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"math"
@@ -34,38 +35,30 @@ type pipeline struct {
 	checkpoint   tables.Checkpoint // what is committed
 
 	committed func(*tables.Batch)         // called on the writer's goroutine, with checkpoint at the batch's end
-	idle      func(context.Context) error // optional; likewise
+	idle      func(context.Context) error // likewise, while there is nothing to write
 }
 
 // newPipeline goes on from the generation's checkpoint, writing through a connection that stays the caller's.
-func (s *Store) newPipeline(ctx context.Context, writer *pgx.Conn, g generation, log *kafkalog.Topic, batchRecords int) (*pipeline, error) {
-	reader, err := s.connect(ctx)
-	if err != nil {
+func (s *Store) newPipeline(ctx context.Context, writer *pgx.Conn, g generation, log *kafkalog.Topic, batchRecords int) (_ *pipeline, err error) {
+	p := &pipeline{
+		log: log, batchRecords: cmp.Or(max(batchRecords, 0), defaultBatchRecords), batchTime: defaultBatchTime, writer: writer,
+		idle: func(context.Context) error { return nil },
+	}
+	if err := tables.Attach(ctx, writer, g.schema()); err != nil {
 		return nil, err
 	}
-	p := &pipeline{log: log, batchRecords: batchRecords, batchTime: defaultBatchTime, writer: writer, reader: reader}
-	if batchRecords <= 0 {
-		p.batchRecords = defaultBatchRecords
+	// The checkpoint is read first: if anyone writes after this, our first commit fails.
+	if p.checkpoint, err = tables.ReadCheckpoint(ctx, writer); err != nil {
+		return nil, err
 	}
-	if err := p.load(ctx, g); err != nil {
+	if p.reader, err = s.connect(ctx); err != nil {
+		return nil, err
+	}
+	if p.preparer, err = tables.NewPreparer(ctx, p.reader, g.schema()); err != nil {
 		p.close(ctx)
 		return nil, err
 	}
 	return p, nil
-}
-
-func (p *pipeline) load(ctx context.Context, g generation) (err error) {
-	for _, conn := range []*pgx.Conn{p.writer, p.reader} {
-		if err := tables.Attach(ctx, conn, g.schema()); err != nil {
-			return err
-		}
-	}
-	// The checkpoint is read first: if anyone writes after this, our first commit fails.
-	if p.checkpoint, err = tables.ReadCheckpoint(ctx, p.writer); err != nil {
-		return err
-	}
-	p.preparer, err = tables.NewPreparer(ctx, p.reader)
-	return err
 }
 
 func (p *pipeline) close(ctx context.Context) { disconnect(ctx, p.reader) }
@@ -128,19 +121,12 @@ func (p *pipeline) fetch(ctx context.Context, at tables.Checkpoint, until int64,
 				at.LastOffset, at.LastDigest = last.Offset, digest[:]
 			}
 			next.end, next.more = at, at.NextOffset < min(page.End, until)
-			if err := send(ctx, out, next); err != nil {
-				return err
+			select {
+			case out <- next:
+			case <-ctx.Done():
+				return ctx.Err()
 			}
 		}
 	}
 	return nil
-}
-
-func send[Value any](ctx context.Context, out chan<- Value, value Value) error {
-	select {
-	case out <- value:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -8,11 +8,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
-	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/projections/internal/tables"
 )
 
@@ -53,13 +53,7 @@ type Projector struct {
 }
 
 // Commit describes a batch that is in the books.
-type Commit struct {
-	Outcomes map[ledger.Outcome]int
-	Raised   map[ledger.Kind]int
-	Resolved int
-	Clamps   map[string]int // by resource
-	Took     time.Duration  // to apply the rules and write, without the wait between
-}
+type Commit = tables.Counts
 
 // Health is how a projector is doing.
 type Health struct {
@@ -88,20 +82,21 @@ func (p *Projector) Run(ctx context.Context) {
 	defer watching.Wait()
 	watching.Go(func() { p.watch(ctx) })
 	watching.Go(func() { p.replayMisjudged(ctx) })
-	var pause time.Duration
+	pauses := &backoff.ExponentialBackOff{InitialInterval: 10 * time.Millisecond, Multiplier: 2, MaxInterval: longestRetryPause}
 	var logged string
-	for sleep(ctx, pause) == nil {
+	worked := time.Now()
+	_ = repeat(ctx, pauses, func() (bool, error) { // Only the context ends it.
 		began := time.Now()
 		session, interrupt := context.WithCancelCause(ctx)
 		p.update(func() { p.interrupt = interrupt })
 		interrupt(p.session(session))
 		err := context.Cause(session)
 		if time.Since(began) > longestRetryPause {
-			pause, logged = 0, ""
+			pauses.Reset()
+			worked, logged = time.Now(), ""
 		}
-		pause = min(2*pause+10*time.Millisecond, longestRetryPause)
 		// After a rebuild, the old tables are retired and then dropped.
-		if ctx.Err() != nil || errors.Is(err, tables.ErrSuperseded) || (hasCode(err, undefinedTable) && pause < longestRetryPause) {
+		if ctx.Err() != nil || errors.Is(err, tables.ErrSuperseded) || (hasCode(err, undefinedTable) && time.Since(worked) < longestRetryPause) {
 			err = nil
 		}
 		p.update(func() { p.health.Leading, p.health.Failure = false, err })
@@ -109,21 +104,22 @@ func (p *Projector) Run(ctx context.Context) {
 			logged = err.Error()
 			p.Logger.ErrorContext(ctx, "projection stopped, and will be tried again", "error", err)
 		}
-	}
+		return false, nil
+	})
 }
 
-// session waits its turn, and then leads until something fails.
+// session stands by, and then leads until something fails.
 func (p *Projector) session(ctx context.Context) error {
 	conn, err := p.Store.connect(ctx)
 	if err != nil {
 		return err
 	}
 	defer disconnect(ctx, conn)
-	if err := p.awaitTurn(ctx, conn); err != nil {
+	if err := p.takeLead(ctx, conn); err != nil {
 		return err
 	}
-	var current generation
-	if err := conn.QueryRow(ctx, `SELECT generation FROM `+pointerTable).Scan(&current); err != nil {
+	current, err := generationInUse(ctx, conn)
+	if err != nil {
 		return err
 	}
 	line, err := p.Store.newPipeline(ctx, conn, current, p.Log, p.BatchRecords)
@@ -148,12 +144,15 @@ func (p *Projector) session(ctx context.Context) error {
 	line.committed = func(b *tables.Batch) {
 		p.update(func() { p.seen, p.health.Failure, p.health.Stalled = line.checkpoint, nil, nil })
 		if p.Committed != nil {
-			p.Committed(Commit{b.Outcomes, b.Raised, b.Resolved, b.Clamps, b.Took})
+			p.Committed(b.Counts)
 		}
 	}
 	line.idle = func(ctx context.Context) error {
 		p.update(func() { p.health.Failure = nil })
-		return heartbeat(ctx, conn, current)
+		if now, err := generationInUse(ctx, conn); err != nil || now == current {
+			return err
+		}
+		return tables.ErrSuperseded
 	}
 
 	var leading sync.WaitGroup
@@ -166,37 +165,24 @@ func (p *Projector) session(ctx context.Context) error {
 	return line.advance(ctx, endless)
 }
 
-// awaitTurn takes the projector's lock. A leader shows that it lives by using its connection. One that is silent
+// takeLead takes the projector's lock. A leader shows that it lives by using its connection. One that is silent
 // for too long is cut off, since a client that stalls in COPY outlives every timeout that Postgres has.
-func (p *Projector) awaitTurn(ctx context.Context, conn *pgx.Conn) error {
-	for {
-		if held, err := projectorLock.try(ctx, conn); held || err != nil {
-			return err
+func (p *Projector) takeLead(ctx context.Context, conn *pgx.Conn) error {
+	return repeat(ctx, backoff.NewConstantBackOff(standbyInterval), func() (held bool, err error) {
+		if err := conn.QueryRow(ctx, `SELECT pg_try_advisory_lock(`+projectorLock.keys()+`)`).Scan(&held); held || err != nil {
+			return held, err
 		}
 		ended, err := conn.Exec(ctx, `SELECT pg_terminate_backend(pid) FROM pg_locks l JOIN pg_stat_activity a USING (pid)
 			WHERE l.locktype = 'advisory' AND l.granted AND (l.classid, l.objid) = (`+projectorLock.keys()+`) AND l.objsubid = 2
 				AND a.datname = current_database() AND a.wait_event_type = 'Client' AND a.state_change < now() - $1::interval`,
 			p.patience())
 		if err != nil {
-			return err
+			return false, err
 		}
 		p.update(func() { p.health.Failure = nil })
 		if ended.RowsAffected() > 0 {
 			p.Logger.WarnContext(ctx, "the leading projector is silent; taking over")
 		}
-		if err := sleep(ctx, standbyInterval); err != nil {
-			return err
-		}
-	}
-}
-
-func heartbeat(ctx context.Context, conn *pgx.Conn, own generation) error {
-	var current generation
-	if err := conn.QueryRow(ctx, `SELECT generation FROM `+pointerTable).Scan(&current); err != nil {
-		return err
-	}
-	if current != own {
-		return tables.ErrSuperseded
-	}
-	return nil
+		return false, nil
+	})
 }

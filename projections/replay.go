@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
@@ -175,22 +176,19 @@ func (r *replay) compareWithLive(ctx context.Context, how rigour) (sameLog bool,
 // switchOver tries until no query of a user's is in the way.
 func (r *replay) switchOver(ctx context.Context) error {
 	const attempts, deadlockDetected = 30, "40P01"
-	for attempt := 1; ; attempt++ {
+	blocked := errors.New("a long query or open transaction on the schema allocledger keeps its views from being switched; end it and rebuild again")
+	var err error
+	r.result.Switched, err = backoff.Retry(ctx, func() (bool, error) {
 		if err := r.catchUp(ctx); err != nil {
-			return err
+			return false, backoff.Permanent(err)
 		}
 		err := pgx.BeginFunc(ctx, r.store.pool, func(tx pgx.Tx) error { return r.trySwitch(ctx, tx) })
-		if blocked := hasCode(err, lockNotAvailable) || hasCode(err, deadlockDetected); !blocked {
-			r.result.Switched = err == nil
-			return err
+		if hasCode(err, lockNotAvailable) || hasCode(err, deadlockDetected) {
+			return false, blocked
 		}
-		if attempt == attempts {
-			return errors.New("a long query or open transaction on the schema allocledger keeps its views from being switched; end it and rebuild again")
-		}
-		if err := sleep(ctx, time.Second); err != nil {
-			return err
-		}
-	}
+		return err == nil, backoff.Permanent(err)
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(time.Second)), backoff.WithMaxTries(attempts), backoff.WithMaxElapsedTime(0))
+	return err
 }
 
 // trySwitch stops the live projector at its checkpoint, replays to exactly there, and moves the pointer and the views.

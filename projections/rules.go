@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/allocledger/allocledger/events"
@@ -63,19 +64,15 @@ func (s *Store) RefusedAdoptions(ctx context.Context) (known, unknown events.Rul
 
 // replayMisjudged rebuilds tables that an older program made from a log whose rules it did not know.
 func (p *Projector) replayMisjudged(ctx context.Context) {
-	const pause = 10 * time.Second
-	for {
+	_ = repeat(ctx, backoff.NewConstantBackOff(10*time.Second), func() (bool, error) { // Only the context fails it.
 		known, _, err := p.Store.RefusedAdoptions(ctx)
 		if err == nil && known > 0 {
 			p.Logger.WarnContext(ctx, "an older allocledger rejected rules that the log adopts; rebuilding the tables", "rules", known)
 			_, err = p.Rebuild(ctx, func(report.Progress) {})
 		}
-		if err == nil || ctx.Err() != nil {
-			return
+		if err != nil && ctx.Err() == nil {
+			p.Logger.ErrorContext(ctx, "the tables could not be brought to the log's rules; trying again", "error", err)
 		}
-		p.Logger.ErrorContext(ctx, "the tables could not be brought to the log's rules; trying again", "error", err)
-		if sleep(ctx, pause) != nil {
-			return
-		}
-	}
+		return err == nil, nil
+	})
 }

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -152,25 +153,24 @@ func (s *Store) head(ctx context.Context) (head Snapshot, err error) {
 
 // WaitFor returns once the books hold the log up to, but not including, an offset.
 func (s *Store) WaitFor(ctx context.Context, nextOffset int64) error {
-	const longestPause = 100 * time.Millisecond
-	for pause := 2 * time.Millisecond; ; pause = min(pause+pause/4, longestPause) {
+	pauses := &backoff.ExponentialBackOff{InitialInterval: 2 * time.Millisecond, Multiplier: 1.25, MaxInterval: 100 * time.Millisecond}
+	return repeat(ctx, pauses, func() (bool, error) {
 		head, err := s.head(ctx)
-		if err != nil || head.NextOffset >= nextOffset {
-			return err
-		}
-		if err := sleep(ctx, pause); err != nil {
-			return err
-		}
-	}
+		return head.NextOffset >= nextOffset, err
+	})
 }
 
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(duration):
-		return nil
-	}
+var errNotDone = errors.New("not done")
+
+// repeat makes attempts until one is done or fails, or the context ends.
+func repeat(ctx context.Context, pauses backoff.BackOff, attempt func() (done bool, err error)) error {
+	_, err := backoff.Retry(ctx, func() (bool, error) {
+		if done, err := attempt(); done || err != nil {
+			return done, backoff.Permanent(err)
+		}
+		return false, errNotDone
+	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0))
+	return err
 }
 
 // SQLSTATE codes.
@@ -196,9 +196,3 @@ const (
 )
 
 func (l advisoryLock) keys() string { return strconv.Itoa(lockSpace) + ", " + strconv.Itoa(int(l)) }
-
-// try takes the lock for the rest of the session, unless another has it.
-func (l advisoryLock) try(ctx context.Context, conn *pgx.Conn) (held bool, err error) {
-	err = conn.QueryRow(ctx, `SELECT pg_try_advisory_lock(`+l.keys()+`)`).Scan(&held)
-	return held, err
-}

@@ -76,7 +76,12 @@ func (p *Projector) endSession(cause error) {
 // When the books stand still the session ends, as its connections may have stalled where no timeout sees it.
 func (p *Projector) watch(ctx context.Context) {
 	var offset int64
-	for since := time.Now(); sleep(ctx, watchInterval) == nil; {
+	for since := time.Now(); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(watchInterval):
+		}
 		now, err := p.look(ctx)
 		switch {
 		case err != nil: // A session meets and reports the same failure.

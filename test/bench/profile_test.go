@@ -22,6 +22,8 @@ func BenchmarkProjection(b *testing.B) {
 	if err := produce(b.Context(), kafka.Events(), take(newWorkload(1, firstDay).facts(), b.N)); err != nil {
 		b.Fatal(err)
 	}
+	server.TuneRuntime()
+	b.ReportAllocs()
 	b.ResetTimer()
 	ledger, err := server.Start(b.Context(), config)
 	if err != nil {

@@ -2,19 +2,24 @@
 package recall
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
+
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/resources"
 )
 
-// Store gives back what earlier effects recorded. What it says of identities and containers must reflect every earlier
-// call of Apply. A lookup of several keys returns a value for each, in order: the zero value for one that is new.
-// If all are new it may return nil. Lists of names and of open anomalies may have repeats.
+// Store gives back what earlier effects recorded. What it says of identities and parked containers reflects every
+// earlier call of Apply. A lookup of several keys returns a value for each, in order: the zero value for one
+// that is new. If all are new it may return nil. Lists of names may have repeats.
 type Store interface {
 	// StoredThrough returns a sequence up to which what it says of nodes and calculators reflects the records.
 	StoredThrough() int64
 	// Identities returns, in log order, the records that stood under each identity, or conflicted with one that did.
-	Identities(identities []Identity) ([][]Use, error)
+	Identities(identities []HashedIdentity) ([][]Use, error)
+	// Containers hands some containers to the ledger. Park takes one back, with its entries in order of time.
 	Containers(names []Name) ([]History, error)
+	Park(name Name, history History)
 	Nodes(names []Name) ([]NodeHistory, error)
 	// ContainersOn returns at least the containers with a span on the node that touches [from, to].
 	ContainersOn(node Name, from, to int64) ([]string, error)
@@ -30,6 +35,25 @@ type Name struct{ Cluster, Name string }
 // Identity identifies an event.
 type Identity struct{ Cluster, Source, ID string }
 
+// Hash is the value of the journal's identity column. Different identities may share one.
+func (i Identity) Hash() int64 {
+	text := make([]byte, 0, 160)
+	for _, part := range [...]string{i.Cluster, i.Source, i.ID} {
+		text = append(append(text, part...), 0)
+	}
+	digest := sha256.Sum256(text)
+	return int64(binary.BigEndian.Uint64(digest[:]))
+}
+
+// HashedIdentity is an identity and its hash.
+type HashedIdentity struct {
+	Identity
+	Hash int64
+}
+
+// Hashed returns the identity with its hash.
+func (i Identity) Hashed() HashedIdentity { return HashedIdentity{i, i.Hash()} }
+
 // IdentityOf returns an event's identity.
 func IdentityOf(e *events.Event) Identity { return Identity{e.Cluster, e.Source, e.ID} }
 
@@ -44,24 +68,38 @@ type Entry struct {
 	Event    *events.Event
 }
 
+// Time returns the event's time in Unix milliseconds.
+func (e Entry) Time() int64 { return e.Event.Time.UnixMilli() }
+
 // Use is one record's use of an Identity.
 type Use struct {
 	Entry
-	Conflicted, Voided bool
+	Conflicted bool
+	Void       *events.Event // what cancelled it, or the event that it conflicted with
 }
 
 // History is what is recorded of one container or node: its standing events, in any order, and its open anomalies.
 // An anomaly that names both belongs to the container.
 type History struct {
 	Entries []Entry
-	Open    []OpenAnomaly
+	Open    OpenAnomalies
 }
 
-// OpenAnomaly is enough of an anomaly to resolve it.
-type OpenAnomaly struct {
-	ID            string
-	Kind          string
-	CauseSequence int64
+// AnomalyKey tells apart the open anomalies of one container or node.
+type AnomalyKey struct {
+	Kind  string
+	Cause int64 // a sequence
+}
+
+// OpenAnomalies holds ids. It is nil until one is set.
+type OpenAnomalies map[AnomalyKey]string
+
+// Set adds an anomaly.
+func (o *OpenAnomalies) Set(key AnomalyKey, id string) {
+	if *o == nil {
+		*o = OpenAnomalies{}
+	}
+	(*o)[key] = id
 }
 
 // NodeHistory adds what a node's own events do not tell.

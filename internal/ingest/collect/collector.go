@@ -105,7 +105,10 @@ func (c *Collector) Run(ctx context.Context) {
 		}
 		if err := c.followUntil(ctx, next, newRound()); err != nil && ctx.Err() == nil {
 			c.config.Logger.Error("following failed", "error", err)
-			sleep(ctx, time.Until(next))
+			select {
+			case <-ctx.Done():
+			case <-time.After(time.Until(next)):
+			}
 		}
 	}
 }
@@ -182,7 +185,10 @@ func (c *Collector) followUntil(ctx context.Context, deadline time.Time, round *
 		if left <= 0 || ctx.Err() != nil {
 			return ctx.Err()
 		}
-		sleep(ctx, min(left, feedInterval))
+		select {
+		case <-ctx.Done():
+		case <-time.After(min(left, feedInterval)):
+		}
 	}
 }
 
@@ -210,13 +216,6 @@ func (c *Collector) warn(message string) {
 	if !c.warned.has(message) {
 		c.warned.add(message)
 		c.config.Logger.Warn(message)
-	}
-}
-
-func sleep(ctx context.Context, duration time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(duration):
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
 )
 
@@ -76,16 +75,6 @@ func (h *Head) Append(record kafkalog.Record) (Entry, bool) {
 func cleanSender(header []byte) string {
 	text := string(header[:min(len(header), maxSenderBytes)])
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "?"), "\x00", "?")
-}
-
-// IdentityHash is the value of the journal's identity column. Different identities may share one.
-func IdentityHash(identity recall.Identity) int64 {
-	text := make([]byte, 0, 160)
-	for _, part := range [...]string{identity.Cluster, identity.Source, identity.ID} {
-		text = append(append(text, part...), 0)
-	}
-	digest := sha256.Sum256(text)
-	return int64(binary.BigEndian.Uint64(digest[:]))
 }
 
 // NewRecord returns what to append to the log, so that it is journalled with a sender and at a time.

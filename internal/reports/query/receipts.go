@@ -6,7 +6,6 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/books/recall"
-	"github.com/allocledger/allocledger/internal/log/journal"
 	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
@@ -68,7 +67,7 @@ func Standings(q *Question, asked []*events.Event) ([]report.Standing, error) {
 func (q *Question) identityUses(asked []*events.Event) (map[recall.Identity][]identityUse, error) {
 	hashes := make([]int64, len(asked))
 	for i, event := range asked {
-		hashes[i] = journal.IdentityHash(recall.IdentityOf(event))
+		hashes[i] = recall.IdentityOf(event).Hash()
 	}
 	slices.Sort(hashes)
 	// Without statistics, a long list would make the planner read the whole journal.

@@ -3,7 +3,6 @@ package query
 import (
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/books/recall"
-	"github.com/allocledger/allocledger/internal/log/journal"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/ledger"
 )
@@ -29,7 +28,7 @@ func (s *statement) matchingRecord(causes bool) (report.Frame, conditions, error
 	var hashes []int64
 	identity := recall.Identity{ID: s.Text("id")}
 	err := s.statement().each(`SELECT DISTINCT cluster, source FROM origins`, []any{&identity.Cluster, &identity.Source}, func() error {
-		hashes = append(hashes, journal.IdentityHash(identity))
+		hashes = append(hashes, identity.Hash())
 		return nil
 	})
 	return frame, append(where, `j.identity = ANY (`+numbers(hashes)+`)

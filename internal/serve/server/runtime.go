@@ -22,6 +22,8 @@ var TuneRuntime = sync.OnceFunc(func() {
 
 // paceAfterEachCycle replaces Go's rule that the heap may double. That is too much room for a projector's large heap,
 // and so little for an idle one that every report waits for the collector.
+// The runtime's memory limit does as well only while the live heap fits under it. With a live heap a third above the limit,
+// BenchmarkProjection spent 13 s collecting rather than 0.4 s, and took twice as long.
 func paceAfterEachCycle() {
 	live := []runtimemetrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	runtimemetrics.Read(live)

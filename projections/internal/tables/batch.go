@@ -1,35 +1,38 @@
 package tables
 
 import (
-	"context"
+	"cmp"
 	"maps"
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"github.com/allocledger/allocledger/ledger"
 )
+
+// Counts says what a batch did.
+type Counts struct {
+	Outcomes map[ledger.Outcome]int
+	Raised   map[ledger.Kind]int
+	Resolved int
+	Clamps   map[string]int // by resource
+	Took     time.Duration  // to apply the rules and write, without the wait between
+}
 
 // Batch is what one transaction writes: new rows, part by part, and last the changes to rows that may already be there.
 // The larger it is, the more of those changes fall on the same rows.
 type Batch struct {
 	*Part // the one being prepared
-
+	Counts
 	Records   int
 	PartBytes int // of the parts that have been cut
-	Outcomes  map[ledger.Outcome]int
-	Raised    map[ledger.Kind]int
-	Resolved  int
-	Clamps    map[string]int // by resource
-	Took      time.Duration  // to prepare and write it; set by whoever does
 
-	pending     *pending
-	changes     recordChanges
+	uses        *batchUses
+	origins     map[int64]*originChange
+	resolutions []resolution
 	spanChanges []spanChange
-	horizons    map[int64]int64 // by node
+	horizons    map[*entry]int64 // by node
 	sums        sums
-	settled     chan settlement
+	settled     chan updates
 }
 
 // NewBatch returns an empty batch.
@@ -37,9 +40,10 @@ func NewBatch(from Checkpoint) *Batch { return newBatch(newPart(from, nil), 0) }
 
 func newBatch(first *Part, expectedRecords int) *Batch {
 	return &Batch{
-		Part: first, Outcomes: map[ledger.Outcome]int{}, Raised: map[ledger.Kind]int{}, Clamps: map[string]int{},
-		changes: recordChanges{origins: map[int64]*originChange{}}, horizons: map[int64]int64{}, sums: newSums(),
-		pending: newPending(expectedRecords), spanChanges: make([]spanChange, 0, expectedRecords), settled: make(chan settlement, 1),
+		Part: first, Counts: Counts{Outcomes: map[ledger.Outcome]int{}, Raised: map[ledger.Kind]int{}, Clamps: map[string]int{}},
+		uses:    &batchUses{byHash: make(map[int64][]use, expectedRecords), voids: map[int64][]byte{}},
+		origins: map[int64]*originChange{}, horizons: map[*entry]int64{}, sums: sums{cells{}, cells{}},
+		spanChanges: make([]spanChange, 0, expectedRecords), settled: make(chan updates, 1),
 	}
 }
 
@@ -57,7 +61,7 @@ func (b *Batch) End(written *Part, more bool) (last *Part, next *Batch) {
 	if more {
 		expectedRecords = b.Records * 9 / 8
 	}
-	last.Ends, next, b.Part, b.pending = b, newBatch(b.Part, expectedRecords), nil, nil
+	last.Ends, next, b.Part, b.uses = b, newBatch(b.Part, expectedRecords), nil, nil
 	// The changes are put together while Postgres is busy with the parts.
 	go func() { b.settled <- b.settle() }()
 	return last, next
@@ -77,27 +81,14 @@ func (b *Batch) count(effect *ledger.Effect) {
 	}
 }
 
-// settlement is the last of a batch's writing.
-type settlement struct {
-	updates updates
-	opened  *copyRows // after the updates, which make way for these spans
-}
-
-func (b *Batch) settle() settlement {
-	s := settlement{opened: newCopyRows("open_spans", spanColumns)}
-	b.changes.queueUpdates(&s.updates)
-	b.sums.queueUpserts(&s.updates)
-	settleOpenSpans(b.spanChanges, &s.updates, s.opened)
-	queue(&s.updates, `UPDATE nodes n SET horizon = h.time FROM unnest($1::bigint[], $2::bigint[]) h (id, time) WHERE n.id = h.id`,
-		slices.Sorted(maps.Keys(b.horizons)),
-		bigints(func(node int64) int64 { return node }), bigints(func(node int64) int64 { return b.horizons[node] }))
+// settle returns the last of a batch's writing.
+func (b *Batch) settle() (u updates) {
+	b.queueRecordChanges(&u)
+	b.sums.queueUpserts(&u)
+	settleOpenSpans(b.spanChanges, &u)
+	queue(&u, `UPDATE nodes n SET horizon = h.time FROM unnest($1::bigint[], $2::bigint[]) h (id, time) WHERE n.id = h.id`,
+		slices.SortedFunc(maps.Keys(b.horizons), func(a, b *entry) int { return cmp.Compare(a.id, b.id) }),
+		bigints(func(node *entry) int64 { return node.id }), bigints(func(node *entry) int64 { return b.horizons[node] }))
 	b.sums, b.spanChanges = sums{}, nil
-	return s
-}
-
-func (s settlement) write(ctx context.Context, conn *pgconn.PgConn) error {
-	if err := s.updates.write(ctx, conn); err != nil {
-		return err
-	}
-	return s.opened.write(ctx, conn)
+	return u
 }

@@ -22,6 +22,7 @@ type Checkpoint struct {
 
 // Querier is a connection or a transaction.
 type Querier interface {
+	Query(ctx context.Context, sql string, arguments ...any) (pgx.Rows, error)
 	QueryRow(ctx context.Context, sql string, arguments ...any) pgx.Row
 }
 

@@ -5,70 +5,76 @@ import (
 	"fmt"
 	"hash/maphash"
 	"maps"
+	"math"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/allocledger/allocledger/projections/internal/planner"
 )
 
-// slot is a dictionary's entry for one key. Its id is known once the dictionary is resolved.
-type slot struct {
-	id      int64
-	checked bool // the table has been searched for the key
-	queued  bool
-	lastUse int64            // the sequence that must be stored before the slot may be forgotten
-	kept    keptHistory      // of a container
+// dictionary gives ids to the keys of one table, in order of first use. So that the table is searched once for many
+// records, that takes two passes: use names each key, and resolve then fills in the ids.
+type dictionary[Key comparable] struct {
+	table, columns string // the columns after id
+	maxID          int64
+	match          string // finds the row of a key whose terms are k.first and k.second
+	terms          func(Key) (first, second string)
+	writeColumns   func(*encoder, Key)
+	seen           seenFilter
+
+	lastID     int64
+	entries    map[Key]*entry
+	unresolved []Key
+	now        int64 // the last sequence of the records in hand
+	newBytes   int   // about what has been added since the last sweep
+}
+
+// entry is what memory holds of one key.
+type entry struct {
+	id       int64 // 0 until the key is found in the table, or resolved
+	searched bool  // the table has been searched for the key
+	queued   bool  // the key has been put in unresolved
+	lastUse  int64 // the sequence that must be committed before the entry may be dropped
+
+	parked  *parked          // of a container
 	coarser *coarserAccounts // of an account
 }
 
 // coarserAccounts are those under which label_rollups and user_rollups count an account.
-type coarserAccounts struct{ label, user *slot }
+type coarserAccounts struct{ label, user *entry }
 
-// noSlot stands for an absent node, container or application.
-var noSlot = &slot{}
+// noEntry stands for an absent node, container or application.
+var noEntry = &entry{}
 
-// dictionary gives ids to keys in order of first use, and remembers those used lately.
-type dictionary[Key comparable] struct {
-	table, columns string
-	maxID          int64
-	// find returns the id of each key that the table has, with the key's place in the list.
-	find     func(ctx context.Context, conn *pgx.Conn, keys []Key) (pgx.Rows, error)
-	writeRow func(row *encoder, id int64, key Key)
-
-	seen seenFilter
-
-	lastID  int64
-	slots   map[Key]*slot
-	queue   []Key
-	now     int64 // the last sequence of the records in hand
-	sweepAt int
-}
-
-// sweepEvery is the least number of new keys between two sweeps for those that can be forgotten.
-const sweepEvery = 40_000
+const (
+	entryBytes = 256
+	sweepBytes = 10 << 20
+)
 
 var hashSeed = maphash.MakeSeed()
 
 func (d *dictionary[Key]) load(ctx context.Context, conn *pgx.Conn) error {
-	d.slots, d.sweepAt = map[Key]*slot{}, sweepEvery
+	d.entries = map[Key]*entry{}
 	return conn.QueryRow(ctx, `SELECT coalesce(max(id), 0) FROM `+d.table).Scan(&d.lastID)
 }
 
-func (d *dictionary[Key]) slot(key Key) *slot {
-	entry := d.slots[key]
-	if entry == nil {
-		entry = new(slot)
-		d.slots[key] = entry
+func (d *dictionary[Key]) entry(key Key) *entry {
+	e := d.entries[key]
+	if e == nil {
+		e = new(entry)
+		d.entries[key], d.newBytes = e, d.newBytes+entryBytes
 	}
-	entry.lastUse = d.now
-	return entry
+	e.lastUse = d.now
+	return e
 }
 
-// use returns the key's slot, which has an id after the next resolve.
-func (d *dictionary[Key]) use(key Key) *slot {
-	entry := d.slot(key)
-	if entry.id == 0 && !entry.queued {
-		entry.queued, d.queue = true, append(d.queue, key)
+// use returns the key's entry, which has an id after the next resolve.
+func (d *dictionary[Key]) use(key Key) *entry {
+	e := d.entry(key)
+	if e.id == 0 && !e.queued {
+		e.queued, d.unresolved = true, append(d.unresolved, key)
 	}
-	return entry
+	return e
 }
 
 // maybeStored is false at most once for a key.
@@ -76,63 +82,59 @@ func (d *dictionary[Key]) maybeStored(key Key) bool {
 	return d.seen.add(maphash.Comparable(hashSeed, key))
 }
 
-// lookUp returns each key's slot, with an id of 0 if the key has never been used.
-func (d *dictionary[Key]) lookUp(ctx context.Context, conn *pgx.Conn, keys []Key) ([]*slot, error) {
-	slots := make([]*slot, len(keys))
-	var unknown []Key
-	var unknownSlots []*slot
+// lookUp returns each key's entry, with an id of 0 if the key has never been used.
+func (d *dictionary[Key]) lookUp(ctx context.Context, conn *pgx.Conn, keys []Key) ([]*entry, error) {
+	entries := make([]*entry, len(keys))
+	var sought []*entry
+	var firsts, seconds []string
 	for i, key := range keys {
-		if slots[i] = d.slot(key); !slots[i].checked {
-			slots[i].checked = true
-			if d.maybeStored(key) {
-				unknown, unknownSlots = append(unknown, key), append(unknownSlots, slots[i])
-			}
+		e := d.entry(key)
+		if !e.searched && d.maybeStored(key) {
+			first, second := d.terms(key)
+			sought, firsts, seconds = append(sought, e), append(firsts, first), append(seconds, second)
 		}
+		entries[i], e.searched = e, true
 	}
-	if len(unknown) == 0 {
-		return slots, nil
+	if len(sought) == 0 {
+		return entries, nil
 	}
-	rows, err := d.find(ctx, conn, unknown)
-	if err == nil {
-		var id, place int64
-		_, err = pgx.ForEachRow(rows, []any{&id, &place}, func() error {
-			unknownSlots[place-1].id = id
-			return nil
-		})
-	}
-	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", d.table, err)
-	}
-	return slots, nil
+	var id, place int64
+	return entries, each(ctx, conn, `SELECT t.id, k.place FROM unnest($1::text[], $2::text[]) WITH ORDINALITY k (first, second, place),
+		LATERAL `+planner.Fenced(`SELECT id FROM `+d.table+` WHERE `+d.match)+` t`, []any{firsts, seconds}, []any{&id, &place}, func() error {
+		sought[place-1].id = id
+		return nil
+	})
 }
 
-// resolve gives an id to every slot in use, and adds the rows of the new ones to a batch.
+// resolve gives an id to every entry in use, and adds the rows of the new ones to a batch.
 func (d *dictionary[Key]) resolve(ctx context.Context, conn *pgx.Conn, batch *Batch) error {
-	slots, err := d.lookUp(ctx, conn, d.queue)
+	entries, err := d.lookUp(ctx, conn, d.unresolved)
 	if err != nil {
 		return err
 	}
-	rows := batch.rows(d.table, d.columns)
-	for i, entry := range slots {
-		if entry.id != 0 {
+	rows, writeID := batch.rows(d.table, "id, "+d.columns), (*encoder).integer
+	if d.maxID > math.MaxInt32 {
+		writeID = (*encoder).bigint
+	}
+	for i, e := range entries {
+		if e.id != 0 {
 			continue
 		}
 		if d.lastID == d.maxID {
 			return fmt.Errorf("the table %s is full", d.table)
 		}
 		d.lastID++
-		entry.id = d.lastID
-		d.writeRow(rows.row(), entry.id, d.queue[i])
+		e.id = d.lastID
+		d.writeColumns(writeID(rows.row(), e.id), d.unresolved[i])
 	}
-	d.queue = d.queue[:0]
+	d.unresolved = d.unresolved[:0]
 	return nil
 }
 
-// advance moves on to the records up to a sequence. It bounds memory, but never forgets a key that the table may not have yet.
-func (d *dictionary[Key]) advance(now, storedThrough int64) {
-	if d.now = now; len(d.slots) < d.sweepAt {
-		return
+// advance moves on to the records up to a sequence. Now and then it drops what the tables can give back.
+func (d *dictionary[Key]) advance(now, committed int64) {
+	if d.now = now; d.newBytes >= max(sweepBytes, entryBytes*len(d.entries)/4) {
+		d.newBytes = 0
+		maps.DeleteFunc(d.entries, func(_ Key, e *entry) bool { return e.lastUse <= committed && (e.parked == nil || !e.parked.running) })
 	}
-	maps.DeleteFunc(d.slots, func(_ Key, entry *slot) bool { return entry.lastUse <= storedThrough && entry.kept.packed == "" })
-	d.sweepAt = len(d.slots) + max(sweepEvery, len(d.slots)/4)
 }

@@ -7,16 +7,15 @@ import (
 	"strconv"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/resources"
 )
 
-// recordSlots holds the dictionary entries of one record.
-type recordSlots struct{ origin, container, node *slot }
+// recordEntries holds the dictionary entries of one record.
+type recordEntries struct{ origin, container, node *entry }
 
-func (p *Preparer) useRecord(record *Record, effect *ledger.Effect) recordSlots {
-	slots := recordSlots{container: noSlot, node: noSlot}
+func (p *Preparer) useRecord(record *Record, effect *ledger.Effect) recordEntries {
+	ids := recordEntries{container: noEntry, node: noEntry}
 	origin := originKey{cluster: record.Cluster, sender: record.Sender}
 	if about := record.Event; about != nil {
 		origin.source, origin.importID = about.Source, about.Import
@@ -25,21 +24,15 @@ func (p *Preparer) useRecord(record *Record, effect *ledger.Effect) recordSlots 
 		}
 		switch subject := about.About(); subject {
 		case events.AboutContainer:
-			slots.container = useName(p.containers, record.Cluster, about.Data.Container)
+			ids.container = useName(p.containers, record.Cluster, about.Data.Container)
 		case events.AboutNode:
-			slots.node = useName(p.nodes, record.Cluster, about.Data.Node)
+			ids.node = useName(p.nodes, record.Cluster, about.Data.Node)
 		default:
 			origin.ofFacts = subject == events.AboutFact
 		}
 	}
-	slots.origin = p.origins.use(origin)
-	slots.container.kept.note(record, effect)
-	for i := range effect.Raised {
-		if name := effect.Raised[i].Container; name != "" {
-			p.containers.slot(recall.Name{Cluster: record.Cluster, Name: name}).kept = keptHistory{}
-		}
-	}
-	return slots
+	ids.origin = p.origins.use(origin)
+	return ids
 }
 
 type originChange struct {
@@ -54,18 +47,12 @@ const (
 		"requested, applied, shortfall, lost"
 )
 
-// recordChanges is what records change in rows that may already be there.
-type recordChanges struct {
-	origins     map[int64]*originChange
-	resolutions []resolution
-}
-
 type resolution struct {
 	anomaly  string
 	sequence int64
 }
 
-func (b *Batch) addRecord(rows *copyRows, record *Record, effect *ledger.Effect, ids recordSlots) {
+func (b *Batch) addRecord(rows *copyRows, record *Record, effect *ledger.Effect, ids recordEntries) {
 	rows.row().bigint(record.Sequence).bigint(record.Offset).bigint(record.RecordedAt).bigintOrNull(ids.container.id).
 		bigintOrNull(effect.Voided.Sequence).integerOrNull(ids.node.id).integer(ids.origin.id).text(string(effect.Outcome)).
 		bytea(record.Hash[:]).bytea(record.Bytes)
@@ -74,23 +61,23 @@ func (b *Batch) addRecord(rows *copyRows, record *Record, effect *ledger.Effect,
 	} else {
 		rows.bigint(e.Time.UnixMilli()).bigintOrNull(record.identity).text(string(e.Type)).textOrNull(e.Data.Name)
 	}
-	b.changes.countOrigin(record, effect, ids.origin.id)
+	b.countOrigin(record, effect, ids.origin.id)
 	if effect.Outcome == ledger.Applied {
 		b.addUnposted(record, effect)
 	}
 	for _, id := range effect.Resolved {
-		b.changes.resolutions = append(b.changes.resolutions, resolution{id, record.Sequence})
+		b.resolutions = append(b.resolutions, resolution{id, record.Sequence})
 	}
 	for i := range effect.Raised {
 		b.addAnomaly(record, &effect.Raised[i])
 	}
 }
 
-func (t *recordChanges) countOrigin(record *Record, effect *ledger.Effect, origin int64) {
-	change := t.origins[origin]
+func (b *Batch) countOrigin(record *Record, effect *ledger.Effect, origin int64) {
+	change := b.origins[origin]
 	if change == nil {
 		change = &originChange{id: origin, firstSequence: record.Sequence, firstTime: math.MaxInt64, lastTime: -1}
-		t.origins[origin] = change
+		b.origins[origin] = change
 	}
 	change.records++
 	change.lastSequence = record.Sequence
@@ -137,16 +124,16 @@ func (b *Batch) addAnomaly(record *Record, a *ledger.Anomaly) {
 	}
 }
 
-func (t *recordChanges) queueUpdates(u *updates) {
+func (b *Batch) queueRecordChanges(u *updates) {
 	queue(u, `UPDATE anomalies a SET resolved_sequence = r.sequence FROM unnest($1::text[], $2::bigint[]) r (id, sequence) WHERE a.id = r.id`,
-		t.resolutions, texts(func(r resolution) string { return r.anomaly }), bigints(func(r resolution) int64 { return r.sequence }))
+		b.resolutions, texts(func(r resolution) string { return r.anomaly }), bigints(func(r resolution) int64 { return r.sequence }))
 	queue(u, `UPDATE origins o SET records = o.records + c.records,
 			first_sequence = coalesce(o.first_sequence, c.first_sequence), last_sequence = c.last_sequence,
 			first_time = least(o.first_time, CASE WHEN c.first_time <= c.last_time THEN c.first_time END),
 			last_time = greatest(o.last_time, CASE WHEN c.first_time <= c.last_time THEN c.last_time END)
 		FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::bigint[])
 			c (id, records, first_sequence, last_sequence, first_time, last_time)
-		WHERE o.id = c.id`, slices.Collect(maps.Values(t.origins)),
+		WHERE o.id = c.id`, slices.Collect(maps.Values(b.origins)),
 		bigints(func(c *originChange) int64 { return c.id }), bigints(func(c *originChange) int64 { return c.records }),
 		bigints(func(c *originChange) int64 { return c.firstSequence }), bigints(func(c *originChange) int64 { return c.lastSequence }),
 		bigints(func(c *originChange) int64 { return c.firstTime }), bigints(func(c *originChange) int64 { return c.lastTime }))

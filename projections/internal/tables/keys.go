@@ -1,7 +1,7 @@
 package tables
 
 import (
-	"context"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -10,30 +10,17 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/jackc/pgx/v5"
 
 	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/resources"
 )
 
-func nameDictionary(table string, maxID int64, writeID func(*encoder, int64) *encoder) *dictionary[recall.Name] {
+func nameDictionary(table string, maxID int64) *dictionary[recall.Name] {
 	return &dictionary[recall.Name]{
-		table: table, columns: "id, name, cluster", maxID: maxID,
-		find: func(ctx context.Context, conn *pgx.Conn, keys []recall.Name) (pgx.Rows, error) {
-			names, clusters := splitNames(keys)
-			return conn.Query(ctx, `SELECT t.id, k.place FROM unnest($1::text[], $2::text[]) WITH ORDINALITY k (name, cluster, place),
-				LATERAL (SELECT id FROM `+table+` WHERE name = k.name AND cluster = k.cluster OFFSET 0) t`, names, clusters)
-		},
-		writeRow: func(row *encoder, id int64, key recall.Name) { writeID(row, id).text(key.Name).text(key.Cluster) },
+		table: table, columns: "name, cluster", maxID: maxID, match: "name = k.first AND cluster = k.second",
+		terms:        func(key recall.Name) (string, string) { return key.Name, key.Cluster },
+		writeColumns: func(row *encoder, key recall.Name) { row.text(key.Name).text(key.Cluster) },
 	}
-}
-
-func splitNames(keys []recall.Name) (names, clusters []string) {
-	names, clusters = make([]string, len(keys)), make([]string, len(keys))
-	for i, key := range keys {
-		names[i], clusters[i] = key.Name, key.Cluster
-	}
-	return names, clusters
 }
 
 // longKey is a key that is found by its digest.
@@ -50,16 +37,9 @@ func digestOf[Key longKey](key Key) string {
 
 func digestDictionary[Key longKey](table, columns string) *dictionary[Key] {
 	return &dictionary[Key]{
-		table: table, columns: "id, digest, " + columns, maxID: math.MaxInt32,
-		find: func(ctx context.Context, conn *pgx.Conn, keys []Key) (pgx.Rows, error) {
-			digests := make([]string, len(keys))
-			for i, key := range keys {
-				digests[i] = digestOf(key)
-			}
-			return conn.Query(ctx, `SELECT t.id, k.place FROM unnest($1::text[]) WITH ORDINALITY k (digest, place),
-				LATERAL (SELECT id FROM `+table+` WHERE digest = k.digest OFFSET 0) t`, digests)
-		},
-		writeRow: func(row *encoder, id int64, key Key) { key.writeColumns(row.integer(id).text(digestOf(key))) },
+		table: table, columns: "digest, " + columns, maxID: math.MaxInt32, match: "digest = k.first",
+		terms:        func(key Key) (string, string) { return digestOf(key), "" },
+		writeColumns: func(row *encoder, key Key) { key.writeColumns(row.text(digestOf(key))) },
 	}
 }
 
@@ -68,7 +48,7 @@ type accountKey struct{ cluster, label, queue, user, tags string }
 func (k accountKey) parts() []string { return []string{k.cluster, k.label, k.queue, k.user, k.tags} }
 
 func (k accountKey) writeColumns(row *encoder) {
-	row.text(k.cluster).text(k.label).text(k.queue).text(k.user).jsonb(objectOrEmpty(k.tags))
+	row.text(k.cluster).text(k.label).text(k.queue).text(k.user).jsonb(cmp.Or(k.tags, "{}"))
 }
 
 type originKey struct {
@@ -115,12 +95,5 @@ func sizeKeyOf(size resources.Resources) (key sizeKey) {
 func (k sizeKey) parts() []string { return []string{fmt.Sprint(k.cpu), fmt.Sprint(k.memory), k.others} }
 
 func (k sizeKey) writeColumns(row *encoder) {
-	row.bigint(k.cpu).bigint(k.memory).jsonb(objectOrEmpty(k.others))
-}
-
-func objectOrEmpty(object string) string {
-	if object == "" {
-		return "{}"
-	}
-	return object
+	row.bigint(k.cpu).bigint(k.memory).jsonb(cmp.Or(k.others, "{}"))
 }

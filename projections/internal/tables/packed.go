@@ -13,9 +13,17 @@ import (
 // garbage collector need not scan. It leaves out what has no bearing on the books: names, imports and extensions.
 type packed string
 
-func (p packed) with(entry recall.Entry) packed {
+func pack(entries []recall.Entry) packed {
+	out := make(packer, 0, 512)
+	for _, entry := range entries {
+		out = out.entry(entry)
+	}
+	return packed(out)
+}
+
+func (p packer) entry(entry recall.Entry) packer {
 	e, data := entry.Event, &entry.Event.Data
-	out := packer(append(make([]byte, 0, 512), p...)).number(entry.Sequence).number(e.Time.UnixMilli()).flag(e.Inferred)
+	out := p.number(entry.Sequence).number(e.Time.UnixMilli()).flag(e.Inferred)
 	for _, text := range [...]string{e.ID, e.Source, string(e.Type), data.Node, data.Reason} {
 		out = out.text(text)
 	}
@@ -37,7 +45,7 @@ func (p packed) with(entry recall.Entry) packed {
 		}
 		out = out.text("")
 	}
-	return packed(out)
+	return out
 }
 
 func (p packed) entries(container recall.Name) []recall.Entry {

@@ -10,7 +10,6 @@ import (
 
 func TestPackedEventsComeBackTheSame(t *testing.T) {
 	var want []recall.Entry
-	var all packed
 	for i, rest := range []string{
 		`"type":"container.requested","data":{"container":"c","label":"","user":"","tags":{},"resources":{}}`,
 		`"type":"container.allocated","inferred":true,"data":{"container":"c","node":"n","label":"é","app":"a","user":"u","queue":"q",
@@ -22,9 +21,8 @@ func TestPackedEventsComeBackTheSame(t *testing.T) {
 			t.Fatal(err)
 		}
 		want = append(want, recall.Entry{Sequence: 1 << (20 * i), Event: event})
-		all = all.with(want[i])
 	}
-	got := all.entries(recall.Name{Cluster: "prod", Name: "c"})
+	got := pack(want).entries(recall.Name{Cluster: "prod", Name: "c"})
 	if len(got) != len(want) {
 		t.Fatalf("%d events came back", len(got))
 	}
@@ -38,7 +36,7 @@ func TestPackedEventsComeBackTheSame(t *testing.T) {
 }
 
 func TestPackingKnowsEveryField(t *testing.T) {
-	if fields := reflect.TypeFor[events.Event]().NumField() + reflect.TypeFor[events.Data]().NumField(); fields != 25 {
+	if fields := reflect.TypeFor[events.Event]().NumField() + reflect.TypeFor[events.Data]().NumField(); fields != 27 {
 		t.Errorf("events now have %d fields; pack any new one that bears on a container's books", fields)
 	}
 }

@@ -6,43 +6,43 @@ import (
 	"github.com/allocledger/allocledger/ledger"
 )
 
-// postingSlots holds the dictionary entries of one posting.
-type postingSlots struct {
-	container, app, node, account, size *slot
+// postingEntries holds the dictionary entries of one posting.
+type postingEntries struct {
+	container, app, node, account, size *entry
 }
 
-// usePosting takes the slot of the record's own container, which most postings are for.
-func (p *Preparer) usePosting(record *Record, own *slot, posting *ledger.Posting) postingSlots {
+// usePosting takes the entry of the record's own container, which most postings are for.
+func (p *Preparer) usePosting(record *Record, own *entry, posting *ledger.Posting) postingEntries {
 	cluster, owner := record.Cluster, &posting.Owner
-	slots := postingSlots{
+	ids := postingEntries{
 		container: own,
 		app:       useName(p.apps, cluster, owner.App),
 		node:      useName(p.nodes, cluster, posting.Node),
 		account:   p.accounts.use(accountKey{cluster, posting.Label, owner.Queue, owner.User, owner.Tags}),
 		size:      p.sizes.use(sizeKeyOf(posting.Size)),
 	}
-	if own == noSlot {
-		slots.container = useName(p.containers, cluster, posting.Container)
+	if own == noEntry {
+		ids.container = useName(p.containers, cluster, posting.Container)
 	}
-	if slots.account.coarser == nil {
-		slots.account.coarser = &coarserAccounts{
+	if ids.account.coarser == nil {
+		ids.account.coarser = &coarserAccounts{
 			label: p.accounts.use(accountKey{cluster: cluster, label: posting.Label}),
 			user:  p.accounts.use(accountKey{cluster: cluster, queue: owner.Queue, user: owner.User}),
 		}
 	}
-	return slots
+	return ids
 }
 
-func useName(names *dictionary[recall.Name], cluster, name string) *slot {
+func useName(names *dictionary[recall.Name], cluster, name string) *entry {
 	if name == "" {
-		return noSlot
+		return noEntry
 	}
 	return names.use(recall.Name{Cluster: cluster, Name: name})
 }
 
 const postingColumns = spanColumns + ", sequence, time, sign, span_class, by_node"
 
-func (b *Batch) addPosting(rows *copyRows, record *Record, own *slot, posting *ledger.Posting, ids postingSlots) {
+func (b *Batch) addPosting(rows *copyRows, record *Record, own *entry, posting *ledger.Posting, ids postingEntries) {
 	span := spanRow{
 		posting.Since, posting.Entered, ids.container.id, ids.app.id, ids.node.id, ids.account.id, ids.size.id,
 		posting.Book, posting.OwnLabel,

@@ -38,7 +38,7 @@ func (c *Checkpoint) Judge(entry journal.Entry) Record {
 	case event.Type == events.RulesAdopted:
 		record.Cluster, c.Rules = event.Cluster, c.Rules.After(event)
 	default:
-		record.Cluster, record.identity = event.Cluster, journal.IdentityHash(recall.IdentityOf(event))
+		record.Cluster, record.identity = event.Cluster, recall.IdentityOf(event).Hash()
 	}
 	return record
 }
@@ -48,7 +48,7 @@ func (c *Checkpoint) Judge(entry journal.Entry) Record {
 type Preparer struct {
 	conn    *pgx.Conn
 	ledger  *ledger.Ledger
-	history *history
+	store   *ledgerStore
 	planned int64 // the sequence at which its queries were last planned
 
 	containers, apps, nodes *dictionary[recall.Name]
@@ -61,22 +61,25 @@ type Preparer struct {
 type anyDictionary interface {
 	load(ctx context.Context, conn *pgx.Conn) error
 	resolve(ctx context.Context, conn *pgx.Conn, batch *Batch) error
-	advance(now, storedThrough int64)
+	advance(now, committed int64)
 }
 
-// NewPreparer returns a Preparer that reads through a connection of its own, on which Attach has been called.
-func NewPreparer(ctx context.Context, conn *pgx.Conn) (*Preparer, error) {
+// NewPreparer returns a Preparer that reads through a connection of its own.
+func NewPreparer(ctx context.Context, conn *pgx.Conn, schema string) (*Preparer, error) {
+	if err := Attach(ctx, conn, schema); err != nil {
+		return nil, err
+	}
 	p := &Preparer{
 		conn:       conn,
-		containers: nameDictionary("containers", math.MaxInt64, (*encoder).bigint),
-		apps:       nameDictionary("apps", math.MaxInt32, (*encoder).integer),
-		nodes:      nameDictionary("nodes", math.MaxInt32, (*encoder).integer),
+		containers: nameDictionary("containers", math.MaxInt64),
+		apps:       nameDictionary("apps", math.MaxInt32),
+		nodes:      nameDictionary("nodes", math.MaxInt32),
 		accounts:   digestDictionary[accountKey]("accounts", "cluster, label, queue, user_name, tags"),
 		sizes:      digestDictionary[sizeKey]("sizes", "cpu, memory, others"),
 		origins:    digestDictionary[originKey]("origins", "cluster, source, import, sender, of_facts"),
 	}
-	p.history = &history{Preparer: p}
-	p.ledger = ledger.Resume(p.history)
+	p.store = &ledgerStore{conn: conn, containers: p.containers, nodes: p.nodes}
+	p.ledger = ledger.Resume(p.store)
 	p.dictionaries = []anyDictionary{p.containers, p.apps, p.nodes, p.accounts, p.sizes, p.origins}
 	for _, dictionary := range p.dictionaries {
 		if err := dictionary.load(ctx, conn); err != nil {
@@ -102,16 +105,16 @@ func (p *Preparer) Prepare(ctx context.Context, batch *Batch, records []Record, 
 		return err
 	}
 	for _, dictionary := range p.dictionaries {
-		dictionary.advance(end.Sequence, p.history.stored)
+		dictionary.advance(end.Sequence, p.store.committed)
 	}
 	input := make([]ledger.Record, len(records))
 	for i := range records {
 		r := &records[i]
-		input[i] = ledger.Record{Sequence: r.Sequence, RecordedAt: r.RecordedAt, Cluster: r.Cluster, Event: r.Event, Refusal: r.Refusal, Rules: r.rules}
+		input[i] = ledger.Record{Sequence: r.Sequence, RecordedAt: r.RecordedAt, Cluster: r.Cluster, Event: r.Event, Refusal: r.Refusal}
+		input[i].Rules, input[i].IdentityHash = r.rules, r.identity
 	}
-	p.history.ctx = ctx
-	if len(records) > 0 && batch.Records == 0 {
-		p.history.pending = append(p.history.pending, batch.pending)
+	if p.store.ctx = ctx; len(records) > 0 && batch.Records == 0 {
+		p.store.uncommitted = append(p.store.uncommitted, batch.uses)
 	}
 	effects, err := p.ledger.Apply(input)
 	if err != nil {
@@ -122,8 +125,9 @@ func (p *Preparer) Prepare(ctx context.Context, batch *Batch, records []Record, 
 
 // Committed says that the tables hold the records up to a sequence.
 func (p *Preparer) Committed(sequence int64) {
-	p.history.stored = sequence
-	p.history.pending = slices.DeleteFunc(p.history.pending, func(batch *pending) bool { return batch.through <= sequence })
+	p.store.committed = sequence
+	p.store.uncommitted = slices.DeleteFunc(p.store.uncommitted, func(b *batchUses) bool { return b.through <= sequence })
+	p.store.stays = slices.DeleteFunc(p.store.stays, func(s stay) bool { return s.sequence <= sequence })
 }
 
 // renewPlans keeps Postgres from using a plan that it made while the tables were much smaller.
@@ -140,20 +144,15 @@ func (p *Preparer) renewPlans(ctx context.Context, sequence int64) error {
 
 // encode first names all that needs an id, so that the dictionaries can be searched once, and then makes the rows.
 func (p *Preparer) encode(ctx context.Context, batch *Batch, records []Record, effects []ledger.Effect) error {
-	type horizon struct {
-		node *slot
-		time int64
-	}
-	recordIDs := make([]recordSlots, len(records))
-	postingIDs := make([]postingSlots, 0, 2*len(records))
-	horizons := make([]horizon, 0, len(records))
+	recordIDs := make([]recordEntries, len(records))
+	postingIDs := make([]postingEntries, 0, 2*len(records))
 	for i := range records {
 		recordIDs[i] = p.useRecord(&records[i], &effects[i])
 		for j := range effects[i].Postings {
 			postingIDs = append(postingIDs, p.usePosting(&records[i], recordIDs[i].container, &effects[i].Postings[j]))
 		}
 		for _, moved := range effects[i].Horizons {
-			horizons = append(horizons, horizon{useName(p.nodes, records[i].Cluster, moved.Node), moved.Time})
+			batch.horizons[useName(p.nodes, records[i].Cluster, moved.Node)] = moved.Time
 		}
 	}
 	for _, dictionary := range p.dictionaries {
@@ -166,16 +165,12 @@ func (p *Preparer) encode(ctx context.Context, batch *Batch, records []Record, e
 	for i := range records {
 		effect := &effects[i]
 		batch.addRecord(journalRows, &records[i], effect, recordIDs[i])
-		batch.pending.addRecord(&records[i], effect, recordIDs[i].container.id)
+		batch.uses.add(&records[i], effect)
 		for j := range effect.Postings {
 			batch.addPosting(postingRows, &records[i], recordIDs[i].container, &effect.Postings[j], postingIDs[j])
-			batch.pending.addPosting(&effect.Postings[j], postingIDs[j].node.id)
 		}
 		postingIDs = postingIDs[len(effect.Postings):]
 		batch.count(effect)
-	}
-	for _, moved := range horizons {
-		batch.horizons[moved.node.id] = moved.time
 	}
 	return nil
 }

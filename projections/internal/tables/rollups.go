@@ -113,8 +113,6 @@ func (cs cells) withLevels(top rollup.Level) []*cell {
 // sums is what some postings add to the rollups: by account and hour, and by application.
 type sums struct{ hours, apps cells }
 
-func newSums() sums { return sums{cells{}, cells{}} }
-
 func (s sums) post(span *spanRow, coarser *coarserAccounts, posting *ledger.Posting) {
 	hour, _ := rollup.Hour.Bucket(posting.Time)
 	s.hours.post(cellKey{bucket: hour, account: span.account, level: rollup.Hour, book: span.book}, coarser, posting)
@@ -124,7 +122,7 @@ func (s sums) post(span *spanRow, coarser *coarserAccounts, posting *ledger.Post
 }
 
 func (s sums) queueUpserts(u *updates) {
-	under := func(account func(*coarserAccounts) *slot) cells {
+	under := func(account func(*coarserAccounts) *entry) cells {
 		return s.hours.merged(func(c *cell) cellKey {
 			key := c.cellKey
 			key.account = account(c.coarser).id
@@ -133,8 +131,8 @@ func (s sums) queueUpserts(u *updates) {
 	}
 	const inTime = "level, bucket"
 	queueUpsert(u, "account_rollups", inTime, inTime, s.hours.withLevels(rollup.Year))
-	queueUpsert(u, "user_rollups", inTime, inTime, under(func(a *coarserAccounts) *slot { return a.user }).withLevels(rollup.Year))
-	queueUpsert(u, "label_rollups", inTime, inTime, under(func(a *coarserAccounts) *slot { return a.label }).withLevels(rollup.AllTime))
+	queueUpsert(u, "user_rollups", inTime, inTime, under(func(a *coarserAccounts) *entry { return a.user }).withLevels(rollup.Year))
+	queueUpsert(u, "label_rollups", inTime, inTime, under(func(a *coarserAccounts) *entry { return a.label }).withLevels(rollup.AllTime))
 	queueUpsert(u, "app_rollups", "app", "bucket", s.apps.sorted())
 }
 

@@ -23,10 +23,10 @@ func (p *Preparer) FilterSearches(ctx context.Context, storedRecords, waitingRec
 		return nil
 	}
 	seen := make(seenFilter, seenWords)
-	p.history.ctx, p.history.seen, p.containers.seen = ctx, seen, seen
+	p.store.seen, p.containers.seen = seen, seen
 	// Each query takes a column that no one index has with the others, so that the table is read in its own order.
 	var identity int64
-	err := p.history.each(`SELECT coalesce(identity, 0), origin FROM journal`, nil, []any{&identity, nil}, func() error {
+	err := each(ctx, p.conn, `SELECT coalesce(identity, 0), origin FROM journal`, nil, []any{&identity, nil}, func() error {
 		seen.add(uint64(identity))
 		return nil
 	})
@@ -34,7 +34,7 @@ func (p *Preparer) FilterSearches(ctx context.Context, storedRecords, waitingRec
 		return err
 	}
 	var container recall.Name
-	return p.history.each(`SELECT cluster, name, id FROM containers`, nil, []any{&container.Cluster, &container.Name, nil}, func() error {
+	return each(ctx, p.conn, `SELECT cluster, name, id FROM containers`, nil, []any{&container.Cluster, &container.Name, nil}, func() error {
 		p.containers.maybeStored(container)
 		return nil
 	})

@@ -2,6 +2,7 @@ package tables
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/allocledger/allocledger/ledger"
@@ -27,38 +28,26 @@ type spanChange struct {
 	sign int16
 }
 
-func (c *spanChange) compare(other *spanChange) int {
-	if c.node != other.node {
-		return cmp.Compare(c.node, other.node)
-	}
-	return cmp.Or(cmp.Compare(c.container, other.container), cmp.Compare(c.since, other.since))
-}
-
-// settleOpenSpans queues the removal of the spans that are no longer open, and adds the rows of those that now are.
+// settleOpenSpans queues the removal of the spans that are no longer open, and the rows of those that now are.
 // Both go in the order of the primary key, so that neighbouring rows are on the same pages.
-func settleOpenSpans(changes []spanChange, u *updates, opened *copyRows) {
-	sorted := make([]*spanChange, len(changes))
+func settleOpenSpans(changes []spanChange, u *updates) {
+	signs := make(map[spanRow]int16, len(changes))
 	for i := range changes {
-		sorted[i] = &changes[i]
+		signs[changes[i].spanRow] += changes[i].sign
 	}
-	slices.SortFunc(sorted, (*spanChange).compare)
-	var ended []*spanChange
-	for len(sorted) > 0 {
-		// The spans of one holder that begin in one instant are nearly always the same span.
-		alike, signs := 0, map[spanRow]int16{}
-		for ; alike < len(sorted) && sorted[alike].compare(sorted[0]) == 0; alike++ {
-			signs[sorted[alike].spanRow] += sorted[alike].sign
+	maps.DeleteFunc(signs, func(_ spanRow, sign int16) bool { return sign == 0 })
+	u.opened = newCopyRows("open_spans", spanColumns)
+	var ended []spanRow
+	for _, span := range slices.SortedFunc(maps.Keys(signs), func(a, b spanRow) int {
+		return cmp.Or(cmp.Compare(a.node, b.node), cmp.Compare(a.container, b.container))
+	}) {
+		if signs[span] > 0 {
+			span.writeColumns(u.opened.row())
+		} else {
+			ended = append(ended, span)
 		}
-		for span, sign := range signs {
-			if sign > 0 {
-				span.writeColumns(opened.row())
-			} else if sign < 0 {
-				ended = append(ended, sorted[0])
-			}
-		}
-		sorted = sorted[alike:]
 	}
 	queue(u, `DELETE FROM open_spans s USING unnest($1::bigint[], $2::bigint[]) ended (node, container)
 		WHERE s.node = ended.node AND s.container = ended.container`, ended,
-		bigints(func(c *spanChange) int64 { return c.node }), bigints(func(c *spanChange) int64 { return c.container }))
+		bigints(func(s spanRow) int64 { return s.node }), bigints(func(s spanRow) int64 { return s.container }))
 }

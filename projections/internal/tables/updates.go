@@ -9,7 +9,10 @@ import (
 )
 
 // updates holds statements that change rows which may already be there.
-type updates []statement
+type updates struct {
+	statements []statement
+	opened     *copyRows // spans, for which the statements make way
+}
 
 type statement struct {
 	sql    string
@@ -39,6 +42,8 @@ func numerics[Item any](of func(Item) wide) column[Item] {
 }
 
 // queue adds a statement whose arguments are the columns of some items, unless there are no items.
+// It writes the arrays itself because pgx takes a sum only as a big.Int: in BenchmarkArrayOfSums that costs five
+// allocations for each, rather than none, and several times the processor time.
 func queue[Item any](u *updates, sql string, items []Item, columns ...column[Item]) {
 	if len(items) == 0 {
 		return
@@ -53,13 +58,13 @@ func queue[Item any](u *updates, sql string, items []Item, columns ...column[Ite
 		}
 		arrays[i] = array.data
 	}
-	*u = append(*u, statement{sql, arrays})
+	u.statements = append(u.statements, statement{sql, arrays})
 }
 
 // write sends small statements together, which saves round trips, and large ones apart, which saves memory.
-func (u *updates) write(ctx context.Context, conn *pgconn.PgConn) error {
+func (u updates) write(ctx context.Context, conn *pgconn.PgConn) error {
 	const togetherBytes = 64 << 10
-	for rest := *u; len(rest) > 0; {
+	for rest := u.statements; len(rest) > 0; {
 		var together pgconn.Batch
 		for bytes := 0; len(rest) > 0 && bytes < togetherBytes; rest = rest[1:] {
 			together.ExecParams(rest[0].sql, rest[0].arrays, nil, []int16{pgtype.BinaryFormatCode}, nil)
@@ -71,5 +76,5 @@ func (u *updates) write(ctx context.Context, conn *pgconn.PgConn) error {
 			return fmt.Errorf("updating totals: %w", err)
 		}
 	}
-	return nil
+	return u.opened.write(ctx, conn)
 }

@@ -1,0 +1,10 @@
+// Package planner holds the two ways in which our SQL steers Postgres's planner. Its statistics are often far behind
+// tables that grow quickly, and it takes no hints.
+package planner
+
+// Fenced returns a subquery, in parentheses, that is planned on its own: it is not merged into a join whose order could
+// be wrong, and takes no conditions from outside. After LATERAL, that makes it one index search for each outer row.
+func Fenced(subquery string) string { return "(" + subquery + " OFFSET 0)" }
+
+// Unindexed returns a numeric column in a form that no index serves, so that another condition chooses the index.
+func Unindexed(column string) string { return column + " + 0" }

@@ -1,0 +1,147 @@
+package tables
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/big"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/books/recall"
+	"github.com/allocledger/allocledger/ledger"
+	"github.com/allocledger/allocledger/projections/internal/planner"
+	"github.com/allocledger/allocledger/resources"
+)
+
+// ledgerStore answers the ledger's questions. The rules run ahead of the writer, so a query sees the records up to
+// committed, and perhaps some batches after them. One invariant makes every answer right all the same:
+//
+//	Whatever a record after committed has changed is in memory.
+//
+// Each kind of thing has one place there:
+//
+//	a node or a calculator  in the ledger
+//	a container             in the ledger, or else parked whole on its dictionary entry (containers.go)
+//	an id                   in its dictionary (dictionary.go)
+//	a use of an identity    in uncommitted, to be merged with the uses that the tables have (identities.go)
+//
+// All else in memory only spares queries, and may be dropped at any time: running containers, keys that were used
+// lately, and the filter of seen.go.
+type ledgerStore struct {
+	ctx               context.Context // the ledger is pure, so it passes none
+	conn              *pgx.Conn
+	committed         int64
+	containers, nodes *dictionary[recall.Name]
+	stays             []stay // of the containers parked after committed
+	uncommitted       []*batchUses
+	seen              seenFilter
+}
+
+func (s *ledgerStore) StoredThrough() int64 { return s.committed }
+
+var notVoided = planner.Fenced(`SELECT true FROM journal v WHERE v.voids = j.sequence`) + ` IS NULL`
+
+// each scans every row of a query into targets, and calls visit after each.
+func each(ctx context.Context, db Querier, sql string, arguments, targets []any, visit func() error) error {
+	rows, _ := db.Query(ctx, sql, arguments...) // The rows have the error too.
+	if _, err := pgx.ForEachRow(rows, targets, visit); err != nil {
+		return fmt.Errorf("reading the books: %w", err)
+	}
+	return nil
+}
+
+func decodeEntry(sequence int64, record []byte) (recall.Entry, error) {
+	event, err := events.Decode(record)
+	if err != nil {
+		err = fmt.Errorf("the journal's record %d is damaged (%w); run `allocledger rebuild`", sequence, err)
+	}
+	return recall.Entry{Sequence: sequence, Event: event}, err
+}
+
+// readHistories fills in the histories of some containers or nodes, by id. Their names are in a table, and
+// anomalyMatch tells which anomalies a belong to its row t.
+func (s *ledgerStore) readHistories(histories map[int64]*recall.History, journalColumn, table, anomalyMatch string) error {
+	if len(histories) == 0 {
+		return nil
+	}
+	ids := []any{slices.Sorted(maps.Keys(histories))}
+	var id, sequence int64
+	var record []byte
+	err := each(s.ctx, s.conn, `SELECT k.id, j.sequence, j.record FROM unnest($1::bigint[]) k (id),
+		LATERAL `+planner.Fenced(`SELECT * FROM journal WHERE `+journalColumn+` = k.id`)+` j
+		WHERE j.outcome = 'applied' AND j.voids IS NULL AND `+notVoided, ids, []any{&id, &sequence, &record}, func() error {
+		entry, err := decodeEntry(sequence, record)
+		histories[id].Entries = append(histories[id].Entries, entry)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	var anomaly string
+	var key recall.AnomalyKey
+	return each(s.ctx, s.conn, `SELECT k.id, a.id, a.kind, a.cause_sequence FROM unnest($1::bigint[]) k (id),
+		LATERAL `+planner.Fenced(`SELECT * FROM `+table+` WHERE id = k.id`)+` t,
+		LATERAL `+planner.Fenced(`SELECT * FROM anomalies a WHERE `+anomalyMatch+` AND a.cluster = t.cluster AND a.resolved_sequence IS NULL`)+` a`,
+		ids, []any{&id, &anomaly, &key.Kind, &key.Cause}, func() error {
+			histories[id].Open.Set(key, anomaly)
+			return nil
+		})
+}
+
+func (s *ledgerStore) Nodes(names []recall.Name) ([]recall.NodeHistory, error) {
+	entries, err := s.nodes.lookUp(s.ctx, s.conn, names)
+	nodes := make([]recall.NodeHistory, len(names))
+	stored, histories := map[int64]*recall.NodeHistory{}, map[int64]*recall.History{}
+	for i, entry := range entries {
+		if entry.id != 0 {
+			stored[entry.id], histories[entry.id] = &nodes[i], &nodes[i].History
+		}
+	}
+	if err != nil || len(stored) == 0 {
+		return nil, err
+	}
+	if err := s.readHistories(histories, "node", "nodes", "a.container = '' AND a.node = t.name"); err != nil {
+		return nil, err
+	}
+	var id, horizon int64
+	var allocated map[string]*big.Int
+	return nodes, each(s.ctx, s.conn, `SELECT n.id, n.horizon, (
+			SELECT coalesce(jsonb_object_agg(resource, amount), '{}') FROM (
+				SELECT a.resource, sum(a.amount) AS amount
+				FROM open_spans s, LATERAL `+planner.Fenced(`SELECT * FROM size_amounts WHERE size = s.size`)+` a
+				WHERE s.node = n.id AND s.book = $2 GROUP BY a.resource) sums)
+		FROM nodes n WHERE n.id = ANY ($1)`,
+		[]any{slices.Collect(maps.Keys(stored)), int16(ledger.Allocated)}, []any{&id, &horizon, &allocated}, func() error {
+			node := stored[id]
+			for resource, units := range allocated {
+				amount, _ := resources.AmountOf(units)
+				node.Allocated = node.Allocated.With(resource, amount)
+			}
+			node.Horizon, allocated = horizon, nil
+			return nil
+		})
+}
+
+func (s *ledgerStore) NodeNames(cluster string) ([]string, error) {
+	return s.names(`SELECT name FROM nodes WHERE cluster = $1`, cluster)
+}
+
+func (s *ledgerStore) names(sql string, arguments ...any) ([]string, error) {
+	rows, _ := s.conn.Query(s.ctx, sql, arguments...) // The rows have the error too.
+	return pgx.CollectRows(rows, pgx.RowTo[string])
+}
+
+func (s *ledgerStore) Calculators(cluster string) (entries []recall.Entry, err error) {
+	var sequence int64
+	var record []byte
+	err = each(s.ctx, s.conn, `SELECT j.sequence, j.record FROM settings s JOIN journal j USING (sequence)
+		WHERE s.cluster = $1 AND s.kind = 'calculator' AND `+notVoided, []any{cluster}, []any{&sequence, &record}, func() error {
+		entry, err := decodeEntry(sequence, record)
+		entries = append(entries, entry)
+		return err
+	})
+	return entries, err
+}
