@@ -23,6 +23,9 @@ func TestRecordedReplies(t *testing.T) {
 		t.Run(filepath.Base(version), func(t *testing.T) {
 			ledger := shared.For(t)
 			stages, _ := filepath.Glob(filepath.Join(version, "*.json.gz"))
+			if len(stages) == 0 {
+				t.Fatal("no stages")
+			}
 			for _, stage := range stages {
 				recording, err := yarntest.Load(stage)
 				if err != nil {
