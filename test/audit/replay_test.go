@@ -50,6 +50,7 @@ func TestVerifyNamesEachEditAndRebuildMendsIt(t *testing.T) {
 
 func TestVerifyComparesEveryTable(t *testing.T) {
 	s := busySite(t)
+	s.mustRun("record", "rules.adopted") // a fact, so that no table is empty
 	var script string
 	var tables int
 	must.OK(s, s.connect().QueryRow(t.Context(), `SELECT string_agg('DELETE FROM ' || tablename, ';'), count(*) FROM pg_tables

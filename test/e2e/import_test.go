@@ -2,11 +2,16 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -177,14 +182,27 @@ func TestImportCanBeKilledAndRunAgain(plain *testing.T) {
 	if err := os.WriteFile(path, table, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	first := t.server.Start("import", path, "--origin", "2026-03-01")
-	for !first.Exited() {
-		if t.sequence() > 0 {
-			first.Kill()
+	// The first run gets no further than its first batch.
+	forward := httputil.NewSingleHostReverseProxy(must.Get(url.Parse(t.server.URL))(t))
+	var writes atomic.Int32
+	gate := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/v1/events" && r.ContentLength > 64<<10 && writes.Add(1) > 1 {
+			<-t.Context().Done()
+			return
 		}
-	}
-	if summary := t.load("", path, "--origin", "2026-03-01"); *summary.Known == 0 {
-		t.Errorf("nothing of the first run was known")
+		forward.ServeHTTP(w, r)
+	}))
+	t.Cleanup(gate.Close)
+	first := t.server.Against(gate.URL).Start("import", path, "--origin", "2026-03-01")
+	must.Eventually(t, func() error {
+		if t.sequence() < 100 {
+			return errors.New("no batch is written")
+		}
+		return nil
+	})
+	first.Kill()
+	if summary := t.load("", path, "--origin", "2026-03-01"); *summary.Known == 0 || *summary.New == 0 {
+		t.Errorf("the first run sent %d events and left %d, want some of each", *summary.Known, *summary.New)
 	}
 	if got := t.seconds("default").Allocated["cpu"]; got != json.Number(fmt.Sprint(3*containers)) {
 		t.Errorf("got %s core-seconds, want %d", got, 3*containers)
