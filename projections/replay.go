@@ -162,12 +162,12 @@ func (r *replay) compareWithLive(ctx context.Context, how rigour) (sameLog bool,
 		}
 		r.report("comparing")
 		r.result.Sequence, r.result.HeadHash = r.checkpoint.Sequence, r.checkpoint.Hash.String()
-		err := live.Tx.QueryRow(ctx, `SELECT $2 IN ((SELECT head_hash FROM checkpoint), (SELECT hash FROM journal WHERE sequence = $1)) IS TRUE`,
+		err := live.tx.QueryRow(ctx, `SELECT $2 IN ((SELECT head_hash FROM checkpoint), (SELECT hash FROM journal WHERE sequence = $1)) IS TRUE`,
 			r.checkpoint.Sequence, r.checkpoint.Hash[:]).Scan(&sameLog)
 		if err != nil {
 			return err
 		}
-		r.result.Differences, err = compareTables(ctx, live.Tx, r.store.pool, r.generation, how)
+		r.result.Differences, err = compareTables(ctx, live.tx, r.store.pool, r.generation, how)
 		return err
 	})
 	return sameLog, err

@@ -17,8 +17,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/projections/internal/tables"
+	"github.com/allocledger/allocledger/projections/query"
 )
 
 const (
@@ -97,14 +98,9 @@ func checkServer(ctx context.Context, tx pgx.Tx) error {
 
 // Snapshot is the books at one moment.
 type Snapshot struct {
-	// Tx is read-only, and its search path is the generation in use.
-	Tx         pgx.Tx
-	Sequence   int64
-	NextOffset int64
-	RecordedAt time.Time
-	HeadHash   string
-	Rules      events.Rules
+	query.Head
 
+	tx         pgx.Tx // read-only, with the generation in use as its search path
 	checkpoint tables.Checkpoint
 	generation generation
 }
@@ -129,8 +125,20 @@ func (s *Store) Read(ctx context.Context, read func(*Snapshot) error) error {
 	}
 }
 
+// Ask answers a question from one snapshot.
+func Ask[Answer any](ctx context.Context, s *Store, question report.Question, answer func(*query.View) (Answer, error)) (result Answer, err error) {
+	err = s.Read(ctx, func(snapshot *Snapshot) error {
+		view, err := query.Open(ctx, snapshot.tx, snapshot.Head, question)
+		if err == nil {
+			result, err = answer(view)
+		}
+		return err
+	})
+	return result, err
+}
+
 func takeSnapshot(ctx context.Context, tx pgx.Tx) (*Snapshot, error) {
-	snapshot := &Snapshot{Tx: tx}
+	snapshot := &Snapshot{tx: tx}
 	err := tx.QueryRow(ctx, `SELECT generation, set_config('search_path', $1 || generation, true) FROM `+pointerTable, generationPrefix).
 		Scan(&snapshot.generation, nil)
 	if err != nil {
@@ -145,7 +153,7 @@ func takeSnapshot(ctx context.Context, tx pgx.Tx) (*Snapshot, error) {
 // head returns a snapshot's position, without its transaction.
 func (s *Store) head(ctx context.Context) (head Snapshot, err error) {
 	err = s.Read(ctx, func(snapshot *Snapshot) error {
-		head, head.Tx = *snapshot, nil
+		head, head.tx = *snapshot, nil
 		return nil
 	})
 	return head, err

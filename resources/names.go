@@ -1,6 +1,9 @@
 package resources
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // The canonical names of the resources that every scheduler has.
 const (
@@ -9,9 +12,16 @@ const (
 	GPU    = "gpu"
 )
 
-// InBytes reports whether a resource is held in whole bytes. All others are held in thousandths.
+// ByteNames lists the resources that are held in whole bytes, as patterns in which a last * is any text.
+// All others are held in thousandths.
+func ByteNames() []string { return []string{Memory, "storage", "ephemeral-storage", "hugepages-*"} }
+
+// InBytes reports whether a resource is among ByteNames.
 func InBytes(name string) bool {
-	return name == Memory || name == "storage" || name == "ephemeral-storage" || strings.HasPrefix(name, "hugepages-")
+	return slices.ContainsFunc(ByteNames(), func(pattern string) bool {
+		prefix, open := strings.CutSuffix(pattern, "*")
+		return name == pattern || (open && strings.HasPrefix(name, prefix))
+	})
 }
 
 // factor is 10^tens × 2^twos.

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/allocledger/allocledger/internal/reports/render"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/values/calendar"
 )
 
@@ -109,17 +110,9 @@ type outputFlag struct{ format render.Format }
 // addOutputFlag adds -o, which takes table (the default), json and any further formats.
 func addOutputFlag(cmd *cobra.Command, further ...render.Format) *outputFlag {
 	output := &outputFlag{render.Table}
-	formats := asStrings(append([]render.Format{render.Table, render.JSON}, further...))
+	formats := report.Strings(append([]render.Format{render.Table, render.JSON}, further...))
 	choiceFlag[render.Format]{&output.format, formats, "FORMAT"}.add(cmd, "output", "o", "the output's format")
 	return output
-}
-
-func asStrings[Word ~string](words []Word) []string {
-	texts := make([]string, len(words))
-	for i, word := range words {
-		texts[i] = string(word)
-	}
-	return texts
 }
 
 // refuseEmpty catches a shell variable that was not set, where falling back on the default would do harm unnoticed.

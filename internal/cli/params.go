@@ -2,15 +2,12 @@ package cli
 
 import (
 	"errors"
-	"net/url"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/reports/report"
-	"github.com/allocledger/allocledger/ledger"
 )
 
 // addParamFlags adds a flag for each of the API's parameters. The server judges their values.
@@ -23,33 +20,23 @@ func addParamFlags(cmd *cobra.Command, params []report.Param) {
 			continue
 		}
 		flags.Var(&paramFlag{param: param}, param.Name, param.Help)
-		complete(cmd, param.Name, paramChoices[param.Name]...)
+		complete(cmd, param.Name, param.Choices...)
 	}
 	bindEnvironment(flags, "tz")
 }
 
-var paramChoices = map[string][]string{
-	"by":         report.GroupKeys,
-	"step":       {"hour", "day", "week", "month"},
-	"state":      {"pending", "reserved", "allocated"},
-	"calculator": {events.CalculatorDominant, events.CalculatorMemory},
-	"type":       asStrings(events.Types()),
-	"kind":       asStrings(ledger.Kinds()),
-	"outcome":    asStrings(ledger.Outcomes()),
-}
-
 // paramValues returns exactly the parameters that were given, empty ones too.
-func paramValues(flags *pflag.FlagSet, params []report.Param) url.Values {
-	query := url.Values{}
+func paramValues(flags *pflag.FlagSet, params []report.Param) report.Args {
+	args := report.Args{}
 	for _, param := range params {
 		flag := flags.Lookup(param.Name)
 		if value, ok := flag.Value.(*paramFlag); ok && flag.Changed {
-			query[param.Name] = value.values
+			args[param.Name] = value.values
 		} else if flag.Changed {
-			query.Set(param.Name, flag.Value.String())
+			args[param.Name] = []string{flag.Value.String()}
 		}
 	}
-	return query
+	return args
 }
 
 // paramFlag refuses a second value unless the parameter takes several: dropping one would give a wrong total.

@@ -16,6 +16,7 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/values/calendar"
+	"github.com/allocledger/allocledger/ledger"
 )
 
 func newRecordCommand() *cobra.Command {
@@ -28,7 +29,7 @@ func newRecordCommand() *cobra.Command {
   allocledger record container.released --cluster prod --container c1 --time '2026-03-10 03:12' --inferred --reason 'node was reimaged'
   allocledger record rules.adopted`,
 		Args:      oneArg("an event TYPE"),
-		ValidArgs: asStrings(events.Types()),
+		ValidArgs: report.Strings(events.Types()),
 	}
 	flags := addEventFlags(cmd)
 	output, connection := addOutputFlag(cmd), addConnectionFlags(cmd)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"os/signal"
 	"strings"
@@ -13,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/reports/render"
-	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
 // The exit statuses.
@@ -86,11 +85,8 @@ func withFlagName(cmd *cobra.Command, err error) string {
 }
 
 func isUsage(err error) bool {
-	if problem, ok := errors.AsType[*report.Problem](err); ok {
-		return problem.Status == http.StatusBadRequest
-	}
 	_, ok := errors.AsType[usageError](err)
-	return ok
+	return ok || client.IsInvalid(err)
 }
 
 func newRoot() *cobra.Command {

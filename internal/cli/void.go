@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/render"
-	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/values/calendar"
+	"github.com/allocledger/allocledger/ledger"
 )
 
 func newVoidCommand() *cobra.Command {
@@ -18,12 +21,11 @@ Without --yes, this only shows what it would do.`,
   allocledger void --cluster prod --import IMPORT --reason 'wrong time zone'`,
 		Args: noArgs,
 	}
-	addParamFlags(cmd, report.VoidParams)
-	cmd.Flags().Lookup("cluster").Usage = "the events' cluster (required)"
+	addParamFlags(cmd, audit.VoidTakes())
 	output, connection := addOutputFlag(cmd), addConnectionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		query := paramValues(cmd.Flags(), report.VoidParams)
-		zone, err := calendar.ParseZone(query.Get("tz"))
+		args := paramValues(cmd.Flags(), audit.VoidTakes())
+		zone, err := calendar.ParseZone(cmp.Or(args["tz"]...))
 		if err != nil {
 			return usagef("--tz: %w", err)
 		}
@@ -31,7 +33,7 @@ Without --yes, this only shows what it would do.`,
 		if err != nil {
 			return err
 		}
-		voided, err := ledger.Void(cmd.Context(), query)
+		voided, err := ledger.Void(cmd.Context(), args)
 		switch {
 		case err != nil:
 			return err

@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
@@ -55,7 +56,7 @@ func TestAwkwardNamesStayText(t *testing.T) {
 		isPlain(own.Run("import", writeFile(t, namedEverywhere(t, name))).Exits(0))
 		usage := own.Run("usage", window, "-o", "json", "--by=cluster,user,queue,app,node,label,tag.team",
 			"--user="+name, "--queue="+name, "--app="+name, "--node="+name, "--label="+name, "--container="+name, "--tag=team="+name).Exits(0)
-		var result report.Result[report.Usage]
+		var result report.Result[usage.Usage]
 		must.OK(t, json.Unmarshal([]byte(usage.Stdout), &result))
 		if len(result.Rows) != 1 || len(result.Rows[0].Group) != 7 {
 			t.Fatalf("%q selects %s", name, usage.Stdout)

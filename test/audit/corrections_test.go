@@ -7,7 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
@@ -41,11 +44,11 @@ func TestHistoryShowsAllThatExplainsAHolder(t *testing.T) {
 		"node=n": "1 2 3 4 5 6", "node=n:2": "", "label=y": "2 5 6 7", "label=x": "1 2 3 4 5", "label=y&as-of=4": "",
 		"source=s&id=4": "4", "type=node.removed": "6", "from=2026-03-01+00:03&to=2026-03-01+00:05": "4 5", "cursor=5&limit=2": "6 7",
 	} {
-		if got := ids(rows[report.Record](s, report.History, query)); got != want {
+		if got := ids(rows[report.Record](s, audit.History.Spec(), query)); got != want {
 			t.Errorf("history?%s: got %q, want %q", query, got, want)
 		}
 	}
-	removal := rows[report.Record](s, report.History, "sequence=6")[0]
+	removal := rows[report.Record](s, audit.History.Spec(), "sequence=6")[0]
 	got := fmt.Sprint(removal.Sender, " ", removal.Offset, " ", removal.Anomalies[0].Kind, removal.Anomalies[0].Lost)
 	for _, p := range removal.Postings {
 		got += fmt.Sprint("; ", p.Book, " ", p.Label, " ", p.Container, p.Resources)
@@ -79,17 +82,17 @@ func TestVoidTakesOnlyWhatItsFiltersName(t *testing.T) {
 			t.Errorf("voided %d events, want %d", done.Events, want)
 		}
 	}
-	if passing := rows[report.Anomaly](s, report.Anomalies, "container=b1&kind=unknown_container&all=true"); len(passing) > 0 {
+	if passing := rows[report.Anomaly](s, audit.Anomalies.Spec(), "container=b1&kind=unknown_container&all=true"); len(passing) > 0 {
 		t.Errorf("the allocation was voided before the release: %+v", passing)
 	}
 	if again, err := void("source=s&id=3&yes=true"); err != nil || again.Events != 0 {
 		t.Errorf("voiding what is void gave %+v, %v", again, err)
 	}
-	trail := rows[report.Record](s, report.History, "container=b1")
+	trail := rows[report.Record](s, audit.History.Spec(), "container=b1")
 	if len(trail) != 4 || trail[0].VoidedBy != 10 || trail[3].Voids != 3 || trail[3].Sender != "unverified:u1" || !bytes.Contains(trail[3].Data, []byte("wrong")) {
 		t.Errorf("the audit trail is %+v", trail)
 	}
-	used := rows[report.Usage](s, report.Usages, "month=2026-03&app=b&since=8")[0]
+	used := rows[usage.Usage](s, usage.Totals.Spec(), "month=2026-03&app=b&since=8")[0]
 	if got := fmt.Sprint(used.Reported.Allocated, used.Allocated, used.Adjustment.Allocated); got != "map[cpu:120] map[] map[cpu:-120]" {
 		t.Errorf("reported, true and adjustment are %s", got)
 	}
@@ -99,20 +102,20 @@ func TestARunawayIsClosedUntilItsTrueReleaseArrives(t *testing.T) {
 	s := runningSite(t)
 	s.send(event("1", "container.allocated", 0, `{"container":"c1","resources":{"cpu":1}}`))
 	runaways := func(age string) int {
-		return len(rows[report.Container](s, report.Containers, "at=2026-03-09&older-than="+age))
+		return len(rows[usage.Container](s, usage.Containers.Spec(), "at=2026-03-09&older-than="+age))
 	}
 	if runaways("7d") != 1 || runaways("8d") != 0 {
 		t.Error("the container is 8 days old: older than 7, and not older than 8")
 	}
 	seconds := func() string {
-		return string(rows[report.Usage](s, report.Usages, "month=2026-03")[0].Allocated["cpu"])
+		return string(rows[usage.Usage](s, usage.Totals.Spec(), "month=2026-03")[0].Allocated["cpu"])
 	}
 	s.mustRun("record", "container.released", "--cluster", "c", "--container", "c1", "--time", "2026-03-01 00:10", "--inferred")
 	if seconds() != "600" || runaways("7d") != 0 {
 		t.Errorf("after the guess there are %s core-seconds", seconds())
 	}
 	s.send(event("2", "container.released", 25, `{"container":"c1"}`))
-	if open := rows[report.Anomaly](s, report.Anomalies, "all=true"); seconds() != "1500" || len(open) > 0 {
+	if open := rows[report.Anomaly](s, audit.Anomalies.Spec(), "all=true"); seconds() != "1500" || len(open) > 0 {
 		t.Errorf("after the true release there are %s core-seconds, and the anomalies %+v", seconds(), open)
 	}
 }
@@ -121,7 +124,7 @@ func TestARowWithNoOwnerCanBeDrilledIntoAndARankNeedsItsResource(t *testing.T) {
 	s := runningSite(t)
 	story(s)
 	s.send(event("9", "container.allocated", 1, `{"container":"ownerless","resources":{"cpu":1}}`))
-	if found := rows[report.Container](s, report.Containers, "month=2026-03&user=<none>&tag=team=<none>"); len(found) != 1 || found[0].Container != "ownerless" {
+	if found := rows[usage.Container](s, usage.Containers.Spec(), "month=2026-03&user=<none>&tag=team=<none>"); len(found) != 1 || found[0].Container != "ownerless" {
 		t.Errorf("the containers with no user are %+v", found)
 	}
 	s.server.Run("usage", "--by", "user", "--top", "1", "--rank-by", "memroy").Exits(2, "has ever had")
@@ -137,7 +140,7 @@ func TestShortContainersAreNotTruncated(t *testing.T) {
 			bytes.Replace(event(fmt.Sprint("r", i), "container.released", i, fmt.Sprintf(`{"container":"c%d"}`, i)), []byte(":00Z"), []byte(":00.999Z"), 1))
 	}
 	s.send(all...)
-	if got := rows[report.App](s, report.Apps, "app=a")[0].Allocated["cpu"]; got != "999" {
+	if got := rows[state.App](s, state.Apps.Spec(), "app=a")[0].Allocated["cpu"]; got != "999" {
 		t.Errorf("got %s core-seconds, want 999", got)
 	}
 }

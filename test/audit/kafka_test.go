@@ -11,7 +11,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/testenv/must"
@@ -33,7 +35,7 @@ func TestKcatWritesEventsAndReadsTheirAnomalies(t *testing.T) {
 		event("2", "resources.removed", 1, `{"node":"n1","resources":{"cpu":6,"memory":"1Gi"}}`),
 	}, []byte("\n")), "-P", "-t", s.eventsTopic())
 
-	labels := rows[report.Label](s, report.Labels, "wait=true")
+	labels := rows[state.Label](s, state.Labels.Spec(), "wait=true")
 	if got := fmt.Sprint(labels[0].Capacity); len(labels) != 1 || got != "map[memory:7516192768]" {
 		t.Errorf("the capacity is %s in %d labels", got, len(labels))
 	}
@@ -52,7 +54,7 @@ func TestKcatWritesEventsAndReadsTheirAnomalies(t *testing.T) {
 	if got := strings.Join(seen, "\n"); got != want {
 		t.Errorf("the anomalies topic has\n%s\nwant\n%s", got, want)
 	}
-	if kept := rows[report.Record](s, report.History, "outcome=rejected"); len(kept) != 1 || string(kept[0].Bytes) != "not an event \xff" {
+	if kept := rows[report.Record](s, audit.History.Spec(), "outcome=rejected"); len(kept) != 1 || string(kept[0].Bytes) != "not an event \xff" {
 		t.Errorf("the rejected record was not kept whole: %+v", kept)
 	}
 }

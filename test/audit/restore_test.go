@@ -12,6 +12,7 @@ import (
 	"github.com/allocledger/allocledger/internal/log/archive"
 	"github.com/allocledger/allocledger/internal/log/journal"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
@@ -69,7 +70,7 @@ func TestAnInterruptedRestoreGoesOnAndItsRepeatsTakeNoSequence(t *testing.T) {
 		t.Errorf("got the head %d:%s, want %d:%s", got.Sequence, got.HeadHash, want.Sequence, want.HeadHash)
 	}
 	receipt := fresh.send(event("next", "node.added", 0, `{"node":"n","resources":{}}`)).Rows[0]
-	if receipt.Sequence != want.Sequence+1 || *receipt.Offset != want.Sequence+2 || len(rows[report.Record](fresh, report.History, "id=next")) != 1 {
+	if receipt.Sequence != want.Sequence+1 || *receipt.Offset != want.Sequence+2 || len(rows[report.Record](fresh, audit.History.Spec(), "id=next")) != 1 {
 		t.Errorf("the next event has the receipt %+v", receipt)
 	}
 }

@@ -8,11 +8,14 @@ import (
 	"testing"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/testenv/inprocess"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/projections"
+	"github.com/allocledger/allocledger/projections/query"
 )
 
 func nodeAdded(id string) []byte {
@@ -27,7 +30,7 @@ func withNull(event []byte) []byte {
 func (s *site) expectLog(want string) {
 	s.Helper()
 	var got []string
-	for _, r := range rows[report.Record](s, report.History, "") {
+	for _, r := range rows[report.Record](s, audit.History.Spec(), "") {
 		got = append(got, strings.TrimSpace(r.Type+" "+r.Outcome))
 	}
 	if strings.Join(got, ", ") != want {
@@ -72,8 +75,8 @@ func TestTwoInstancesMayAdoptAtOnce(t *testing.T) {
 		})
 	}
 	senders.Wait()
-	adoptions := rows[report.Record](s, report.History, "type=rules.adopted")
-	if len(adoptions) > 2 || adoptions[0].Sequence != 1 || len(rows[report.Anomaly](s, report.Anomalies, "")) > 0 {
+	adoptions := rows[report.Record](s, audit.History.Spec(), "type=rules.adopted")
+	if len(adoptions) > 2 || adoptions[0].Sequence != 1 || len(rows[report.Anomaly](s, audit.Anomalies.Spec(), "")) > 0 {
 		t.Errorf("the adoptions are %+v", adoptions)
 	}
 }
@@ -95,14 +98,14 @@ func TestAnAdoptionCannotBeVoidedOrForestalled(t *testing.T) {
 
 	store := must.Get(projections.Open(t.Context(), s.postgres))(t)
 	defer store.Close()
-	must.OK(t, store.Read(t.Context(), func(books *projections.Snapshot) error {
-		for bounds, want := range map[[2]int64]int{{0, 5}: 1, {0, 1}: 0, {2, 5}: 0} {
-			if facts := must.Get(books.Facts(t.Context(), "c", bounds[0], bounds[1], events.RulesAdopted))(t); len(facts) != want {
-				t.Errorf("between %v the facts are %+v", bounds, facts)
-			}
+	for bounds, want := range map[[2]int64]int{{0, 5}: 1, {0, 1}: 0, {2, 5}: 0} {
+		facts := must.Get(projections.Ask(t.Context(), store, report.Question{AsOf: &bounds[1]}, func(v *query.View) ([]recall.Entry, error) {
+			return v.Facts("c", bounds[0], events.RulesAdopted)
+		}))(t)
+		if len(facts) != want {
+			t.Errorf("between %v the facts are %+v", bounds, facts)
 		}
-		return nil
-	}))
+	}
 }
 
 func TestUnknownRulesStopNothing(t *testing.T) {

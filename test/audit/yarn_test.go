@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/internal/testenv"
 )
 
@@ -38,7 +38,7 @@ func TestRealLogsGiveYARNsOwnMemorySeconds(t *testing.T) {
 			s.mustRun("import", path, "--cluster", "yarn", "--tz", log.zone)
 
 			own, ours := yarnsOwnMemorySeconds(s, path), map[string]float64{}
-			for _, row := range rows[report.Usage](s, report.Usages, "by=app") {
+			for _, row := range rows[usage.Usage](s, usage.Totals.Spec(), "by=app") {
 				if bytes, _ := row.Allocated.Rat("memory").Float64(); bytes > 0 {
 					ours[row.Group["app"]] = bytes / (1 << 20)
 				}

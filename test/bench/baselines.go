@@ -12,7 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 )
 
 // compareWithEventByEvent times the usual consumer, on tables that are still small, which flatters it.
@@ -127,7 +127,7 @@ func (b *bench) compareMonthWithSQL(ctx context.Context) error {
 					return err
 				}
 			}
-			ours, err := usageByUser[report.Usage](ctx, &b.subject.Client, month)
+			ours, err := usageByUser[usage.Usage](ctx, &b.subject.Client, month)
 			if err != nil {
 				return err
 			}
@@ -168,7 +168,7 @@ func (b *bench) loadIntervals(ctx context.Context, conn *pgx.Conn) error {
 }
 
 // sameUsage takes each user's core-, byte- and GPU-milliseconds.
-func sameUsage(rows []report.Usage, want map[string]string) error {
+func sameUsage(rows []usage.Usage, want map[string]string) error {
 	users := 0
 	for _, row := range rows {
 		if len(row.Allocated) == 0 {

@@ -8,7 +8,10 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/internal/cli/client"
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 )
 
 const runsPerQuery = 21
@@ -134,13 +137,13 @@ func (b *bench) read(ctx context.Context) (r readings, err error) {
 	for took, ask := range map[*time.Duration]func(run int) error{
 		&r.labels: func(run int) error {
 			at := b.digest.firstTime + (b.digest.lastTime-b.digest.firstTime)*int64(run+1)/(runsPerQuery+2)
-			return expectRows(client.Get[report.Label](ctx, ledger, report.Labels, url.Values{"at": {instant(at)}}))
+			return expectRows(client.Get[state.Label](ctx, ledger, state.Labels.Spec(), url.Values{"at": {instant(at)}}))
 		},
 		&r.history: func(run int) error {
-			return expectRows(client.Get[report.Record](ctx, ledger, report.History, url.Values{"container": {sample(run).name}}))
+			return expectRows(client.Get[report.Record](ctx, ledger, audit.History.Spec(), url.Values{"container": {sample(run).name}}))
 		},
 		&r.app: func(run int) error {
-			return expectRows(client.Get[report.App](ctx, ledger, report.Apps, url.Values{"app": {sample(run).app.name}}))
+			return expectRows(client.Get[state.App](ctx, ledger, state.Apps.Spec(), url.Values{"app": {sample(run).app.name}}))
 		},
 	} {
 		if *took, err = medianOf(runsPerQuery, ask); err != nil {
@@ -162,7 +165,7 @@ func (b *bench) timeUsage(ctx context.Context, month window, runs int) (time.Dur
 }
 
 func usageByUser[Row any](ctx context.Context, ledger *client.Client, month window) (*report.Result[Row], error) {
-	return client.Get[Row](ctx, ledger, report.Usages, url.Values{"from": {instant(month.from)}, "to": {instant(month.to)}, "by": {"user"}})
+	return client.Get[Row](ctx, ledger, usage.Totals.Spec(), url.Values{"from": {instant(month.from)}, "to": {instant(month.to)}, "by": {"user"}})
 }
 
 func instant(milliseconds int64) string {

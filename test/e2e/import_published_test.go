@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
 	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/resources"
 )
@@ -38,7 +39,7 @@ func TestImportReproducesPublishedUsage(plain *testing.T) {
 			}
 		}
 	}
-	if labels := importedRows[report.Label](t, report.Labels, "nasa", url.Values{}); labels[0].Capacity["cpu"] != "128" {
+	if labels := importedRows[state.Label](t, state.Labels.Spec(), "nasa", url.Values{}); labels[0].Capacity["cpu"] != "128" {
 		t.Errorf("nasa: got %v, want 128 processors", labels)
 	}
 }
@@ -50,7 +51,7 @@ func TestImportReproducesPublishedCapacity(plain *testing.T) {
 	var nodes int64
 	var total resources.Resources
 	gpus := report.Amounts{}
-	for _, label := range importedRows[report.Label](t, report.Labels, "default", url.Values{}) {
+	for _, label := range importedRows[state.Label](t, state.Labels.Spec(), "default", url.Values{}) {
 		capacity, err := label.Capacity.Resources()
 		if err != nil || (label.Label == "" && label.ActiveNodes != 310) {
 			t.Errorf("got %+v and %v", label, err)

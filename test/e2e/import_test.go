@@ -19,6 +19,7 @@ import (
 	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/ingest/importer"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
@@ -68,7 +69,7 @@ func importedRows[Row any](t importTarget, spec report.Spec, cluster string, que
 // seconds returns all that a cluster has used up to April 2026.
 func (t importTarget) seconds(cluster string) report.Seconds {
 	t.Helper()
-	rows := importedRows[report.Usage](t, report.Usages, cluster, url.Values{"from": {"1990-01-01"}, "to": {"2026-04-01"}})
+	rows := importedRows[usage.Usage](t, usage.Totals.Spec(), cluster, url.Values{"from": {"1990-01-01"}, "to": {"2026-04-01"}})
 	if len(rows) == 0 {
 		return report.Seconds{}
 	}

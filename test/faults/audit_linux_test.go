@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/test/model"
@@ -95,7 +96,7 @@ func (a *audit) naiveHistory() (rows []report.Record) {
 func (a *audit) run() error {
 	a.t.Helper()
 	want := a.naiveHistory()
-	history, err := allPages[report.Record](a.t.Context(), a.in.api(), report.History, model.Query{})
+	history, err := allPages[report.Record](a.t.Context(), a.in.api(), audit.History.Spec(), model.Query{})
 	must.OK(a.t, err)
 	err = errors.Join(a.checkAcknowledged(), a.checkCountedOnce(history.Rows),
 		sameLines("history", historyLines(want), historyLines(history.Rows)), a.checkReports(), a.checkAnswers(), a.checkReplay())

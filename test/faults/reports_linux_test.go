@@ -12,6 +12,8 @@ import (
 
 	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/test/model"
 )
 
@@ -34,11 +36,11 @@ var (
 
 	// Between them, these read the totals, the spans, the rollups and the postings.
 	reports = []*question{
-		newQuestion(report.Labels, model.Query{At: afterEveryEvent}, (*model.Ledger).Labels, func(row report.Label) bool {
-			return line(row) != line(report.Label{Cluster: row.Cluster, Label: row.Label, Exclusive: true})
+		newQuestion(state.Labels.Spec(), model.Query{At: afterEveryEvent}, (*model.Ledger).Labels, func(row state.Label) bool {
+			return line(row) != line(state.Label{Cluster: row.Cluster, Label: row.Label, Exclusive: true})
 		}),
-		newQuestion(report.Nodes, model.Query{At: afterEveryEvent}, (*model.Ledger).Nodes, nil),
-		newQuestion(report.Usages, model.Query{
+		newQuestion(state.Nodes.Spec(), model.Query{At: afterEveryEvent}, (*model.Ledger).Nodes, nil),
+		newQuestion(usage.Totals.Spec(), model.Query{
 			From: time.Unix(1, 0).UTC(), To: time.Date(2025, 1, 1, 0, 20, 0, 0, time.UTC), By: []string{"cluster", "label", "user"},
 		}, (*model.Ledger).Usage, nil),
 	}

@@ -1,7 +1,10 @@
 package model
 
 import (
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 )
 
 // labels returns those that have been named, or have held something, by the query's instant.
@@ -24,22 +27,22 @@ func (b *books) labels(q Query) []string {
 	return labels
 }
 
-func booksRow(sums map[string]total, calculator string) report.Books {
+func booksRow(sums map[string]total, calculator string) state.Books {
 	size, used := sums[capacity].size, sums[allocated].size
-	return report.Books{
+	return state.Books{
 		Capacity: size.units(), Allocated: used.units(), Reserved: sums[reserved].size.units(),
 		Available: size.beyond(used).units(), Overcommitted: used.beyond(size).units(), Load: divide(calculator, size, used, size),
 	}
 }
 
 // Labels is the labels report.
-func (l *Ledger) Labels(q Query) []report.Label {
-	var rows []report.Label
+func (l *Ledger) Labels(q Query) []state.Label {
+	var rows []state.Label
 	for _, cluster := range l.clusters(q) {
 		s := l.booksOf(cluster).at(q.At)
 		for _, label := range l.booksOf(cluster).labels(q) {
 			sums := s.onLabel(label)
-			rows = append(rows, report.Label{
+			rows = append(rows, state.Label{
 				Cluster: cluster, Label: label, Exclusive: s.isExclusive(label), ActiveNodes: sums[capacity].count,
 				Books: booksRow(sums, q.calculatorOf(s)), Pending: sums[pending].size.units(),
 			})
@@ -49,8 +52,8 @@ func (l *Ledger) Labels(q Query) []report.Label {
 }
 
 // Nodes is the nodes report.
-func (l *Ledger) Nodes(q Query) []report.Node {
-	var rows []report.Node
+func (l *Ledger) Nodes(q Query) []state.Node {
+	var rows []state.Node
 	for _, cluster := range l.clusters(q) {
 		s := l.booksOf(cluster).at(q.At)
 		listed := map[string]bool{}
@@ -65,7 +68,7 @@ func (l *Ledger) Nodes(q Query) []report.Node {
 			if !listed[name] || !q.hasNode(name) || !q.hasLabel(n.label) {
 				continue
 			}
-			row := report.Node{
+			row := state.Node{
 				Cluster: cluster, Node: name, Label: n.label, Present: n.present, Active: n.active, Size: n.size.units(),
 				Containers: sums[allocated].count, Books: booksRow(sums, q.calculatorOf(s)),
 			}
@@ -79,8 +82,8 @@ func (l *Ledger) Nodes(q Query) []report.Node {
 }
 
 // Containers is the containers report at an instant, without names.
-func (l *Ledger) Containers(q Query) []report.Container {
-	var rows []report.Container
+func (l *Ledger) Containers(q Query) []usage.Container {
+	var rows []usage.Container
 	for _, cluster := range l.clusters(q) {
 		s := l.booksOf(cluster).at(q.At)
 		for _, id := range sortedKeys(s.containers) {
@@ -95,17 +98,17 @@ func (l *Ledger) Containers(q Query) []report.Container {
 	return rows
 }
 
-func (s *state) containerRow(cluster, id string) report.Container {
+func (s *state) containerRow(cluster, id string) usage.Container {
 	c := s.containers[id]
-	return report.Container{
+	return usage.Container{
 		Cluster: cluster, Container: id, State: c.stage, Start: c.entered, Since: c.changed, Node: c.node, Label: s.labelOf(c),
 		Owner: c.owner, OwnLabel: c.label != nil, Resources: c.size.units(),
 	}
 }
 
 // Diff is the diff report. It has the labels on which a node or container differs.
-func (l *Ledger) Diff(q Query) []report.Diff {
-	var rows []report.Diff
+func (l *Ledger) Diff(q Query) []audit.Diff {
+	var rows []audit.Diff
 	for _, cluster := range l.clusters(q) {
 		b := l.booksOf(cluster)
 		for _, label := range b.labels(Query{At: q.To}) {
@@ -118,7 +121,7 @@ func (l *Ledger) Diff(q Query) []report.Diff {
 	return rows
 }
 
-func diffOf(from, to *state, matches func(holding) bool) report.Diff {
+func diffOf(from, to *state, matches func(holding) bool) audit.Diff {
 	sums, changes := map[string]total{}, postings{}
 	for sign, s := range map[int64]*state{-1: from, 1: to} {
 		for _, h := range s.holdings {
@@ -128,12 +131,12 @@ func diffOf(from, to *state, matches func(holding) bool) report.Diff {
 			}
 		}
 	}
-	row := report.Diff{
+	row := audit.Diff{
 		ActiveNodes: sums[capacity].count, Capacity: sums[capacity].size.units(), Allocated: sums[allocated].size.units(),
 		Reserved: sums[reserved].size.units(), Pending: sums[pending].size.units(),
 	}
 	for _, p := range changes.rows() {
-		row.Changes = append(row.Changes, report.Change{Book: p.Book, Node: p.Node, Container: p.Container, Count: p.Count, Resources: p.Resources})
+		row.Changes = append(row.Changes, audit.Change{Book: p.Book, Node: p.Node, Container: p.Container, Count: p.Count, Resources: p.Resources})
 	}
 	return row
 }

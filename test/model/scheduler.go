@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
 )
 
 // queues returns those that are configured or hold something on a label, and their ancestors.
@@ -55,8 +55,8 @@ func (s *state) guarantee(key labelledQueue, step amounts) amounts {
 }
 
 // Queues is the queues report.
-func (l *Ledger) Queues(q Query) []report.Queue {
-	var rows []report.Queue
+func (l *Ledger) Queues(q Query) []state.Queue {
+	var rows []state.Queue
 	for _, cluster := range l.clusters(q) {
 		s := l.booksOf(cluster).at(q.At)
 		for _, label := range l.booksOf(cluster).labels(q) {
@@ -70,11 +70,11 @@ func (l *Ledger) Queues(q Query) []report.Queue {
 	return rows
 }
 
-func (s *state) queueRow(cluster string, key labelledQueue, q Query) report.Queue {
+func (s *state) queueRow(cluster string, key labelledQueue, q Query) state.Queue {
 	sums := s.totals(func(h holding) bool { return h.label == key.label && isWithin(h.owner.Queue, key.queue) })
 	size, used := s.onLabel(key.label)[capacity].size, sums[allocated].size
 	guaranteed := s.guarantee(key, parseAmounts(q.MinimumAllocation))
-	return report.Queue{
+	return state.Queue{
 		Cluster: cluster, Label: key.label, Queue: key.queue, Share: number(s.share(key)), Configured: s.shares[key] != nil,
 		Guaranteed: guaranteed.units(), Used: used.units(), Reserved: sums[reserved].size.units(), Pending: sums[pending].size.units(),
 		UsedCapacityPercent:         100 * divide(q.calculatorOf(s), size, used, guaranteed),
@@ -83,8 +83,8 @@ func (s *state) queueRow(cluster string, key labelledQueue, q Query) report.Queu
 }
 
 // Apps is the app report, without the user and queue, which may differ from one container to the next.
-func (l *Ledger) Apps(q Query) []report.App {
-	var rows []report.App
+func (l *Ledger) Apps(q Query) []state.App {
+	var rows []state.App
 	for _, cluster := range l.clusters(q) {
 		b := l.booksOf(cluster)
 		row := b.pastOfApp(q)
@@ -108,8 +108,8 @@ func (l *Ledger) Apps(q Query) []report.App {
 	return rows
 }
 
-func (b *books) pastOfApp(q Query) report.App {
-	var row report.App
+func (b *books) pastOfApp(q Query) state.App {
+	var row state.App
 	containers, labels := map[string]bool{}, map[string]bool{}
 	for _, s := range b.until(q.At) {
 		for _, h := range s.holdings {
@@ -142,8 +142,8 @@ func (s *state) queueUsage(used amounts, q Query) float64 {
 }
 
 // Headroom is the headroom report. A request must ask for something that the calculator looks at.
-func (l *Ledger) Headroom(q Query) []report.Headroom {
-	var rows []report.Headroom
+func (l *Ledger) Headroom(q Query) []state.Headroom {
+	var rows []state.Headroom
 	for _, cluster := range l.clusters(q) {
 		s := l.booksOf(cluster).at(q.At)
 		labels := l.booksOf(cluster).labels(q)
@@ -153,7 +153,7 @@ func (l *Ledger) Headroom(q Query) []report.Headroom {
 		for _, label := range labels {
 			sums := s.onLabel(label)
 			available := sums[capacity].size.beyond(sums[allocated].size)
-			row := report.Headroom{
+			row := state.Headroom{
 				Cluster: cluster, Label: label, Exclusive: s.isExclusive(label), PendingContainers: sums[pending].count,
 				ActiveCores: cmp.Or(sums[capacity].size.units()["cpu"], "0"), Available: available.units(),
 				NormalizedPending: float64(sums[pending].count) * cmp.Or(q.Multiplier, 1),

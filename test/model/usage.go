@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 )
 
 // usage maps books to held units times milliseconds. It is never changed in place.
@@ -75,8 +76,8 @@ func (l *Ledger) groups(from, to time.Time, q Query) map[string]usage {
 }
 
 // Usage is the usage report.
-func (l *Ledger) Usage(q Query) []report.Usage {
-	var rows []report.Usage
+func (l *Ledger) Usage(q Query) []usage.Usage {
+	var rows []usage.Usage
 	kept, steps := l.top(q), edges(q)
 	for i, end := range steps[1:] {
 		groups, reported := fold(l.groups(steps[i], end, q), kept), map[string]usage{}
@@ -100,8 +101,8 @@ func (l *Ledger) Usage(q Query) []report.Usage {
 	return rows
 }
 
-func usageRow(group string, spent usage, q Query) report.Usage {
-	row := report.Usage{
+func usageRow(group string, spent usage, q Query) usage.Usage {
+	row := usage.Usage{
 		Group: map[string]string{}, Other: group == theRest, Seconds: spent.seconds(),
 		CapacitySeconds: spent[capacity].seconds(), Utilization: fractions(spent[allocated], spent[capacity]),
 	}
@@ -144,8 +145,8 @@ func fold(groups map[string]usage, kept []string) map[string]usage {
 }
 
 // Parts is the containers report over a window, without names.
-func (l *Ledger) Parts(q Query) []report.Container {
-	var rows []report.Container
+func (l *Ledger) Parts(q Query) []usage.Container {
+	var rows []usage.Container
 	for _, cluster := range l.clusters(q) {
 		b, spent, last := l.booksOf(cluster), map[string]usage{}, map[string]*state{}
 		b.integrate(q.From, q.To, q, func(s *state, h holding, part usage) {

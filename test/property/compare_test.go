@@ -20,6 +20,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
 	"github.com/allocledger/allocledger/test/model"
 )
 
@@ -101,7 +102,7 @@ func reportCheck[Row any](
 		books = q.pin(books)
 		result, err := allPages[Row](in, spec, q.values())
 		// An application that no cluster knows is not found, where other reports have no rows.
-		if problem, ok := errors.AsType[*report.Problem](err); ok && spec.Name == report.Apps.Name && problem.Status == http.StatusNotFound {
+		if problem, ok := errors.AsType[*report.Problem](err); ok && spec.Name == state.Apps.Name && problem.Status == http.StatusNotFound {
 			result, err = &report.Result[Row]{Frame: report.Frame{Sequence: books.Sequence()}}, nil
 		}
 		if err != nil {
@@ -109,7 +110,7 @@ func reportCheck[Row any](
 		}
 		want, got := factsOf(answer(books, q.Query), describe), factsOf(result.Rows, describe)
 		want["sequence"], got["sequence"] = fmt.Sprint(books.Sequence()), fmt.Sprint(result.Sequence)
-		if spec.Name == report.Labels.Name || spec.Name == report.Headrooms.Name {
+		if spec.Name == state.Labels.Name || spec.Name == state.Headrooms.Name {
 			maps.Copy(want, clusterSums(result.Rows))
 			maps.Copy(got, clusterSums(result.Clusters))
 		}

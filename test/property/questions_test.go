@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/test/model"
 )
 
@@ -63,8 +64,8 @@ type asker struct {
 	model.Case
 	sent int
 	// Filters and times chosen blindly mostly find nothing, so a question is built around one of the holders.
-	holders []report.Container
-	aim     report.Container
+	holders []usage.Container
+	aim     usage.Container
 }
 
 func newAsker(dice model.Dice, generated model.Case) asker {

@@ -6,7 +6,10 @@ import (
 	"slices"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/test/model"
 )
 
@@ -23,19 +26,19 @@ func addUnlessBlank[Row any](all facts, key string, row, blank Row) {
 	}
 }
 
-var labels = reportCheck("labels", report.Labels, asker.atInstant, (*model.Ledger).Labels, func(all facts, row report.Label) {
-	addUnlessBlank(all, key(row.Cluster, row.Label), row, report.Label{Cluster: row.Cluster, Label: row.Label, Exclusive: true})
+var labels = reportCheck("labels", state.Labels.Spec(), asker.atInstant, (*model.Ledger).Labels, func(all facts, row state.Label) {
+	addUnlessBlank(all, key(row.Cluster, row.Label), row, state.Label{Cluster: row.Cluster, Label: row.Label, Exclusive: true})
 })
 
-var nodes = reportCheck("nodes", report.Nodes, func(a asker) model.Query {
+var nodes = reportCheck("nodes", state.Nodes.Spec(), func(a asker) model.Query {
 	q := a.atInstant()
 	q.Node = a.node()
 	return q
-}, (*model.Ledger).Nodes, func(all facts, row report.Node) {
+}, (*model.Ledger).Nodes, func(all facts, row state.Node) {
 	addFacts(all, key(row.Cluster, row.Node), row)
 })
 
-var containers = reportCheck("containers", report.Containers, func(a asker) model.Query {
+var containers = reportCheck("containers", usage.Containers.Spec(), func(a asker) model.Query {
 	q := a.filtered()
 	q.At, q.State = a.aimedInstant(), a.sometimes(20, "pending", "reserved", "allocated")
 	if a.Chance(25) {
@@ -44,48 +47,48 @@ var containers = reportCheck("containers", report.Containers, func(a asker) mode
 	return q
 }, (*model.Ledger).Containers, describeContainer)
 
-var parts = reportCheck("containers", report.Containers, asker.window, (*model.Ledger).Parts, describeContainer)
+var parts = reportCheck("containers", usage.Containers.Spec(), asker.window, (*model.Ledger).Parts, describeContainer)
 
-func describeContainer(all facts, row report.Container) {
+func describeContainer(all facts, row usage.Container) {
 	row.Name = ""
 	addFacts(all, key(row.Cluster, row.Container), row)
 }
 
-var queues = reportCheck("queues", report.Queues, func(a asker) model.Query {
+var queues = reportCheck("queues", state.Queues.Spec(), func(a asker) model.Query {
 	q := a.atInstant()
 	q.Queue, q.MinimumAllocation = a.queue(), a.minimumAllocation()
 	return q
-}, (*model.Ledger).Queues, func(all facts, row report.Queue) {
-	addUnlessBlank(all, key(row.Cluster, row.Label, row.Queue), row, report.Queue{Cluster: row.Cluster, Label: row.Label, Queue: row.Queue})
+}, (*model.Ledger).Queues, func(all facts, row state.Queue) {
+	addUnlessBlank(all, key(row.Cluster, row.Label, row.Queue), row, state.Queue{Cluster: row.Cluster, Label: row.Label, Queue: row.Queue})
 })
 
-var apps = reportCheck("app", report.Apps, func(a asker) model.Query {
+var apps = reportCheck("app", state.Apps.Spec(), func(a asker) model.Query {
 	q := a.atInstant()
 	q.App, q.Label, q.MinimumAllocation = cmp.Or(a.aim.App, model.Pick(a.Dice, model.Apps...)), "", a.minimumAllocation()
 	return q
-}, (*model.Ledger).Apps, func(all facts, row report.App) {
+}, (*model.Ledger).Apps, func(all facts, row state.App) {
 	row.User, row.Queue = "", ""
 	addFacts(all, key(row.Cluster), row)
 })
 
-var headroom = reportCheck("headroom", report.Headrooms, func(a asker) model.Query {
+var headroom = reportCheck("headroom", state.Headrooms.Spec(), func(a asker) model.Query {
 	q := a.atInstant()
 	q.Request = a.sometimes(75, "cpu=1,memory=1Gi", "cpu=2,memory=512Mi", "memory=3Gi", "gpu=0.5,memory=1Gi")
 	q.Multiplier = model.Pick(a.Dice, 0, 2.5)
 	return q
-}, (*model.Ledger).Headroom, func(all facts, row report.Headroom) {
-	addUnlessBlank(all, key(row.Cluster, row.Label), row, report.Headroom{Cluster: row.Cluster, Label: row.Label, Exclusive: true})
+}, (*model.Ledger).Headroom, func(all facts, row state.Headroom) {
+	addUnlessBlank(all, key(row.Cluster, row.Label), row, state.Headroom{Cluster: row.Cluster, Label: row.Label, Exclusive: true})
 })
 
-var diff = reportCheck("diff", report.Diffs, asker.window, (*model.Ledger).Diff, func(all facts, row report.Diff) {
+var diff = reportCheck("diff", audit.Diffs.Spec(), asker.window, (*model.Ledger).Diff, func(all facts, row audit.Diff) {
 	for _, change := range row.Changes {
 		addFacts(all, key(row.Cluster, row.Label, change.Book, change.Node, change.Container), change)
 	}
 	row.Changes = nil
-	addUnlessBlank(all, key(row.Cluster, row.Label), row, report.Diff{Cluster: row.Cluster, Label: row.Label})
+	addUnlessBlank(all, key(row.Cluster, row.Label), row, audit.Diff{Cluster: row.Cluster, Label: row.Label})
 })
 
-var usage = reportCheck("usage", report.Usages, asker.usage, (*model.Ledger).Usage, func(all facts, row report.Usage) {
+var usage = reportCheck("usage", usage.Totals.Spec(), asker.usage, (*model.Ledger).Usage, func(all facts, row usage.Usage) {
 	if row.Other {
 		row.Group = nil
 	}
@@ -94,7 +97,7 @@ var usage = reportCheck("usage", report.Usages, asker.usage, (*model.Ledger).Usa
 
 const timeLayout = "2006-01-02T15:04:05.000Z"
 
-var anomalies = reportCheck("anomalies", report.Anomalies, func(a asker) model.Query {
+var anomalies = reportCheck("anomalies", audit.Anomalies.Spec(), func(a asker) model.Query {
 	q := a.openWindow()
 	q.Container = a.sometimes(15, a.Containers...)
 	q.All, q.Kind = a.Chance(50), a.sometimes(25, "clamped", "overcommitted", "node_lost", "conflict", "rejected")
@@ -106,7 +109,7 @@ func describeAnomaly(all facts, prefix string, row report.Anomaly) {
 	addFacts(all, fmt.Sprintf("%s%s of %d raised by %d %s", prefix, row.Kind, row.Cause.Sequence, row.RaisedSequence, key(row.Node, row.Container)), row)
 }
 
-var history = reportCheck("history", report.History, func(a asker) model.Query {
+var history = reportCheck("history", audit.History.Spec(), func(a asker) model.Query {
 	q := a.openWindow()
 	q.Type = a.sometimes(40, string(model.Pick(a.Dice, events.Types()...)))
 	q.Source, q.Import = a.sometimes(30, model.Sources...), a.sometimes(30, "i1", "i2")
@@ -121,7 +124,7 @@ var history = reportCheck("history", report.History, func(a asker) model.Query {
 var holderHistory = &check{"history", func(a asker) model.Query {
 	return model.Pick(a.Dice, model.Query{Container: model.Pick(a.Dice, a.Containers...)}, model.Query{Node: model.Pick(a.Dice, model.Nodes...)})
 }, func(in *installation, books *model.Ledger, q question) string {
-	result, err := allPages[report.Record](in, report.History, q.values())
+	result, err := allPages[report.Record](in, audit.History.Spec(), q.values())
 	if err != nil {
 		return err.Error()
 	}
@@ -133,7 +136,7 @@ var holderHistory = &check{"history", func(a asker) model.Query {
 	return ""
 }}
 
-var imports = reportCheck("imports", report.Imports, asker.cluster, (*model.Ledger).Imports, func(all facts, row report.Import) {
+var imports = reportCheck("imports", audit.Imports.Spec(), asker.cluster, (*model.Ledger).Imports, func(all facts, row report.Import) {
 	row.Sender = ""
 	addFacts(all, key(row.Cluster, row.Import), row)
 })

@@ -8,6 +8,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/test/model"
 )
@@ -141,7 +143,7 @@ func usageByAccount(books *model.Ledger, q model.Query) (rows []figures) {
 }
 
 var nodesView = sqlCheck("nodes", "SELECT *, true AS present FROM allocledger.nodes", (*model.Ledger).Nodes,
-	func(all facts, row report.Node) {
+	func(all facts, row state.Node) {
 		if row.Size, row.Since, row.Containers, row.Overcommitted, row.Load = nil, (time.Time{}), 0, nil, 0; row.Present {
 			addFacts(all, key(row.Cluster, row.Node), row)
 		}
@@ -149,15 +151,15 @@ var nodesView = sqlCheck("nodes", "SELECT *, true AS present FROM allocledger.no
 
 var containersView = sqlCheck("containers",
 	`SELECT cluster, container, state, node, label, app, user_name AS user, queue, tags, resources FROM allocledger.containers WHERE state <> 'ended'`,
-	(*model.Ledger).Containers, func(all facts, row report.Container) {
+	(*model.Ledger).Containers, func(all facts, row usage.Container) {
 		row.OwnLabel, row.Since, row.Start = false, time.Time{}, time.Time{}
 		describeContainer(all, row)
 	})
 
 var containerSecondsView = sqlCheck("containers", "SELECT cluster, container, allocated_seconds FROM allocledger.containers",
-	func(books *model.Ledger, q model.Query) []report.Container {
+	func(books *model.Ledger, q model.Query) []usage.Container {
 		return books.Parts(model.Query{From: time.Unix(0, 0), To: q.At})
-	}, func(all facts, row report.Container) {
+	}, func(all facts, row usage.Container) {
 		addUnlessBlank(all, key(row.Cluster, row.Container), row.Allocated, nil)
 	})
 

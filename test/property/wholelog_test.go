@@ -8,6 +8,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/test/model"
 )
 
@@ -33,7 +34,7 @@ func verify(in *installation, books *model.Ledger, _ question) string {
 func usageStopsAtNow(in *installation, books *model.Ledger, _ question) string {
 	until := func(t time.Time) model.Query { return model.Query{From: time.Unix(0, 0).UTC(), To: t} }
 	asked := time.Now()
-	result, err := client.Get[report.Usage](in.Context(), in.api, report.Usages, until(asked.UTC().AddDate(1, 0, 0)).Values())
+	result, err := client.Get[usage.Usage](in.Context(), in.api, usage.Totals.Spec(), until(asked.UTC().AddDate(1, 0, 0)).Values())
 	if err != nil || len(result.Rows) != 1 {
 		return fmt.Sprintf("want one row, got %v, %v", result, err)
 	}

@@ -13,7 +13,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/allocledger/allocledger/internal/cli/client"
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/testenv/inprocess"
@@ -35,8 +38,8 @@ type result struct {
 
 // answers are the reports that a result is read from.
 type answers struct {
-	labels    []report.Label
-	usage     []report.Usage
+	labels    []state.Label
+	usage     []usage.Usage
 	anomalies []report.Anomaly
 }
 
@@ -105,9 +108,9 @@ func TestScenariosInTheLedger(t *testing.T) {
 	checkEach(t, func(t *testing.T, log [][]byte, q queries) answers {
 		must.Get(api.Send(t.Context(), log, report.SendOptions{Wait: true}))(t)
 		return answers{
-			must.Get(client.Get[report.Label](t.Context(), api, report.Labels, q.labels.Values()))(t).Rows,
-			must.Get(client.Get[report.Usage](t.Context(), api, report.Usages, q.usage.Values()))(t).Rows,
-			must.Get(client.Get[report.Anomaly](t.Context(), api, report.Anomalies, q.anomalies.Values()))(t).Rows,
+			must.Get(client.Get[state.Label](t.Context(), api, state.Labels.Spec(), q.labels.Values()))(t).Rows,
+			must.Get(client.Get[usage.Usage](t.Context(), api, usage.Totals.Spec(), q.usage.Values()))(t).Rows,
+			must.Get(client.Get[report.Anomaly](t.Context(), api, audit.Anomalies.Spec(), q.anomalies.Values()))(t).Rows,
 		}
 	})
 }

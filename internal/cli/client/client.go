@@ -14,7 +14,9 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/allocledger/allocledger/internal/reports/define"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/projections/query"
 )
 
 // Client is safe for concurrent use. An error that the server explained is a *report.Problem.
@@ -74,22 +76,67 @@ func problemOf(response *http.Response) *report.Problem {
 	return report.NewProblem(response.StatusCode, fmt.Sprintf("%s answered %s to %s", asked.Host, response.Status, asked.Path))
 }
 
-func call[Answer any](ctx context.Context, c *Client, method, path string, query url.Values, body []byte) (*Answer, error) {
+// IsInvalid reports whether the server found fault with how it was asked.
+func IsInvalid(err error) bool {
+	problem, ok := errors.AsType[*report.Problem](err)
+	return ok && problem.Status == http.StatusBadRequest
+}
+
+// IsRefusal reports whether the server would give the same error if it were asked again.
+func IsRefusal(err error) bool {
+	problem, ok := errors.AsType[*report.Problem](err)
+	return ok && problem.Status < http.StatusInternalServerError
+}
+
+func (c *Client) decode(ctx context.Context, method, path string, query url.Values, body []byte, answer any) error {
 	text, err := c.open(ctx, method, path, query, body)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { _ = text.Close() }()
-	answer := new(Answer)
 	if err := json.NewDecoder(text).Decode(answer); err != nil {
-		return nil, fmt.Errorf("reading the answer to %s: %w", path, err)
+		return fmt.Errorf("reading the answer to %s: %w", path, err)
+	}
+	return nil
+}
+
+func call[Answer any](ctx context.Context, c *Client, method, path string, query url.Values, body []byte) (*Answer, error) {
+	answer := new(Answer)
+	if err := c.decode(ctx, method, path, query, body, answer); err != nil {
+		return nil, err
 	}
 	return answer, nil
 }
 
-// Get returns a report, such as Get[report.Label](ctx, c, report.Labels, query). The query holds the spec's parameters.
-func Get[Row any](ctx context.Context, c *Client, spec report.Spec, query url.Values) (*report.Result[Row], error) {
-	return call[report.Result[Row]](ctx, c, http.MethodGet, "/v1/"+spec.Name, query, nil)
+// Report reads a report's answer into a *report.Result. The server judges the arguments.
+func (c *Client) Report(ctx context.Context, name string, args report.Args, result any) error {
+	return c.decode(ctx, http.MethodGet, "/v1/"+name, args, nil, result)
+}
+
+// Get is like Report, with rows of a type that the caller chooses.
+func Get[Row any](ctx context.Context, c *Client, spec report.Spec, args report.Args) (*report.Result[Row], error) {
+	return call[report.Result[Row]](ctx, c, http.MethodGet, "/v1/"+spec.Name, args, nil)
+}
+
+// Ask returns a report's answer, or its first page.
+func Ask[P report.Params, Row any](ctx context.Context, c *Client, r *define.Report[P, Row], params P) (*report.Result[Row], error) {
+	return Get[Row](ctx, c, r.Spec(), report.Encode(params))
+}
+
+// Each visits every row of a report, page after page.
+func Each[P report.Params, Row any](ctx context.Context, c *Client, r *define.Report[P, Row], params P, visit func(Row)) error {
+	for args := report.Encode(params); ; {
+		page, err := Get[Row](ctx, c, r.Spec(), args)
+		if err != nil {
+			return err
+		}
+		for _, row := range page.Rows {
+			visit(row)
+		}
+		if args["cursor"] = []string{page.Next}; page.Next == "" {
+			return nil
+		}
+	}
 }
 
 // Status describes the ledger. With wait, it first waits until all that is in the log now is in the reports.

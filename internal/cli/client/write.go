@@ -21,8 +21,7 @@ func batch(records [][]byte) []byte {
 // Send records encoded events, within report.MaxRequestBytes and report.MaxRequestEvents. If one is invalid, none is sent.
 // After any other error some may have been recorded, and it is safe to send them all again.
 func (c *Client) Send(ctx context.Context, records [][]byte, options report.SendOptions) (*report.Sent, error) {
-	query := url.Values{"wait": {fmt.Sprint(options.Wait)}, "skip-known": {fmt.Sprint(options.SkipKnown)}}
-	return call[report.Sent](ctx, c, http.MethodPost, "/v1/events", query, batch(records))
+	return call[report.Sent](ctx, c, http.MethodPost, "/v1/events", report.Encode(options), batch(records))
 }
 
 // Check says, event by event, what the reports know of each. It writes nothing, and like Send with SkipKnown
@@ -38,9 +37,9 @@ func (c *Client) Check(ctx context.Context, records [][]byte) ([]report.Standing
 	return result.Rows, nil
 }
 
-// Void cancels, or only counts, the standing events that match. The query holds report.VoidParams.
-func (c *Client) Void(ctx context.Context, query url.Values) (*report.Voided, error) {
-	return call[report.Voided](ctx, c, http.MethodPost, "/v1/void", query, nil)
+// Void cancels, or only counts, the standing events that match. The arguments are those of audit.VoidParams.
+func (c *Client) Void(ctx context.Context, args report.Args) (*report.Voided, error) {
+	return call[report.Voided](ctx, c, http.MethodPost, "/v1/void", args, nil)
 }
 
 // Rebuild replays the log into fresh tables and switches to them.

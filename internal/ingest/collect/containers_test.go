@@ -7,7 +7,7 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
-	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
 	"github.com/allocledger/allocledger/internal/sources"
 )
 
@@ -160,8 +160,8 @@ func TestContainers(t *testing.T) {
 			w.poll(asks(20, 1), "~20 container.released container:k#2@00:10")
 			w.poll(asks(30, 2), "~30 container.requested container:k#2@00:30 cpu:1")
 			w.once(asks(40, 10_500))
-			row := collecttest.Rows[report.Headroom](w.Ledger, report.Headrooms, "")[0]
-			if pending := collecttest.Rows[report.Label](w.Ledger, report.Labels, "")[0].Pending; pending["cpu"] != "10500" || row.PendingContainers != 10_000 {
+			row := collecttest.Rows[state.Headroom](w.Ledger, state.Headrooms.Spec(), "")[0]
+			if pending := collecttest.Rows[state.Label](w.Ledger, state.Labels.Spec(), "")[0].Pending; pending["cpu"] != "10500" || row.PendingContainers != 10_000 {
 				w.t.Errorf("a huge demand is %v in %d containers", pending, row.PendingContainers)
 			}
 		},

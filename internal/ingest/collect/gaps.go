@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"math/big"
-	"net/url"
 	"slices"
 
+	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/resources"
 )
@@ -36,21 +37,22 @@ func (c *Collector) gaps(ctx context.Context, snapshot *sources.Snapshot, p *pla
 			}
 		}
 	}
-	var labels []report.Label
-	err := each(ctx, p.ledgerView, report.Labels, url.Values{"at": {timeParam(at)}}, func(row report.Label) { labels = append(labels, row) })
+	var labels []state.Label
+	then := state.Params{Question: p.about(report.Question{At: at})}
+	err := client.Each(ctx, p.ledger, state.Labels, then, func(row state.Label) { labels = append(labels, row) })
 	if err != nil {
 		return nil, fmt.Errorf("reading the ledger: %w", err)
 	}
 	var all []Gap
 	for _, total := range snapshot.Totals {
-		all = append(all, gapsOf(total.Label, "capacity", total.Capacity, labels, func(b report.Books) report.Amounts { return b.Capacity })...)
-		all = append(all, gapsOf(total.Label, "allocated", total.Allocated, labels, func(b report.Books) report.Amounts { return b.Allocated })...)
+		all = append(all, gapsOf(total.Label, "capacity", total.Capacity, labels, func(b state.Books) report.Amounts { return b.Capacity })...)
+		all = append(all, gapsOf(total.Label, "allocated", total.Allocated, labels, func(b state.Books) report.Amounts { return b.Allocated })...)
 	}
 	c.metrics.setGaps(all)
 	return slices.DeleteFunc(all, func(gap Gap) bool { return gap.Amount.Sign() == 0 }), nil
 }
 
-func gapsOf(label *string, book string, said *resources.Resources, rows []report.Label, held func(report.Books) report.Amounts) []Gap {
+func gapsOf(label *string, book string, said *resources.Resources, rows []state.Label, held func(state.Books) report.Amounts) []Gap {
 	if said == nil {
 		return nil
 	}

@@ -14,7 +14,9 @@ import (
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/ingest/collect"
 	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/resources"
@@ -112,7 +114,7 @@ func (w *world) poll(snapshot sources.Snapshot, want ...string) {
 // news describes the records since the last call, each like `~10 node.removed node:n1`, where ~ marks an inferred time.
 func (w *world) news() (lines []string) {
 	w.t.Helper()
-	records := collecttest.Rows[report.Record](w.Ledger, report.History, "")
+	records := collecttest.Rows[report.Record](w.Ledger, audit.History.Spec(), "")
 	plain := strings.NewReplacer(`"`, "", `resources":{`, "", "{", "", "}", "", ",", " ", "2025-03-01T00:", "", ".000Z", "")
 	for _, record := range records[w.seen:] {
 		data := plain.Replace(string(record.Data))
@@ -127,7 +129,7 @@ func (w *world) news() (lines []string) {
 
 func (w *world) wantCoreSeconds(want string) {
 	w.t.Helper()
-	rows := collecttest.Rows[report.Usage](w.Ledger, report.Usages, "from=2025-03-01&to=2025-03-01T00:16:40Z")
+	rows := collecttest.Rows[usage.Usage](w.Ledger, usage.Totals.Spec(), "from=2025-03-01&to=2025-03-01T00:16:40Z")
 	if len(rows) != 1 || string(rows[0].Allocated["cpu"]) != want {
 		w.t.Errorf("usage of the first 1000 seconds: %+v, want %s core-seconds", rows, want)
 	}
@@ -136,7 +138,7 @@ func (w *world) wantCoreSeconds(want string) {
 func (w *world) wantOpen(kinds ...string) {
 	w.t.Helper()
 	var got []string
-	for _, anomaly := range collecttest.Rows[report.Anomaly](w.Ledger, report.Anomalies, "") {
+	for _, anomaly := range collecttest.Rows[report.Anomaly](w.Ledger, audit.Anomalies.Spec(), "") {
 		got = append(got, anomaly.Kind)
 	}
 	if diff := cmp.Diff(kinds, got); diff != "" {

@@ -4,11 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"net/url"
 	"slices"
 	"time"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/cli/client"
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
@@ -25,13 +26,13 @@ type pastEvent struct {
 type pastEvents []pastEvent
 
 // history returns the standing events that match the filters of the history report.
-func (v *ledgerView) history(ctx context.Context, filters url.Values) (pastEvents, error) {
+func (v *ledgerView) history(ctx context.Context, filters report.Question) (pastEvents, error) {
 	if v.status.Cluster == "" {
 		return nil, nil
 	}
 	var found pastEvents
 	var unreadable error
-	err := each(ctx, v, report.History, filters, func(row report.Record) {
+	err := client.Each(ctx, v.ledger, audit.History, audit.HistoryParams{Question: v.about(filters)}, func(row report.Record) {
 		if row.Outcome == "applied" && row.VoidedBy == 0 {
 			f := pastEvent{kind: events.Type(row.Type), time: row.Time, source: row.Source, id: row.ID, inferred: row.Inferred}
 			unreadable = errors.Join(unreadable, json.Unmarshal(row.Data, &f.about))
@@ -43,12 +44,12 @@ func (v *ledgerView) history(ctx context.Context, filters url.Values) (pastEvent
 }
 
 func (v *ledgerView) containerHistory(ctx context.Context, id string) (pastEvents, error) {
-	found, err := v.history(ctx, url.Values{"container": {id}})
+	found, err := v.history(ctx, report.Question{Container: id})
 	return found.where(func(f pastEvent) bool { return f.about.Container == id }), err
 }
 
 func (v *ledgerView) nodeHistory(ctx context.Context, node string, kind events.Type) (pastEvents, error) {
-	found, err := v.history(ctx, url.Values{"node": {node}, "type": {string(kind)}})
+	found, err := v.history(ctx, report.Question{Node: node, Type: kind})
 	return found.where(func(f pastEvent) bool { return f.about.Node == node }), err
 }
 

@@ -2,13 +2,15 @@ package collect
 
 import (
 	"context"
-	"maps"
-	"net/url"
 	"slices"
 	"time"
 
 	"github.com/allocledger/allocledger/internal/cli/client"
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
+	"github.com/allocledger/allocledger/internal/reports/usage"
+	"github.com/allocledger/allocledger/ledger"
 )
 
 // ledgerView is the latest state of one cluster in the ledger.
@@ -17,10 +19,10 @@ type ledgerView struct {
 	cluster string
 	status  report.ClusterStatus // with no name if the ledger has never heard of the cluster
 
-	labels     map[string]report.Label
-	shares     map[queueOnLabel]report.Queue
-	nodes      map[string]report.Node // those present
-	containers map[string]report.Container
+	labels     map[string]state.Label
+	shares     map[queueOnLabel]state.Queue
+	nodes      map[string]state.Node // those present
+	containers map[string]usage.Container
 	lost       map[string]time.Time // when each lost container's node was removed
 }
 
@@ -29,8 +31,8 @@ type queueOnLabel struct{ queue, label string }
 func readLedger(ctx context.Context, ledger *client.Client, cluster string) (*ledgerView, error) {
 	v := &ledgerView{
 		ledger: ledger, cluster: cluster,
-		labels: map[string]report.Label{}, shares: map[queueOnLabel]report.Queue{}, nodes: map[string]report.Node{},
-		containers: map[string]report.Container{}, lost: map[string]time.Time{},
+		labels: map[string]state.Label{}, shares: map[queueOnLabel]state.Queue{}, nodes: map[string]state.Node{},
+		containers: map[string]usage.Container{}, lost: map[string]time.Time{},
 	}
 	status, err := ledger.Status(ctx, true)
 	if err != nil {
@@ -46,52 +48,35 @@ func readLedger(ctx context.Context, ledger *client.Client, cluster string) (*le
 
 func (v *ledgerView) readReports(ctx context.Context) error {
 	// The state after the last event, rather than now: a scheduler's clock may be ahead of the ledger's.
-	latest := url.Values{"wait": {"true"}}
-	if !v.status.LastTime.IsZero() {
-		latest.Set("at", timeParam(v.status.LastTime))
-	}
-	err := each(ctx, v, report.Labels, latest, func(row report.Label) { v.labels[row.Label] = row })
+	latest := v.about(report.Question{At: v.status.LastTime, Wait: true})
+	now, lost := state.Params{Question: latest}, audit.AnomalyParams{Question: v.about(report.Question{}), Kind: "node_lost"}
+	err := client.Each(ctx, v.ledger, state.Labels, now, func(row state.Label) { v.labels[row.Label] = row })
 	if err == nil {
-		err = each(ctx, v, report.Queues, latest, func(row report.Queue) { v.shares[queueOnLabel{row.Queue, row.Label}] = row })
+		err = client.Each(ctx, v.ledger, state.Queues, now, func(row state.Queue) { v.shares[queueOnLabel{row.Queue, row.Label}] = row })
 	}
 	if err == nil {
-		err = each(ctx, v, report.Nodes, latest, func(row report.Node) {
+		err = client.Each(ctx, v.ledger, state.Nodes, now, func(row state.Node) {
 			if row.Present {
 				v.nodes[row.Node] = row
 			}
 		})
 	}
 	if err == nil {
-		err = each(ctx, v, report.Containers, latest, func(row report.Container) { v.containers[row.Container] = row })
+		err = client.Each(ctx, v.ledger, usage.Containers, usage.ContainerParams{Question: latest}, func(row usage.Container) { v.containers[row.Container] = row })
 	}
 	if err == nil {
-		err = each(ctx, v, report.Anomalies, url.Values{"kind": {"node_lost"}}, func(row report.Anomaly) { v.lost[row.Container] = row.Time })
+		err = client.Each(ctx, v.ledger, audit.Anomalies, lost, func(row report.Anomaly) { v.lost[row.Container] = row.Time })
 	}
 	return err
 }
 
-// each visits every row of one of the cluster's reports, page after page.
-func each[Row any](ctx context.Context, v *ledgerView, spec report.Spec, filters url.Values, visit func(Row)) error {
-	query := url.Values{"cluster": {v.cluster}}
-	maps.Copy(query, filters)
-	for {
-		result, err := client.Get[Row](ctx, v.ledger, spec, query)
-		if err != nil {
-			return err
-		}
-		for _, row := range result.Rows {
-			visit(row)
-		}
-		if result.Next == "" {
-			return nil
-		}
-		query.Set("cursor", result.Next)
-	}
+// about keeps a question to the cluster.
+func (v *ledgerView) about(question report.Question) report.Question {
+	question.Clusters = []string{v.cluster}
+	return question
 }
 
 // onlyFrom reports whether no other source has written to the cluster.
 func (v *ledgerView) onlyFrom(source string) bool {
 	return !slices.ContainsFunc(v.status.Sources, func(s report.SourceStatus) bool { return s.Source != source })
 }
-
-func timeParam(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/internal/sources"
 )
 
@@ -88,7 +88,7 @@ func (p *plan) revive(releases pastEvents) {
 	}
 }
 
-func (p *plan) updateContainer(c *sources.Container, held report.Container) {
+func (p *plan) updateContainer(c *sources.Container, held usage.Container) {
 	switch stage := stages[held.State]; {
 	case c.Stage > stage:
 		p.takes = append(p.takes, c.Entering(c.Started.Or(p.now.NotBefore(held.Since).Time)))
@@ -108,7 +108,7 @@ func (p *plan) updateContainer(c *sources.Container, held report.Container) {
 }
 
 // changes returns the fields in which the scheduler knows better.
-func changes(c *sources.Container, held report.Container) (data events.Data, changed bool) {
+func changes(c *sources.Container, held usage.Container) (data events.Data, changed bool) {
 	differing := func(said, has string) *string {
 		if said == "" || said == has {
 			return nil

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/internal/sources"
 )
 
@@ -124,7 +124,7 @@ func (p *plan) planVanished(ctx context.Context, listed map[string]bool) error {
 }
 
 // guessEnd returns the earliest time by which a vanished container is known to have gone.
-func (p *plan) guessEnd(held report.Container) sources.Moment {
+func (p *plan) guessEnd(held usage.Container) sources.Moment {
 	end := p.now.Time
 	for _, bound := range []time.Time{p.snapshot.AppEnds[held.App], p.removed[held.Node], p.renewed[held.App]} {
 		if !bound.IsZero() && bound.Before(end) {

@@ -3,13 +3,14 @@ package collect
 import (
 	"context"
 	"maps"
-	"net/url"
 	"slices"
 	"time"
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/cli/client"
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/resources"
 )
@@ -74,7 +75,7 @@ func (p *plan) planNode(ctx context.Context, node sources.Node, backdating bool)
 	return nil
 }
 
-func (p *plan) updateNode(node sources.Node, held report.Node) {
+func (p *plan) updateNode(node sources.Node, held state.Node) {
 	if p.outdated(held.Since) {
 		return
 	}
@@ -114,10 +115,7 @@ func (p *plan) backdatingDue(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	p.settles = append(p.settles, backdated)
-	added, err := p.history(ctx, url.Values{
-		"type": {string(events.NodeAdded)}, "source": {p.config.Source},
-		"from": {timeParam(since)}, "to": {timeParam(since.Add(time.Millisecond))},
-	})
+	added, err := p.history(ctx, report.Question{Type: events.NodeAdded, Source: p.config.Source, From: since, To: since.Add(time.Millisecond)})
 	return len(added) == len(added.stated()), err
 }
 
@@ -131,10 +129,8 @@ func (p *plan) backdate(ctx context.Context, node sources.Node) (sources.Moment,
 		return sources.Moment{}, err
 	}
 	if len(added) > 0 && !added[0].inferred {
-		earlier, err := client.Get[report.Record](ctx, p.ledger, report.History, url.Values{
-			"cluster": {p.cluster}, "node": {node.Name}, "type": {string(events.ContainerAllocated)},
-			"to": {timeParam(added[0].time)}, "limit": {"1"},
-		})
+		before := p.about(report.Question{Node: node.Name, Type: events.ContainerAllocated, To: added[0].time})
+		earlier, err := client.Ask(ctx, p.ledger, audit.History, audit.HistoryParams{Question: before, Limit: 1})
 		if err != nil || len(earlier.Rows) == 0 {
 			return sources.Moment{}, err
 		}

@@ -5,10 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-	"net/url"
 	"slices"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/values/decimal"
 )
 
@@ -48,7 +48,7 @@ func (p *plan) planSettings(ctx context.Context) error {
 
 func (p *plan) dropShare(ctx context.Context, key queueOnLabel) error {
 	ours, err := p.ours("queue "+key.queue+"\x00"+key.label, func() (pastEvents, error) {
-		found, err := p.history(ctx, url.Values{"type": {string(events.QueueConfigured)}})
+		found, err := p.history(ctx, report.Question{Type: events.QueueConfigured})
 		return found.where(func(f pastEvent) bool {
 			return key == queueOnLabel{f.about.Queue, events.NormalizeLabel(f.about.Label)}
 		}), err

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"math/big"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/internal/sources"
 )
 
@@ -41,7 +41,7 @@ func undated(id string) string { return id[:max(0, strings.LastIndexByte(id, '@'
 
 // dateReusedIDs appends its start to each reused id, and adds the containers that they replace as ended.
 func (p *plan) dateReusedIDs(ctx context.Context, all []sources.Container) ([]sources.Container, error) {
-	occupants := map[string]report.Container{}
+	occupants := map[string]usage.Container{}
 	for _, id := range slices.Sorted(maps.Keys(p.containers)) {
 		occupants[undated(id)] = p.containers[id]
 	}
@@ -94,9 +94,8 @@ func (p *plan) vacated(ctx context.Context, newcomers []*sources.Container) (map
 	if earliest.Equal(p.now.Time) {
 		return last, nil
 	}
-	releases, err := p.history(ctx, url.Values{
-		"type": {string(events.ContainerReleased)}, "source": {p.config.Source},
-		"from": {timeParam(earliest)}, "to": {timeParam(p.now.Time.Add(time.Millisecond))},
+	releases, err := p.history(ctx, report.Question{
+		Type: events.ContainerReleased, Source: p.config.Source, From: earliest, To: p.now.Time.Add(time.Millisecond),
 	})
 	for _, release := range releases {
 		note(release.about.Container, release.time)

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/allocledger/allocledger/internal/cli/client"
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/reports/report"
 )
@@ -45,7 +45,7 @@ func (s *Summary) setNew(count int64) { s.New, s.Known = &count, new(s.Events-co
 
 // fetch waits until the import is in the reports.
 func (s *Summary) fetch(ctx context.Context, ledger *client.Client) error {
-	result, err := client.Get[report.Import](ctx, ledger, report.Imports, url.Values{"import": {s.Import}, "wait": {"true"}})
+	result, err := client.Ask(ctx, ledger, audit.Imports, report.Question{Import: s.Import, Wait: true})
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/csv"
+	"encoding/json"
+	"fmt"
 	"io"
+	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,19 +19,20 @@ import (
 	"github.com/allocledger/allocledger/resources"
 )
 
-// field is one column of a CSV file.
-type field[Row any] struct {
-	header string
-	cell   func(Row) string
-}
-
-func writeCSV[Row any](w io.Writer, fields []field[Row], rows []Row, withHeader bool) error {
+// WriteCSV writes the columns, and after them the question on every row, since a file has no heading.
+func (p *Page) WriteCSV(w io.Writer, columns []Column, withHeader bool) error {
+	frames := slices.Repeat([]report.Frame{p.Frame}, len(columns[0].Cells))
+	for _, c := range Fields(p, []report.Frame{p.Frame}, "at from to since_sequence=since as_of_sequence=sequence") {
+		if c.Cells[0] != "" {
+			columns = append(columns, Figures(c.Header, frames, func(report.Frame) string { return c.Cells[0] }))
+		}
+	}
 	var lines [][]string
 	if withHeader {
-		lines = append(lines, mapped(fields, func(f field[Row]) string { return f.header }))
+		lines = append(lines, report.Map(columns, func(c Column) string { return c.Header }))
 	}
-	for _, row := range rows {
-		lines = append(lines, mapped(fields, func(f field[Row]) string { return f.cell(row) }))
+	for row := range frames {
+		lines = append(lines, report.Map(columns, func(c Column) string { return c.defused(row) }))
 	}
 	var text bytes.Buffer
 	if err := csv.NewWriter(&text).WriteAll(lines); err != nil {
@@ -35,157 +40,148 @@ func writeCSV[Row any](w io.Writer, fields []field[Row], rows []Row, withHeader 
 	}
 	// Excel reads UTF-8 only after a byte order mark, which trips other readers, so it is written only when needed.
 	if withHeader && bytes.ContainsFunc(text.Bytes(), func(r rune) bool { return r > unicode.MaxASCII }) {
-		if _, err := io.WriteString(w, "\ufeff"); err != nil {
-			return err
-		}
+		p.text.WriteString("\ufeff")
 	}
-	_, err := text.WriteTo(w)
+	_, err := io.Copy(w, io.MultiReader(&p.text, &text))
 	return err
 }
 
-// defuse puts an apostrophe before text that a spreadsheet would run as a formula. Text that begins with one
+// defused puts an apostrophe before text that a spreadsheet would run as a formula. Text that begins with one
 // gets another, so that dropping the first always gives the original.
-func defuse(text string) string {
-	if strings.IndexAny(text, "'\t\r\n") == 0 || strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
+func (c Column) defused(row int) string {
+	text := c.Cells[row]
+	if !c.figures && (strings.IndexAny(text, "'\t\r\n") == 0 || strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0) {
 		return "'" + text
 	}
 	return text
 }
 
-func textField[Row any](header string, cell func(Row) string) field[Row] {
-	return field[Row]{header, func(row Row) string { return defuse(cell(row)) }}
-}
-
-func intField[Row any](header string, cell func(Row) int64) field[Row] {
-	return field[Row]{header, func(row Row) string { return strconv.FormatInt(cell(row), 10) }}
-}
-
-// sequenceField is empty where there is no such record.
-func sequenceField[Row any](header string, cell func(Row) int64) field[Row] {
-	return field[Row]{header, func(row Row) string { return sequence(cell(row)) }}
-}
-
-func sequence(n int64) string {
-	if n == 0 {
-		return ""
-	}
-	return strconv.FormatInt(n, 10)
-}
-
-func floatField[Row any](header string, cell func(Row) float64) field[Row] {
-	return field[Row]{header, func(row Row) string { return plainFloat(cell(row)) }}
-}
-
-func plainFloat(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
-
-func boolField[Row any](header string, cell func(Row) bool) field[Row] {
-	return field[Row]{header, func(row Row) string { return strconv.FormatBool(cell(row)) }}
-}
-
-func timeField[Row any](p *page, header string, cell func(Row) time.Time) field[Row] {
-	return field[Row]{header, func(row Row) string {
-		if instant := cell(row); !instant.IsZero() {
-			return instant.In(p.zone).Format(time.RFC3339Nano)
-		}
-		return ""
-	}}
-}
-
-// frameFields repeats the question on every row, since a file has no heading.
-func frameFields[Row any](p *page) []field[Row] {
-	var fields []field[Row]
-	add := func(header string, instant time.Time) {
-		if !instant.IsZero() {
-			fields = append(fields, timeField(p, header, func(Row) time.Time { return instant }))
+// Fields returns exact columns for some of a row's JSON fields, given as NAME or HEADER=NAME and parted by spaces.
+// A nested field is OUTER_INNER. A name that is the header of a special column stands for that column.
+//
+// Amounts and fractions get a column for each resource, such as allocated_cpu_cores, and tags one for each tag.
+func Fields[Row any](p *Page, rows []Row, names string, special ...Column) (columns []Column) {
+	fields := map[string]reflect.StructField{}
+	addFields(fields, reflect.TypeFor[Row](), "", nil)
+	// There are always columns for cpu, memory and gpu, so that most files of one report have the same ones.
+	usual := []report.Amounts{{resources.CPU: "", resources.Memory: "", resources.GPU: ""}}
+	held, used := usual, usual
+	for _, name := range strings.Fields(names) {
+		if field := fields[name[strings.Index(name, "=")+1:]]; field.Type != reflect.TypeFor[report.Amounts]() {
+			continue
+		} else if strings.HasSuffix(name, "_seconds") {
+			used = append(used, valuesOf[report.Amounts](rows, field)...)
+		} else {
+			held = append(held, valuesOf[report.Amounts](rows, field)...)
 		}
 	}
-	add("at", p.At)
-	add("from", p.From)
-	add("to", p.To)
-	if p.Since != nil {
-		fields = append(fields, intField("since_sequence", func(Row) int64 { return *p.Since }))
-	}
-	return append(fields, intField("as_of_sequence", func(Row) int64 { return p.Sequence }))
-}
-
-// book is a map of amounts that every row of a report has.
-type book[Row any] struct {
-	name    string
-	amounts func(Row) report.Amounts
-}
-
-// csvResources always has cpu, memory and gpu, so that most files of one report have the same columns.
-func csvResources[Row any](rows []Row, books []book[Row]) []resource {
-	all := []report.Amounts{{resources.CPU: "", resources.Memory: "", resources.GPU: ""}}
-	for _, b := range books {
-		all = slices.Concat(all, mapped(rows, b.amounts))
-	}
-	return resourcesIn(all...)
-}
-
-// amountFields has a column for each book and resource, such as allocated_cpu_cores.
-func amountFields[Row any](rows []Row, books ...book[Row]) []field[Row] {
-	return bookFields(csvResources(rows, books), "s", books)
-}
-
-// secondsFields is like amountFields for usage: allocated_cpu_core_seconds.
-func secondsFields[Row any](rows []Row, books ...book[Row]) []field[Row] {
-	return bookFields(csvResources(rows, books), "_seconds", books)
-}
-
-func bookFields[Row any](shown []resource, suffix string, books []book[Row]) []field[Row] {
-	var fields []field[Row]
-	for _, b := range books {
-		for _, r := range shown {
-			fields = append(fields, field[Row]{b.name + "_" + string(r) + "_" + r.exactUnit() + suffix, func(row Row) string {
-				return cmp.Or(b.amounts(row)[string(r)].String(), "0")
-			}})
+	for _, name := range strings.Fields(names) {
+		header, _, _ := strings.Cut(name, "=")
+		field := fields[name[strings.Index(name, "=")+1:]]
+		book, inSeconds := strings.CutSuffix(header, "_seconds")
+		switch at := slices.IndexFunc(special, func(c Column) bool { return c.Header == name }); {
+		case at >= 0:
+			columns = append(columns, special[at])
+		case field.Type == reflect.TypeFor[report.Amounts]() && inSeconds:
+			columns = append(columns, amountColumns(book, "_seconds", used, valuesOf[report.Amounts](rows, field))...)
+		case field.Type == reflect.TypeFor[report.Amounts]():
+			columns = append(columns, amountColumns(book, "s", held, valuesOf[report.Amounts](rows, field))...)
+		case field.Type == reflect.TypeFor[report.Fractions]():
+			columns = append(columns, fractionColumns(header, used, valuesOf[report.Fractions](rows, field))...)
+		case field.Type == reflect.TypeFor[report.Tags]():
+			columns = append(columns, tagColumns(valuesOf[report.Tags](rows, field))...)
+		default:
+			columns = append(columns, p.plainColumn(header, field, valuesOf[any](rows, field)))
 		}
 	}
-	return fields
+	return columns
 }
 
-func (r resource) exactUnit() string {
-	switch {
-	case r == resources.CPU:
-		return "core"
-	case r == resources.GPU:
-		return "device"
-	case r.inBytes():
-		return "byte"
-	default:
-		return "unit"
-	}
-}
-
-// secondsBooks returns the four books of usage. A row without them counts as zeros.
-func secondsBooks[Row any](prefix string, seconds func(Row) *report.Seconds) []book[Row] {
-	of := func(row Row) *report.Seconds { return cmp.Or(seconds(row), new(report.Seconds)) }
-	return []book[Row]{
-		{prefix + "allocated", func(row Row) report.Amounts { return of(row).Allocated }},
-		{prefix + "reserved", func(row Row) report.Amounts { return of(row).Reserved }},
-		{prefix + "pending", func(row Row) report.Amounts { return of(row).Pending }},
-		{prefix + "preempted", func(row Row) report.Amounts { return of(row).Preempted }},
-	}
-}
-
-// holdingBooks returns what a label or node holds.
-func holdingBooks[Row any](books func(Row) report.Books) []book[Row] {
-	return []book[Row]{
-		{"capacity", func(row Row) report.Amounts { return books(row).Capacity }},
-		{"allocated", func(row Row) report.Amounts { return books(row).Allocated }},
-		{"reserved", func(row Row) report.Amounts { return books(row).Reserved }},
-		{"available", func(row Row) report.Amounts { return books(row).Available }},
-		{"overcommitted", func(row Row) report.Amounts { return books(row).Overcommitted }},
-	}
-}
-
-// loadField is empty where there is no capacity to compare with.
-func loadField[Row any](books func(Row) report.Books) field[Row] {
-	return field[Row]{"load", func(row Row) string {
-		if held := books(row); len(held.Capacity) > 0 {
-			return plainFloat(held.Load)
+// OnlyCluster returns the field cluster, if the rows have one and it is the same in all.
+func OnlyCluster[Row any](rows []Row) string {
+	if field, ok := reflect.TypeFor[Row]().FieldByName("Cluster"); ok {
+		if clusters := slices.Compact(valuesOf[string](rows, field)); len(clusters) == 1 {
+			return clusters[0]
 		}
-		return ""
-	}}
+	}
+	return ""
 }
+
+func addFields(fields map[string]reflect.StructField, of reflect.Type, prefix string, path []int) {
+	if of.Kind() == reflect.Pointer {
+		of = of.Elem()
+	}
+	for i := 0; of.Kind() == reflect.Struct && of != reflect.TypeFor[time.Time]() && i < of.NumField(); i++ {
+		field := of.Field(i)
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		field.Index = append(slices.Clip(path), i)
+		fields[prefix+name] = field
+		addFields(fields, field.Type, prefix+strings.TrimPrefix(name+"_", "_"), field.Index)
+	}
+}
+
+// valuesOf gives the zero value where a nil pointer is on the way to the field.
+func valuesOf[Value, Row any](rows []Row, field reflect.StructField) []Value {
+	values := make([]Value, len(rows))
+	for i := range rows {
+		if value, err := reflect.ValueOf(&rows[i]).Elem().FieldByIndexErr(field.Index); err == nil && reflect.Indirect(value).IsValid() {
+			values[i] = reflect.Indirect(value).Interface().(Value)
+		}
+	}
+	return values
+}
+
+func amountColumns(book, suffix string, all, amounts []report.Amounts) []Column {
+	return report.Map(report.ResourcesIn(all...), func(r report.Resource) Column {
+		return Figures(book+"_"+string(r)+"_"+r.Units().Exact+suffix, amounts, func(a report.Amounts) string { return string(cmp.Or(a[string(r)], "0")) })
+	})
+}
+
+func fractionColumns(name string, all []report.Amounts, fractions []report.Fractions) []Column {
+	return report.Map(report.ResourcesIn(all...), func(r report.Resource) Column {
+		return Figures(name+"_"+string(r), fractions, func(f report.Fractions) string {
+			fraction, known := f[string(r)]
+			return If(known, Float(fraction))
+		})
+	})
+}
+
+func tagColumns(tags []report.Tags) []Column {
+	all := report.Tags{}
+	for _, some := range tags {
+		maps.Copy(all, some)
+	}
+	return report.Map(slices.Sorted(maps.Keys(all)), func(name string) Column {
+		return Words(report.TagPrefix+name, tags, func(t report.Tags) string { return t[name] })
+	})
+}
+
+func (p *Page) plainColumn(header string, field reflect.StructField, values []any) Column {
+	column := Words(header, values, func(value any) string {
+		switch value := value.(type) {
+		case nil:
+			return ""
+		case time.Time:
+			return If(!value.IsZero(), value.In(p.zone).Format(time.RFC3339Nano))
+		case float64:
+			return Float(value)
+		case []string:
+			return strings.Join(value, ", ")
+		case map[string]int64:
+			return Tally(value)
+		case json.RawMessage:
+			return Compact(value)
+		}
+		if header == "label" {
+			return LabelName(value.(string))
+		} else if value == int64(0) && field.Type.Kind() == reflect.Int64 && strings.Contains(field.Tag.Get("json"), "omitempty") {
+			return ""
+		}
+		return fmt.Sprint(value)
+	})
+	column.figures = slices.Contains([]string{"int64", "*int64", "float64", "json.Number"}, field.Type.String())
+	return column
+}
+
+// Float writes a number exactly, without an exponent.
+func Float(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -37,58 +38,37 @@ func WriteJSON[Answer any](w io.Writer, answer Answer) error {
 	return encoder.Encode(answer)
 }
 
-// JSONPages returns a writer that joins pages into one JSON answer, with a row on each line.
-func JSONPages(w io.Writer) Pages[json.RawMessage] { return &jsonPages{w: plainJSON{w}} }
+// Pages writes one answer that arrives a page at a time, so that no more than a page is ever held.
+type Pages[Row any] func(page *report.Result[Row], last bool) error
 
-type jsonPages struct {
-	w         io.Writer
-	separator string // what goes before the next row; empty before the first page
-}
-
-func (j *jsonPages) Page(page *report.Result[json.RawMessage]) error {
-	var text bytes.Buffer
-	if j.separator == "" {
-		frame, err := json.Marshal(page.Frame)
-		if err != nil {
-			return err
+// JSONPages joins pages into one JSON answer, with a row on each line.
+func JSONPages(w io.Writer) Pages[json.RawMessage] {
+	separator := "" // what goes before the next row
+	return func(page *report.Result[json.RawMessage], last bool) error {
+		var text bytes.Buffer
+		if separator == "" {
+			frame, _ := json.Marshal(page.Frame) // It was read from JSON.
+			text.WriteString(strings.TrimSuffix(string(frame), "}") + `,"rows":[`)
+			separator = "\n"
 		}
-		text.Write(bytes.TrimSuffix(frame, []byte("}")))
-		text.WriteString(`,"rows":[`)
-		j.separator = "\n"
-	}
-	for _, row := range page.Rows {
-		text.WriteString(j.separator + compact(row))
-		j.separator = ",\n"
-	}
-	_, err := text.WriteTo(j.w)
-	return err
-}
-
-func (j *jsonPages) End(next string) error {
-	end := "\n]"
-	if next != "" {
-		cursor, err := json.Marshal(next)
-		if err != nil {
-			return err
+		for _, row := range page.Rows {
+			text.WriteString(separator + Compact(row))
+			separator = ",\n"
 		}
-		end += `,"next":` + string(cursor)
+		if cursor, _ := json.Marshal(page.Next); last && page.Next != "" {
+			text.WriteString("\n],\"next\":" + string(cursor) + "}\n")
+		} else if last {
+			text.WriteString("\n]}\n")
+		}
+		_, err := text.WriteTo(plainJSON{w})
+		return err
 	}
-	_, err := io.WriteString(j.w, end+"}\n")
-	return err
 }
 
-// JSONLines returns a writer of one JSON object for each row, for an answer that never ends.
-func JSONLines(w io.Writer) Pages[json.RawMessage] { return jsonLines{plainJSON{w}} }
-
-type jsonLines struct{ w io.Writer }
-
-func (j jsonLines) Page(page *report.Result[json.RawMessage]) error {
-	var text bytes.Buffer
-	for _, row := range page.Rows {
-		text.WriteString(compact(row) + "\n")
+// JSONLines writes one JSON object for each row, for an answer that never ends.
+func JSONLines(w io.Writer) Pages[json.RawMessage] {
+	return func(page *report.Result[json.RawMessage], _ bool) error {
+		_, err := io.WriteString(plainJSON{w}, strings.Join(report.Map(page.Rows, func(row json.RawMessage) string { return Compact(row) + "\n" }), ""))
+		return err
 	}
-	_, err := text.WriteTo(j.w)
-	return err
 }
-
-func (jsonLines) End(string) error { return nil }

@@ -12,52 +12,40 @@ import (
 
 // Status writes the state of the ledger and what it has heard from each cluster.
 func Status(w io.Writer, status *report.Status, zone *time.Location) error {
-	p := pageIn(zone)
-	p.line("Ledger %s (times in %s)\n", Escape(status.Version), zone)
-	p.fact("Sequence", fmt.Sprint(status.Sequence))
-	p.fact("Head hash", Escape(status.HeadHash))
-	p.fact("Last recorded", p.time(status.RecordedAt))
-	p.fact("Lag", cmp.Or(optional(status.Lag, func(lag int64) string { return Count(lag, "record") }), unknown))
-	p.fact("Projector", Escape(status.Projector))
-	p.fact("Rules", rulesInWords(status.Rules))
-	p.fact("Topics", Escape(joinGiven(", ", status.Topics.Events, status.Topics.Anomalies)))
-	p.fact("Kafka", Escape(status.Kafka))
-	p.fact("Postgres", Escape(status.Postgres))
+	p := &Page{zone: zone}
+	p.Line("Ledger %s (times in %s)\n", Escape(status.Version), zone)
+	p.Fact("Sequence", fmt.Sprint(status.Sequence))
+	p.Fact("Head hash", status.HeadHash)
+	p.Fact("Last recorded", p.Time(status.RecordedAt))
+	p.Fact("Lag", cmp.Or(If(status.Lag != nil, Count(*cmp.Or(status.Lag, new(int64)), "record")), Unknown))
+	p.Fact("Projector", status.Projector)
+	p.Fact("Rules", rulesInWords(status.Rules))
+	p.Fact("Topics", Join(", ", status.Topics.Events, status.Topics.Anomalies))
+	p.Fact("Kafka", status.Kafka)
+	p.Fact("Postgres", status.Postgres)
 	for _, problem := range status.Problems {
-		p.fact("PROBLEM", Escape(problem))
+		p.Fact("PROBLEM", problem)
 	}
-	p.line("")
+	p.Line("")
 	if len(status.Clusters) == 0 {
-		p.nothing("")
+		p.Nothing("")
 	} else {
 		clustersTable(p, status.Clusters)
 		sourcesTable(p, status.Clusters)
 	}
-	return p.flush(w)
+	return p.Flush(w)
 }
 
-func rulesInWords(rules report.Rules) string {
-	switch {
-	case rules.Unknown > 0:
-		return fmt.Sprintf("%d; a record asks for %d, which this server does not know: upgrade it", rules.Log, rules.Unknown)
-	case rules.Log < rules.Program:
-		return fmt.Sprintf("%d, older than the program's %d; the API adopts those when needed, as does `allocledger record rules.adopted`", rules.Log, rules.Program)
-	case rules.Log == 0: // The server is older than versions.
-		return ""
-	}
-	return fmt.Sprint(rules.Log)
-}
-
-func clustersTable(p *page, clusters []report.ClusterStatus) {
-	p.table([]column{
-		words("CLUSTER", clusters, func(c report.ClusterStatus) string { return c.Cluster }).or("<none>"),
-		words("FIRST EVENT", clusters, func(c report.ClusterStatus) string { return p.time(c.FirstTime) }),
-		words("LAST EVENT", clusters, func(c report.ClusterStatus) string { return p.time(c.LastTime) }),
-		words("OPEN ANOMALIES", clusters, func(c report.ClusterStatus) string { return tally(c.OpenAnomalies) }).or("none"),
+func clustersTable(p *Page, clusters []report.ClusterStatus) {
+	p.Table([]Column{
+		Words("CLUSTER", clusters, func(c report.ClusterStatus) string { return c.Cluster }).Or(report.None),
+		Words("FIRST EVENT", clusters, func(c report.ClusterStatus) string { return p.Time(c.FirstTime) }),
+		Words("LAST EVENT", clusters, func(c report.ClusterStatus) string { return p.Time(c.LastTime) }),
+		Words("OPEN ANOMALIES", clusters, func(c report.ClusterStatus) string { return Tally(c.OpenAnomalies) }).Or("none"),
 	}, nil)
 }
 
-func sourcesTable(p *page, clusters []report.ClusterStatus) {
+func sourcesTable(p *Page, clusters []report.ClusterStatus) {
 	type line struct {
 		cluster string
 		report.SourceStatus
@@ -68,14 +56,14 @@ func sourcesTable(p *page, clusters []report.ClusterStatus) {
 			lines = append(lines, line{c.Cluster, source})
 		}
 	}
-	p.line("")
-	p.table([]column{
-		words("CLUSTER", lines, func(l line) string { return l.cluster }).or("<none>"),
-		words("SOURCE", lines, func(l line) string { return l.Source }).or("<none>"),
-		figures("RECORDS", lines, func(l line) string { return count(l.Records) }),
-		figures("LAST SEQUENCE", lines, func(l line) string { return sequence(l.Sequence) }),
-		words("ITS TIME", lines, func(l line) string { return p.time(l.Time) }),
-		words("RECORDED", lines, func(l line) string { return p.time(l.RecordedAt) }),
+	p.Line("")
+	p.Table([]Column{
+		Words("CLUSTER", lines, func(l line) string { return l.cluster }).Or(report.None),
+		Words("SOURCE", lines, func(l line) string { return l.Source }).Or(report.None),
+		Figures("RECORDS", lines, func(l line) string { return Whole(l.Records) }),
+		Figures("LAST SEQUENCE", lines, func(l line) string { return fmt.Sprint(l.Sequence) }),
+		Words("ITS TIME", lines, func(l line) string { return p.Time(l.Time) }),
+		Words("RECORDED", lines, func(l line) string { return p.Time(l.RecordedAt) }),
 	}, nil)
 }
 
@@ -90,63 +78,75 @@ var outcomeMeanings = map[string]string{
 
 // Receipt says what became of an event.
 func Receipt(w io.Writer, event *events.Event, receipt report.Receipt, zone *time.Location) error {
-	p := pageIn(zone)
-	p.line("Recorded %s at %s (%s) as sequence %d: %s.", event.Type, p.time(event.Time), zone, receipt.Sequence,
+	p := &Page{zone: zone}
+	p.Line("Recorded %s at %s (%s) as sequence %d: %s.", event.Type, p.Time(event.Time), zone, receipt.Sequence,
 		cmp.Or(outcomeMeanings[receipt.Outcome], Escape(receipt.Outcome)))
-	p.line("Its source is %s and its id is %s.", Escape(event.Source), Escape(event.ID))
+	p.Line("Its source is %s and its id is %s.", Escape(event.Source), Escape(event.ID))
 	for _, anomaly := range receipt.Anomalies {
-		p.line("%s", announce(anomaly))
+		p.Line("%s", Announce(anomaly))
 	}
-	return p.flush(w)
+	return p.Flush(w)
 }
 
 // Voided says which events were voided, or would be.
 func Voided(w io.Writer, voided *report.Voided, zone *time.Location) error {
-	p, rows := pageIn(zone), voided.Rows
+	p, rows := &Page{zone: zone}, voided.Rows
 	if voided.Events == 0 {
-		p.line("No standing event matches as of sequence %d, so there is nothing to void.", voided.Sequence)
-		return p.flush(w)
+		p.Line("No standing event matches as of sequence %d, so there is nothing to void.", voided.Sequence)
+		return p.Flush(w)
 	}
 	verb := "Would void"
 	if voided.Done {
 		verb = "Voided"
 	}
-	p.line("%s %s as of sequence %d: %s.\n", verb, Count(voided.Events, "event"), voided.Sequence, tally(voided.Types))
-	p.table([]column{
-		figures("SEQUENCE", rows, func(r report.Record) string { return sequence(r.Sequence) }),
-		words("TIME ("+zone.String()+")", rows, func(r report.Record) string { return p.time(r.Time) }),
-		words("TYPE", rows, func(r report.Record) string { return r.Type }),
-		words("SOURCE", rows, func(r report.Record) string { return r.Source }),
-		words("ID", rows, func(r report.Record) string { return r.ID }),
-		words("DATA", rows, func(r report.Record) string { return dataList(r.Data) }),
+	p.Line("%s %s as of sequence %d: %s.\n", verb, Count(voided.Events, "event"), voided.Sequence, Escape(Tally(voided.Types)))
+	p.Table([]Column{
+		Figures("SEQUENCE", rows, func(r report.Record) string { return fmt.Sprint(r.Sequence) }),
+		Words("TIME ("+zone.String()+")", rows, func(r report.Record) string { return p.Time(r.Time) }),
+		Words("TYPE", rows, func(r report.Record) string { return r.Type }),
+		Words("SOURCE", rows, func(r report.Record) string { return r.Source }),
+		Words("ID", rows, func(r report.Record) string { return r.ID }),
+		Words("DATA", rows, func(r report.Record) string { return DataList(r.Data) }),
 	}, nil)
 	if more := voided.Events - int64(len(rows)); more > 0 {
-		p.line("and %s, which `allocledger history` lists with the same filters.", Count(more, "older event"))
+		p.Line("and %s, which `allocledger history` lists with the same filters.", Count(more, "older event"))
 	}
 	if !voided.Done {
-		p.line("\nNothing has changed. Run this again with --yes to go ahead.")
+		p.Line("\nNothing has changed. Run this again with --yes to go ahead.")
 	}
-	return p.flush(w)
+	return p.Flush(w)
 }
 
 // Replay writes the result of a verify or a rebuild.
 func Replay(w io.Writer, replay *report.Replay) error {
-	p := pageIn(time.UTC)
+	p := &Page{zone: time.UTC}
 	for _, difference := range replay.Differences {
-		p.line("Difference in %s: %s", Escape(difference.Table), Escape(difference.Detail))
+		p.Line("Difference in %s: %s", Escape(difference.Table), Escape(difference.Detail))
 	}
 	switch same := len(replay.Differences) == 0; {
 	case replay.Switched && same:
-		p.line("Rebuilt from the log and switched. The old tables held the same.")
+		p.Line("Rebuilt from the log and switched. The old tables held the same.")
 	case replay.Switched:
-		p.line("Rebuilt from the log and switched. The new tables follow the log where the old ones differed.")
+		p.Line("Rebuilt from the log and switched. The new tables follow the log where the old ones differed.")
 	case same:
-		p.line("Verified: the journal, its hash chain and every derived table agree with the log.")
+		p.Line("Verified: the journal, its hash chain and every derived table agree with the log.")
 	}
-	p.fact("Sequence", fmt.Sprint(replay.Sequence))
-	p.fact("Head hash", Escape(replay.HeadHash))
+	p.Fact("Sequence", fmt.Sprint(replay.Sequence))
+	p.Fact("Head hash", replay.HeadHash)
 	if len(replay.Differences) == 0 && replay.Sequence > 0 {
-		p.fact("Check later", fmt.Sprintf("allocledger verify --expect %d:%s", replay.Sequence, Escape(replay.HeadHash)))
+		p.Fact("Check later", fmt.Sprintf("allocledger verify --expect %d:%s", replay.Sequence, Escape(replay.HeadHash)))
 	}
-	return p.flush(w)
+	return p.Flush(w)
+}
+
+func rulesInWords(rules report.Rules) string {
+	switch {
+	case rules.Unknown > 0:
+		return fmt.Sprintf("%d; a record asks for %d, which this server does not know: upgrade it", rules.Log, rules.Unknown)
+	case rules.Log < rules.Program:
+		return fmt.Sprintf("%d, older than the program's %d; the API adopts those when needed, as does `allocledger record rules.adopted`", rules.Log, rules.Program)
+	case rules.Log == 0: // The server is older than versions.
+		return ""
+	}
+	return fmt.Sprint(rules.Log)
 }

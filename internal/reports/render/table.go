@@ -7,89 +7,84 @@ import (
 	"strings"
 
 	"github.com/rivo/uniseg"
+
+	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/values/decimal"
 )
 
-// column is one column of a table, with a cell for each row.
-type column struct {
-	header string
-	cells  []string
-	right  bool
-	hidden bool
+// Column is one column of a table or a CSV file, with a cell for each row.
+type Column struct {
+	Header string
+	Cells  []string
+	Hidden bool
 
-	values []*big.Rat // behind the cells, in a column of numbers
-	signed bool
+	figures bool       // it is set to the right, and holds no user's text
+	values  []*big.Rat // behind the cells, in a column of numbers
+	signed  bool
 }
 
-func mapped[From, To any](values []From, convert func(From) To) []To {
-	converted := make([]To, len(values))
-	for i, value := range values {
-		converted[i] = convert(value)
-	}
-	return converted
+// Words returns a column of text, which is made safe as it is written.
+func Words[Row any](header string, rows []Row, cell func(Row) string) Column {
+	return Column{Header: header, Cells: report.Map(rows, cell)}
 }
 
-func words[Row any](header string, rows []Row, cell func(Row) string) column {
-	return column{header: header, cells: mapped(rows, func(row Row) string { return Escape(cell(row)) })}
+// Figures returns a column that is set to the right.
+func Figures[Row any](header string, rows []Row, cell func(Row) string) Column {
+	return Column{Header: header, Cells: report.Map(rows, cell), figures: true}
 }
 
-func figures[Row any](header string, rows []Row, cell func(Row) string) column {
-	return column{header: header, cells: mapped(rows, cell), right: true}
+// Numbers gives all cells the same decimal places, so that they line up. A nil value is left blank.
+func Numbers[Row any](header string, rows []Row, cell func(Row) *big.Rat) Column {
+	return Alike(Column{Header: header, Cells: make([]string, len(rows)), figures: true, values: report.Map(rows, cell)})[0]
 }
 
-// numbers gives all cells the same decimal places, so that they line up. A nil value is left blank.
-func numbers[Row any](header string, rows []Row, cell func(Row) *big.Rat) column {
-	return numeric(header, mapped(rows, cell), false)
+// Signed puts a sign on every cell of a column of numbers.
+func (c Column) Signed() Column {
+	c.signed = true
+	return Alike(c)[0]
 }
 
-// changes is like numbers, with a sign on every cell.
-func changes[Row any](header string, rows []Row, cell func(Row) *big.Rat) column {
-	return numeric(header, mapped(rows, cell), true)
-}
-
-func numeric(header string, values []*big.Rat, signed bool) column {
-	return column{header: header, cells: formatAlike(values, signed), right: true, values: values, signed: signed}
-}
-
-// alike gives the same decimal places to columns whose numbers are compared with each other.
-func alike(columns []column) []column {
-	places := placesFor(slices.Concat(mapped(columns, func(c column) []*big.Rat { return c.values })...))
+// Alike gives the same decimal places to columns whose numbers are compared with each other.
+func Alike(columns ...Column) []Column {
+	places := decimal.PlacesFor(slices.Concat(report.Map(columns, func(c Column) []*big.Rat { return c.values })...)...)
 	for _, c := range columns {
 		for i, value := range c.values {
-			if value != nil {
-				c.cells[i] = formatNumber(value, places, c.signed)
-			}
+			c.Cells[i] = decimal.Format(value, places, c.signed)
 		}
 	}
 	return columns
 }
 
-func (c column) when(shown bool) column {
-	c.hidden = c.hidden || !shown
+// When hides a column unless it is to be shown.
+func (c Column) When(shown bool) Column {
+	c.Hidden = c.Hidden || !shown
 	return c
 }
 
-// ifAny hides a column that has nothing to say.
-func (c column) ifAny() column {
-	return c.when(slices.ContainsFunc(c.cells, func(cell string) bool { return cell != "" && (cell != "0" || !c.right) }))
+// IfAny hides a column that has nothing to say.
+func (c Column) IfAny() Column {
+	return c.When(slices.ContainsFunc(c.Cells, func(cell string) bool { return cell != "" && (cell != "0" || !c.figures) }))
 }
 
-// over joins two columns of numbers as "part / whole".
-func (c column) over(whole column) column {
+// Or fills the blank cells.
+func (c Column) Or(text string) Column {
+	c.Cells = report.Map(c.Cells, func(cell string) string { return cmp.Or(cell, text) })
+	return c
+}
+
+// Over joins two columns of numbers as "part / whole".
+func (c Column) Over(whole Column) Column {
 	width := whole.width()
-	for i, cell := range whole.cells {
+	for i, cell := range whole.Cells {
 		if cell != "" {
-			c.cells[i] += " / " + pad(cell, width, true)
+			c.Cells[i] += " / " + pad(cell, width, true)
 		}
 	}
 	return c
 }
 
-func (c column) width() int {
-	width := uniseg.StringWidth(c.header)
-	for _, cell := range c.cells {
-		width = max(width, uniseg.StringWidth(cell))
-	}
-	return width
+func (c Column) width() int {
+	return slices.Max(append(report.Map(c.Cells, uniseg.StringWidth), uniseg.StringWidth(c.Header)))
 }
 
 func pad(text string, width int, right bool) string {
@@ -100,76 +95,53 @@ func pad(text string, width int, right bool) string {
 	return text + space
 }
 
-// table writes the columns, with a rule above each row for which ruled, if given, is true.
-func (p *page) table(columns []column, ruled func(row int) bool) {
-	columns = slices.DeleteFunc(columns, func(c column) bool { return c.hidden })
-	widths := mapped(columns, column.width)
-	write := func(cell func(index int, c column) string) {
+// Table writes the columns, with a rule above each row for which ruled, if given, is true.
+func (p *Page) Table(columns []Column, ruled func(row int) bool) {
+	columns = slices.DeleteFunc(columns, func(c Column) bool { return c.Hidden })
+	for i, c := range columns {
+		columns[i].Header, columns[i].Cells = Escape(c.Header), report.Map(c.Cells, Escape)
+	}
+	widths := report.Map(columns, Column.width)
+	write := func(cell func(index int, c Column) string) {
 		parts := make([]string, len(columns))
 		for i, c := range columns {
-			parts[i] = pad(cell(i, c), widths[i], c.right)
+			parts[i] = pad(cell(i, c), widths[i], c.figures)
 		}
-		p.line("%s", strings.TrimRight(strings.Join(parts, "  "), " "))
+		p.Line("%s", strings.TrimRight(strings.Join(parts, "  "), " "))
 	}
-	write(func(_ int, c column) string { return c.header })
-	for row := range columns[0].cells {
+	write(func(_ int, c Column) string { return c.Header })
+	for row := range columns[0].Cells {
 		if ruled != nil && ruled(row) {
-			write(func(i int, _ column) string { return strings.Repeat("─", widths[i]) })
+			write(func(i int, _ Column) string { return strings.Repeat("─", widths[i]) })
 		}
-		write(func(_ int, c column) string { return c.cells[row] })
+		write(func(_ int, c Column) string { return c.Cells[row] })
 	}
 }
 
-func ruleAbove(row int) func(int) bool { return func(other int) bool { return other == row } }
+// RuleAbove asks Table for one rule.
+func RuleAbove(row int) func(int) bool { return func(other int) bool { return other == row } }
 
-// summed is a row of a table in which some rows are totals.
-type summed[Row any] struct {
-	row   Row
-	total bool
+// Summed is a row of a table in which some rows are totals.
+type Summed[Row any] struct {
+	Row   Row
+	Total bool
 }
 
-func unsummed[Row any](rows []Row) []summed[Row] {
-	return mapped(rows, func(row Row) summed[Row] { return summed[Row]{row: row} })
-}
-
-// withClusterSums puts each cluster's sum after its rows, unless it has only one.
-func withClusterSums[Row any](rows, sums []Row, cluster func(Row) string) []summed[Row] {
-	var all []summed[Row]
-	for len(rows) > 0 {
-		name, count := cluster(rows[0]), 1
-		for count < len(rows) && cluster(rows[count]) == name {
-			count++
-		}
-		all, rows = append(all, unsummed(rows[:count])...), rows[count:]
-		if at := slices.IndexFunc(sums, func(sum Row) bool { return cluster(sum) == name }); at >= 0 && count > 1 {
-			all = append(all, summed[Row]{sums[at], true})
-		}
+// WithTotals puts some totals after the rows, unless there is only one row.
+func WithTotals[Row any](rows []Row, totals ...Row) []Summed[Row] {
+	lines := report.Map(rows, func(row Row) Summed[Row] { return Summed[Row]{Row: row} })
+	if len(rows) == 1 {
+		return lines
 	}
-	return all
+	return append(lines, report.Map(totals, func(total Row) Summed[Row] { return Summed[Row]{total, true} })...)
 }
 
-// unlessTotal leaves a cell blank in the totals.
-func unlessTotal[Row any](cell func(Row) string) func(summed[Row]) string { return orTotal(cell, "") }
-
-func orTotal[Row any](cell func(Row) string, total string) func(summed[Row]) string {
-	return func(s summed[Row]) string {
-		if s.total {
+// OrTotal gives the cells of a column that has some fixed text, or none, in the totals.
+func OrTotal[Row any](cell func(Row) string, total string) func(Summed[Row]) string {
+	return func(s Summed[Row]) string {
+		if s.Total {
 			return total
 		}
-		return cell(s.row)
+		return cell(s.Row)
 	}
-}
-
-// or fills the blank cells.
-func (c column) or(text string) column {
-	c.cells = mapped(c.cells, func(cell string) string { return cmp.Or(cell, text) })
-	return c
-}
-
-// withTotal puts a total after the rows, unless there is only one.
-func withTotal[Row any](rows []Row, total Row) []summed[Row] {
-	if len(rows) == 1 {
-		return unsummed(rows)
-	}
-	return append(unsummed(rows), summed[Row]{total, true})
 }

@@ -1,5 +1,5 @@
-// Package report is the vocabulary that the server and its clients share: which reports exist, their parameters
-// and their JSON. Every JSON name here is a promise to users.
+// Package report is the vocabulary that reports, storage, the server and its clients share: parameters, amounts,
+// and the rows that more than one of them uses. Every JSON name here is a promise to users.
 package report
 
 import (
@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math/big"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -88,4 +89,24 @@ func (t Tags) MarshalJSON() ([]byte, error) {
 		return []byte("{}"), nil
 	}
 	return json.Marshal(map[string]string(t))
+}
+
+// String lists the tags as NAME=VALUE, in order.
+func (t Tags) String() string { return strings.Join(t.pairs(), ",") }
+
+func (t Tags) pairs() []string {
+	return Map(slices.Sorted(maps.Keys(t)), func(name string) string { return name + "=" + t[name] })
+}
+
+func (t *Tags) add(filter string) error {
+	name, value, _ := strings.Cut(filter, "=")
+	if earlier, repeated := (*t)[name]; name == "" || value == "" {
+		return fmt.Errorf("%q is not NAME=VALUE; for containers that lack a tag, use without", filter)
+	} else if repeated && earlier != value {
+		return fmt.Errorf("%q is given two values, and no container has both", name)
+	} else if *t == nil {
+		*t = Tags{}
+	}
+	(*t)[name] = value
+	return nil
 }

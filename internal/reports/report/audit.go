@@ -1,8 +1,12 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"time"
+
+	"github.com/allocledger/allocledger/ledger"
 )
 
 // Record is a row of history: one record of the log and what it did.
@@ -65,6 +69,36 @@ type Anomaly struct {
 	Shortfall        Amounts   `json:"shortfall,omitzero"`
 	Lost             Amounts   `json:"lost,omitzero" doc:"What a container held when its node was removed."`
 	Reason           string    `json:"reason,omitempty" doc:"Why a record was rejected."`
+	Sentence         string    `json:"sentence,omitempty" doc:"What happened, for people. Its wording may change."`
+}
+
+// Explain says what an anomaly means.
+func (a Anomaly) Explain() string {
+	holder := "container " + a.Container
+	if a.Container == "" {
+		holder = "node " + a.Node
+	}
+	switch ledger.Kind(a.Kind) {
+	case ledger.Clamped:
+		return fmt.Sprintf("Asked to take %s from %s, which could give %s: short by %s.",
+			a.Requested.Describe(), holder, cmp.Or(a.Applied.Describe(), "none of it"), a.Shortfall.Describe())
+	case ledger.Overcommitted:
+		return fmt.Sprintf("Node %s has more allocated than its capacity, by %s.", a.Node, a.Shortfall.Describe())
+	case ledger.UnknownNode:
+		return fmt.Sprintf("Node %s was not present, so no capacity changed.", a.Node)
+	case ledger.UnknownContainer:
+		return fmt.Sprintf("Container %s had not begun, so the books did not change.", a.Container)
+	case ledger.AlreadyReleased:
+		return fmt.Sprintf("Container %s had already been released, so the books did not change.", a.Container)
+	case ledger.NodeLost:
+		return fmt.Sprintf("Container %s (%s) stopped counting when node %s was removed.", a.Container, cmp.Or(a.Lost.Describe(), "empty"), a.Node)
+	case ledger.Conflict:
+		return fmt.Sprintf("Source %s sent id %s again with other content; the first stands.", a.Cause.Source, a.Cause.ID)
+	case ledger.Rejected:
+		return fmt.Sprintf("The record was refused: %s.", a.Reason)
+	default:
+		return fmt.Sprintf("It concerns %s.", holder)
+	}
 }
 
 // Import is a row of imports: what one run sent to one cluster.

@@ -25,9 +25,6 @@ type Problem struct { //nolint:errname // The RFC's name, which the OpenAPI docu
 
 func (p *Problem) Error() string { return p.Detail }
 
-// Invalid returns the error for a question that cannot be answered as it was asked.
-func Invalid(detail string) *Problem { return NewProblem(http.StatusBadRequest, detail) }
-
 // NewProblem returns an error with its HTTP status.
 func NewProblem(status int, detail string) *Problem {
 	return &Problem{Status: status, Title: http.StatusText(status), Detail: detail}
@@ -35,8 +32,8 @@ func NewProblem(status int, detail string) *Problem {
 
 // SendOptions are the parameters of POST /v1/events.
 type SendOptions struct {
-	Wait      bool // until the events are in the reports
-	SkipKnown bool // leave out those that stand with the same content
+	Wait      bool `param:"wait" help:"also wait until the events are in the reports, and give their outcomes; 202 if that times out"`
+	SkipKnown bool `param:"skip-known" help:"leave out the events that already stand with the same content"`
 }
 
 // Sent is the answer of POST /v1/events.

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
-	"github.com/allocledger/allocledger/internal/reports/query"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/tokens"
 	"github.com/allocledger/allocledger/projections"
@@ -39,7 +38,7 @@ type API struct {
 // call is one request to a route.
 type call struct {
 	*http.Request
-	*query.Params
+	args   report.Args
 	out    http.ResponseWriter
 	caller caller
 
@@ -107,19 +106,32 @@ func (c *call) readParams(allowed []report.Param) error {
 	if err != nil {
 		return report.Invalid("the query string cannot be read: " + err.Error())
 	}
-	c.Params = query.NewParams(values, allowed, time.Now())
-	if c.Confine(c.caller.Clusters); c.Err() != nil {
-		return c.Err()
+	c.args = values
+	if err := report.Check(values, allowed); err != nil {
+		return err
 	}
 	for _, name := range []string{"by", "without"} {
 		if count := strings.Count(strings.Join(values[name], ","), ",") + 1; count > maxListItems {
 			return report.Invalid(fmt.Sprintf("%s: has %d keys, over the limit of %d", name, count, maxListItems))
 		}
 	}
-	if values.Has("cluster") {
-		return c.caller.checkCluster(values.Get("cluster"))
+	for _, cluster := range values["cluster"] {
+		if err := c.caller.checkCluster(cluster); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// taking gives a handler its parameters.
+func taking[P any](handle func(*call, P) error) func(*call) error {
+	return func(c *call) error {
+		params, err := report.Decode[P](c.args)
+		if err != nil {
+			return err
+		}
+		return handle(c, params)
+	}
 }
 
 func (c *call) answer(status int, body any) error {

@@ -41,9 +41,16 @@ func (a *API) refuse(c *call, err error) {
 	_ = writeJSON(c.out, problem.Status, "application/problem+json", problem)
 }
 
+var refusalStatuses = map[error]int{
+	report.ErrInvalid: http.StatusBadRequest, report.ErrNotFound: http.StatusNotFound, report.ErrTooLarge: http.StatusUnprocessableEntity,
+}
+
 func (a *API) problemOf(c *call, err error) *report.Problem {
 	if problem, ok := errors.AsType[*report.Problem](err); ok {
 		return problem
+	}
+	if refusal, ok := errors.AsType[*report.RefusalError](err); ok {
+		return report.NewProblem(refusalStatuses[refusal.Kind], refusal.Detail)
 	}
 	status := http.StatusServiceUnavailable
 	failure, known := errors.AsType[*outage](err)

@@ -4,50 +4,68 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"mime"
 	"net/http"
 	"reflect"
+	"strings"
 	"time"
 
-	"github.com/allocledger/allocledger/internal/reports/query"
+	"github.com/allocledger/allocledger/internal/reports/define"
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/projections"
+	"github.com/allocledger/allocledger/projections/query"
 )
 
 // stallLimit is how long a wait goes on while the reports come no nearer.
 const stallLimit = 30 * time.Second
 
-// reading is the route of a report. With a writer, it is also offered as CSV.
-func reading[Row any](a *API, spec report.Spec, answer func(*query.Question) (*report.Result[Row], error), csv render.Writer[Row]) route {
+// reading is the route of a report.
+func (a *API) reading(entry define.Entry) route {
+	spec := entry.Spec()
 	return route{
-		method: http.MethodGet, path: "/v1/" + spec.Name, summary: spec.Summary, params: spec.Params, answer: reflect.TypeFor[report.Result[Row]](),
-		allows: readers, offersCSV: csv != nil,
-		handle: func(c *call) error {
-			if err := a.waitIfAsked(c); err != nil {
-				return err
-			}
-			if err := a.beginReport(c); err != nil {
-				return err
-			}
-			result, err := ask(a, c, answer)
-			if err != nil {
-				return err
-			}
-			if csv != nil && c.wantsCSV() {
-				return sendCSV(c, result, csv)
-			}
-			return c.answer(http.StatusOK, result)
-		},
+		method: http.MethodGet, path: "/v1/" + spec.Name, summary: spec.Summary, params: spec.Params, answer: reflect.TypeOf(entry.NewResult()).Elem(),
+		allows: readers, offersCSV: !spec.Paged, handle: func(c *call) error { return a.report(c, entry, !spec.Paged && c.wantsCSV()) },
 	}
 }
 
-// ask answers from one snapshot, with the call's parameters.
-func ask[Answer any](a *API, c *call, answer func(*query.Question) (Answer, error)) (Answer, error) {
-	return askWith(a, c, c.Params, answer)
+func (a *API) report(c *call, entry define.Entry, asCSV bool) error {
+	params, err := entry.Decode(c.args)
+	if err == nil && params.Shared().Wait {
+		err = a.waitForEnd(c.Context())
+	}
+	if err == nil {
+		err = a.beginReport(c)
+	}
+	if err != nil {
+		return err
+	}
+	result, err := askAbout(a, c, params.Shared(), func(v *query.View) (any, error) { return entry.Ask(v, params) })
+	if err != nil {
+		return err
+	} else if !asCSV {
+		return c.answer(http.StatusOK, result)
+	}
+	c.out.Header().Set("Content-Type", csvType+"; charset=utf-8")
+	_ = entry.Write(c.out, render.CSV, c.args, result) // A client that has gone needs no answer.
+	return nil
 }
 
-func askWith[Answer any](a *API, c *call, params *query.Params, answer func(*query.Question) (Answer, error)) (result Answer, err error) {
+const csvType = "text/csv"
+
+// wantsCSV reports whether CSV is the first type that the caller accepts.
+func (c *call) wantsCSV() bool {
+	first, _, _ := strings.Cut(c.Header.Get("Accept"), ",")
+	mediaType, _, _ := mime.ParseMediaType(first)
+	return mediaType == csvType
+}
+
+// ask answers from one snapshot of all that the caller may see.
+func ask[Answer any](a *API, c *call, answer func(*query.View) (Answer, error)) (Answer, error) {
+	return askAbout(a, c, report.Question{}, answer)
+}
+
+func askAbout[Answer any](a *API, c *call, question report.Question, answer func(*query.View) (Answer, error)) (result Answer, err error) {
 	if !c.reporting {
 		lookup, err := a.lanes.lookups.enter(c.Context(), 1)
 		if err != nil {
@@ -57,25 +75,12 @@ func askWith[Answer any](a *API, c *call, params *query.Params, answer func(*que
 	}
 	ctx, cancel := context.WithTimeout(c.Context(), a.QueryTimeout)
 	defer cancel()
-	result, err = query.Read(ctx, a.Store, params, func(q *query.Question) (none Answer, err error) {
-		// The driver cancels a query when its context ends. This is for when it cannot, as after a kill.
-		backstop := min(a.QueryTimeout+time.Second, math.MaxInt32*time.Millisecond)
-		if _, err := q.Snapshot().Tx.Exec(ctx, fmt.Sprint("SET LOCAL statement_timeout = ", backstop.Milliseconds())); err != nil {
-			return none, err
-		}
-		return answer(q)
-	})
+	question.Visible = c.caller.Clusters
+	result, err = projections.Ask(ctx, a.Store, question, answer)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = report.NewProblem(http.StatusGatewayTimeout, fmt.Sprintf("the query took more than %s; narrow it with filters or a shorter window", a.QueryTimeout))
 	}
 	return result, err
-}
-
-func (a *API) waitIfAsked(c *call) error {
-	if !c.Switch("wait") {
-		return c.Err()
-	}
-	return a.waitForEnd(c.Context())
 }
 
 func (a *API) waitForEnd(ctx context.Context) error {

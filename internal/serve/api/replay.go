@@ -13,6 +13,7 @@ import (
 	"github.com/allocledger/allocledger/internal/log/archive"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/projections"
+	"github.com/allocledger/allocledger/projections/query"
 )
 
 func (a *API) rebuild(c *call) error {
@@ -21,9 +22,13 @@ func (a *API) rebuild(c *call) error {
 
 var expectation = regexp.MustCompile(`^(\d{1,18}):([0-9a-f]{64})$`)
 
-func (a *API) verify(c *call) error {
+type verifyParams struct {
+	Expect []string `param:"expect,SEQUENCE:HASH" help:"a hash that was noted earlier"`
+}
+
+func (a *API) verify(c *call, params verifyParams) error {
 	expected := map[int64]string{}
-	for _, text := range c.All("expect") {
+	for _, text := range params.Expect {
 		match := expectation.FindStringSubmatch(strings.ToLower(text))
 		if match == nil {
 			return report.Invalid(fmt.Sprintf("expect: %q is not SEQUENCE:HASH, with all 64 digits of the hash", text))
@@ -68,12 +73,13 @@ func (a *API) export(c *call) error {
 	if err := a.beginBulk(c); err != nil {
 		return err
 	}
-	return a.Store.Read(c.Context(), func(books *projections.Snapshot) error {
+	_, err := projections.Ask(c.Context(), a.Store, report.Question{}, func(books *query.View) (none struct{}, _ error) {
 		c.out.Header().Set("Content-Type", gzipFile)
-		if err := archive.Export(c.Context(), books, c.out); err != nil {
+		if err := archive.Export(books, c.out); err != nil {
 			a.Logger.ErrorContext(c.Context(), "an export failed", "error", err)
 			panic(http.ErrAbortHandler) // The only way left to say that the answer is not whole.
 		}
-		return nil
+		return none, nil
 	})
+	return err
 }

@@ -1,14 +1,11 @@
 package api
 
 import (
-	"net/url"
-	"time"
-
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/reports/query"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/tokens"
 	"github.com/allocledger/allocledger/ledger"
+	"github.com/allocledger/allocledger/projections/query"
 )
 
 // checkVoid keeps a writer from voiding by sending the event itself. It may only take back an inferred release,
@@ -17,15 +14,14 @@ func (a *API) checkVoid(c *call, event *events.Event) error {
 	if c.caller.Role.Includes(tokens.Admin) {
 		return nil
 	}
-	target := query.NewParams(url.Values{
-		"cluster": {event.Cluster}, "source": {event.Data.Source}, "id": {event.Data.ID}, "outcome": {string(ledger.Applied)},
-	}, report.History.Params, time.Now())
-	uses, err := askWith(a, c, target, query.History)
+	const mostUses = 1000
+	target := report.Question{Clusters: []string{event.Cluster}, Source: event.Data.Source, ID: event.Data.ID, Outcome: ledger.Applied}
+	uses, err := askAbout(a, c, target, func(v *query.View) ([]report.Record, error) { return v.History(0, mostUses+1) })
 	if err != nil {
 		return err
 	}
-	if count := len(uses.Rows); count > 0 && uses.Next == "" {
-		if latest := uses.Rows[count-1]; latest.Inferred && latest.Type == string(events.ContainerReleased) {
+	if count := len(uses); count > 0 && count <= mostUses {
+		if latest := uses[count-1]; latest.Inferred && latest.Type == string(events.ContainerReleased) {
 			return nil
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"reflect"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/reports/query"
-	"github.com/allocledger/allocledger/internal/reports/render"
+	"github.com/allocledger/allocledger/internal/reports"
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/console"
 )
@@ -24,25 +24,11 @@ type route struct {
 }
 
 func (a *API) routes() []route {
-	return []route{
-		reading(a, report.Labels, query.Labels, render.Labels.Write),
-		reading(a, report.Nodes, query.Nodes, render.Nodes.Write),
-		reading(a, report.Containers, query.Containers, render.Containers.Write),
-		reading(a, report.Queues, query.Queues, render.Queues.Write),
-		reading(a, report.Usages, query.Usage, render.Usage.Write),
-		reading(a, report.Apps, query.App, render.App.Write),
-		reading(a, report.Headrooms, query.Headroom, render.Headroom.Write),
-		reading(a, report.History, query.History, nil),
-		reading(a, report.Diffs, query.Diff, render.Diff),
-		reading(a, report.Anomalies, query.Anomalies, render.Anomalies.Write),
-		reading(a, report.Imports, query.Imports, render.Imports.Write),
+	return append(report.Map(reports.All, a.reading), []route{
 		{
 			method: http.MethodPost, path: "/v1/events", summary: "Record one event or a batch; if one is invalid, none is recorded",
-			params: []report.Param{
-				{Name: "wait", Help: "also wait until the events are in the reports, and give their outcomes; 202 if that times out"},
-				{Name: "skip-known", Help: "leave out the events that already stand with the same content"},
-			},
-			takesEvents: true, answer: reflect.TypeFor[report.Sent](), allows: writers, handle: a.postEvents,
+			params:      report.ParamsOf[report.SendOptions](""),
+			takesEvents: true, answer: reflect.TypeFor[report.Sent](), allows: writers, handle: taking(a.postEvents),
 		},
 		{
 			method: http.MethodPost, path: "/v1/events/check", summary: "Say which events already stand or were voided, and record nothing",
@@ -50,7 +36,7 @@ func (a *API) routes() []route {
 		},
 		{
 			method: http.MethodPost, path: "/v1/void", summary: "Void the standing events that match, or only show them",
-			params: report.VoidParams, answer: reflect.TypeFor[report.Voided](), allows: admins, handle: a.void,
+			params: audit.VoidTakes(), answer: reflect.TypeFor[report.Voided](), allows: admins, handle: taking(a.void),
 		},
 		{
 			method: http.MethodPost, path: "/v1/rebuild", summary: "Replay the log into fresh tables and switch to them",
@@ -58,13 +44,13 @@ func (a *API) routes() []route {
 		},
 		{
 			method: http.MethodPost, path: "/v1/verify", summary: "Replay the log and compare it with what Postgres holds",
-			params: []report.Param{{Name: "expect", Placeholder: "SEQUENCE:HASH", Help: "a hash that was noted earlier", Repeats: true}},
-			answer: reflect.TypeFor[report.ReplayLine](), contentType: jsonLines, allows: adminsOfAll, handle: a.verify,
+			params: report.ParamsOf[verifyParams](""),
+			answer: reflect.TypeFor[report.ReplayLine](), contentType: jsonLines, allows: adminsOfAll, handle: taking(a.verify),
 		},
 		{method: http.MethodGet, path: "/v1/export", summary: "Download the whole log", contentType: gzipFile, allows: adminsOfAll, handle: a.export},
 		{
 			method: http.MethodGet, path: "/v1/status", summary: "Show the sequence, head hash, lag, clusters and sources",
-			params: []report.Param{report.Wait}, answer: reflect.TypeFor[report.Status](), allows: readers, handle: a.status,
+			params: report.ParamsOf[report.Question]("wait"), answer: reflect.TypeFor[report.Status](), allows: readers, handle: taking(a.status),
 		},
 		{method: http.MethodGet, path: "/healthz", summary: "Say that the process is alive", contentType: plainText, allows: anyone, handle: healthz},
 		{
@@ -85,7 +71,7 @@ func (a *API) routes() []route {
 		},
 		{method: http.MethodGet, path: "/{$}", allows: visitors, handle: showPage},
 		{method: http.MethodGet, path: "/console/{file...}", allows: visitors, handle: showPage},
-	}
+	}...)
 }
 
 func showPage(c *call) error {

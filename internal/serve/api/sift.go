@@ -7,8 +7,8 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/books/recall"
-	"github.com/allocledger/allocledger/internal/reports/query"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/projections/query"
 )
 
 // chunkEvents is how many of a request's events are held decoded, in which form they take several times their bytes.
@@ -53,12 +53,12 @@ type sifting struct {
 }
 
 // sift validates a request's records. Given the books, it also finds those that need no recording.
-func (c *call) sift(records [][]byte, books *query.Question) (*sifting, error) {
+func (c *call) sift(records [][]byte, books *query.View) (*sifting, error) {
 	s := &sifting{known: make([]bool, 0, len(records)), voided: map[recall.Identity]bool{}}
 	return s, c.decodeEach(records, func(chunk []*events.Event) (err error) {
 		var standings []report.Standing
 		if books != nil {
-			if standings, err = query.Standings(books, chunk); err != nil {
+			if standings, err = books.Standings(chunk); err != nil {
 				return err
 			}
 		}

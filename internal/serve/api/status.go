@@ -10,9 +10,9 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
-	"github.com/allocledger/allocledger/internal/reports/query"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/projections"
+	"github.com/allocledger/allocledger/projections/query"
 )
 
 const (
@@ -21,9 +21,11 @@ const (
 	statusPatience = 20 * time.Second
 )
 
-func (a *API) status(c *call) error {
-	if err := a.waitIfAsked(c); err != nil {
-		return err
+func (a *API) status(c *call, params report.Question) error {
+	if params.Wait {
+		if err := a.waitForEnd(c.Context()); err != nil {
+			return err
+		}
 	}
 	if err := a.reachPostgres(c.Context(), statusPatience); err != nil {
 		return err
@@ -32,13 +34,13 @@ func (a *API) status(c *call) error {
 		Version: a.Version, Kafka: a.LocalKafka, Postgres: a.LocalPostgres, Projector: "standby",
 		Topics: report.Topics{Events: a.Kafka.Events().Name(), Anomalies: a.Kafka.Anomalies().Name()},
 	}
-	nextOffset, err := ask(a, c, func(q *query.Question) (nextOffset int64, err error) {
-		books := q.Snapshot()
+	nextOffset, err := ask(a, c, func(v *query.View) (nextOffset int64, err error) {
+		books := v.Head
 		if status.Sequence, status.HeadHash = books.Sequence, books.HeadHash; books.Sequence > 0 {
 			status.RecordedAt = books.RecordedAt
 		}
 		status.Rules.Log, status.Rules.Program = books.Rules, events.LatestRules
-		status.Clusters, err = query.Clusters(q)
+		status.Clusters, err = v.Statuses()
 		return books.NextOffset, err
 	})
 	if err != nil {

@@ -6,8 +6,10 @@ import (
 	"net/http"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/reports/query"
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/projections"
+	"github.com/allocledger/allocledger/projections/query"
 )
 
 const (
@@ -17,30 +19,34 @@ const (
 )
 
 // void goes newest first, so that no event is left for a moment without those before it, which would raise anomalies.
-func (a *API) void(c *call) error {
+func (a *API) void(c *call, params audit.VoidParams) error {
+	if err := params.Check(); err != nil {
+		return err
+	}
 	if err := a.waitForEnd(c.Context()); err != nil {
 		return err
 	}
 	if err := a.beginBulk(c); err != nil {
 		return err
 	}
-	voided := report.Voided{Done: c.Switch("yes"), Types: map[string]int64{}}
+	voided := report.Voided{Done: params.Yes, Types: map[string]int64{}}
 	var nextOffset int64
 	// A large void may take long, so it has no time limit.
-	_, err := query.Read(c.Context(), a.Store, c.Params, func(q *query.Question) (none struct{}, err error) {
-		voided.Sequence = q.Frame().Sequence
+	_, err := projections.Ask(c.Context(), a.Store, params.Question, func(v *query.View) (none struct{}, err error) {
+		voided.Sequence = v.Frame().Sequence
 		for before := int64(math.MaxInt64); ; {
-			page, err := query.VoidPage(q, before, voidPage)
+			page, err := v.Voidable(before, voidPage)
 			if err == nil && voided.Rows == nil {
-				voided.Rows, err = query.WithEffects(q, page[:min(len(page), voidsListed)])
+				voided.Rows = report.OrEmpty(page[:min(len(page), voidsListed)])
+				err = v.AddEffects(voided.Rows)
 			}
 			if err == nil && len(page) == 0 && voided.Events == 0 {
-				err = query.CheckVoidTarget(q)
+				err = audit.CheckVoidTarget(v)
 			}
 			if err != nil || len(page) == 0 {
 				return none, err
 			}
-			if nextOffset, err = a.voidAll(c, page, &voided); err != nil {
+			if nextOffset, err = a.voidAll(c, page, params.Reason, &voided); err != nil {
 				return none, err
 			}
 			before = page[len(page)-1].Sequence
@@ -56,7 +62,7 @@ func (a *API) void(c *call) error {
 }
 
 // voidAll counts the targets, and records their voids if that was asked for. It returns the offset after them.
-func (a *API) voidAll(c *call, targets []report.Record, voided *report.Voided) (nextOffset int64, err error) {
+func (a *API) voidAll(c *call, targets []report.Record, reason string, voided *report.Voided) (nextOffset int64, err error) {
 	voids := make([][]byte, len(targets))
 	for i, target := range targets {
 		voided.Events++
@@ -66,7 +72,7 @@ func (a *API) voidAll(c *call, targets []report.Record, voided *report.Voided) (
 		voids[i], err = events.Encode(&events.Event{
 			ID: fmt.Sprintf("void-%d-%.12s", target.Sequence, target.Hash), Source: voidSource, Cluster: target.Cluster,
 			Type: events.EventVoided, Time: target.Time,
-			Data: events.Data{Source: target.Source, ID: target.ID, Reason: c.Text("reason")},
+			Data: events.Data{Source: target.Source, ID: target.ID, Reason: reason},
 		})
 		if err != nil {
 			return 0, report.Invalid(err.Error())

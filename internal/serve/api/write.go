@@ -9,25 +9,21 @@ import (
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/log/journal"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
-	"github.com/allocledger/allocledger/internal/reports/query"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/projections"
+	"github.com/allocledger/allocledger/projections/query"
 )
 
 const appendLimit = 30 * time.Second
 
-func (a *API) postEvents(c *call) error {
-	wait, skipKnown := c.Switch("wait"), c.Switch("skip-known")
-	if err := c.Err(); err != nil {
-		return err
-	}
+func (a *API) postEvents(c *call, options report.SendOptions) error {
 	records, err := a.readRecords(c)
 	if err != nil {
 		return err
 	}
 	var sifted *sifting
-	if skipKnown {
-		sifted, err = ask(a, c, func(q *query.Question) (*sifting, error) { return c.sift(records, q) })
+	if options.SkipKnown {
+		sifted, err = ask(a, c, func(v *query.View) (*sifting, error) { return c.sift(records, v) })
 	} else {
 		sifted, err = c.sift(records, nil)
 	}
@@ -53,7 +49,7 @@ func (a *API) postEvents(c *call) error {
 	sent := report.Sent{Accepted: len(offsets), Known: len(known) - len(offsets), Rows: make([]report.Receipt, len(known))}
 	status := http.StatusOK
 	var receipts map[int64]report.Receipt
-	if wait {
+	if options.Wait {
 		// The events are safe in the log, so a failure from here on is no error.
 		if receipts, err = a.awaitReceipts(c, offsets); err != nil {
 			status = http.StatusAccepted
@@ -95,7 +91,7 @@ func (a *API) awaitReceipts(c *call, offsets []int64) (map[int64]report.Receipt,
 			return nil, err
 		}
 	}
-	return ask(a, c, func(q *query.Question) (map[int64]report.Receipt, error) { return query.Receipts(q, offsets) })
+	return ask(a, c, func(v *query.View) (map[int64]report.Receipt, error) { return v.Receipts(offsets) })
 }
 
 func (a *API) checkEvents(c *call) error {
@@ -103,10 +99,10 @@ func (a *API) checkEvents(c *call) error {
 	if err != nil {
 		return err
 	}
-	result, err := ask(a, c, func(q *query.Question) (*report.Result[report.Standing], error) {
-		result := &report.Result[report.Standing]{Frame: q.Frame(), Rows: make([]report.Standing, 0, len(records))}
+	result, err := ask(a, c, func(v *query.View) (*report.Result[report.Standing], error) {
+		result := &report.Result[report.Standing]{Frame: v.Frame(), Rows: make([]report.Standing, 0, len(records))}
 		return result, c.decodeEach(records, func(chunk []*events.Event) error {
-			standings, err := query.Standings(q, chunk)
+			standings, err := v.Standings(chunk)
 			result.Rows = append(result.Rows, standings...)
 			return err
 		})

@@ -8,7 +8,10 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"strings"
 	"time"
+
+	"github.com/allocledger/allocledger/resources"
 )
 
 //go:embed static
@@ -39,6 +42,7 @@ func Serve(out http.ResponseWriter, request *http.Request) {
 		http.NotFound(out, request)
 		return
 	}
+	content = bytes.ReplaceAll(content, []byte("{{byte-names}}"), []byte(strings.Join(resources.ByteNames(), " ")))
 	header := out.Header()
 	header.Set("Content-Type", contentTypes[path.Ext(name)])
 	header.Set("Content-Security-Policy", policy)

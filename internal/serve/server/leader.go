@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
-	"github.com/allocledger/allocledger/internal/reports/query"
 	"github.com/allocledger/allocledger/projections"
+	"github.com/allocledger/allocledger/projections/query"
 )
 
 const (

@@ -8,7 +8,9 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
 	"github.com/allocledger/allocledger/ledger"
 )
 
@@ -18,9 +20,6 @@ const (
 	maxClusterSeries = 500
 )
 
-// defaultLabel stands for "", which Prometheus takes for no label at all.
-const defaultLabel = "<default>"
-
 var (
 	nodesGauge    = gaugeDesc("label_active_nodes", "Nodes that add to a label's capacity.", "cluster", "label")
 	openGauge     = gaugeDesc("open_anomalies", "Open anomalies, by kind.", "kind")
@@ -28,28 +27,28 @@ var (
 	omittedGauge  = gaugeDesc("omitted_series", "Series that this scrape left out, because there are too many clusters, labels or resources.")
 
 	bookGauges = []bookGauge{
-		newBookGauge("capacity", "What a label's active nodes have", func(l *report.Label) report.Amounts { return l.Capacity }),
-		newBookGauge("allocated", "What a label's allocated containers hold", func(l *report.Label) report.Amounts { return l.Allocated }),
-		newBookGauge("reserved", "What is reserved on a label", func(l *report.Label) report.Amounts { return l.Reserved }),
-		newBookGauge("pending", "What a label's waiting containers ask for", func(l *report.Label) report.Amounts { return l.Pending }),
-		newBookGauge("available", "Capacity less allocated, or 0", func(l *report.Label) report.Amounts { return l.Available }),
-		newBookGauge("overcommitted", "Allocated less capacity, or 0", func(l *report.Label) report.Amounts { return l.Overcommitted }),
+		newBookGauge("capacity", "What a label's active nodes have", func(l *state.Label) report.Amounts { return l.Capacity }),
+		newBookGauge("allocated", "What a label's allocated containers hold", func(l *state.Label) report.Amounts { return l.Allocated }),
+		newBookGauge("reserved", "What is reserved on a label", func(l *state.Label) report.Amounts { return l.Reserved }),
+		newBookGauge("pending", "What a label's waiting containers ask for", func(l *state.Label) report.Amounts { return l.Pending }),
+		newBookGauge("available", "Capacity less allocated, or 0", func(l *state.Label) report.Amounts { return l.Available }),
+		newBookGauge("overcommitted", "Allocated less capacity, or 0", func(l *state.Label) report.Amounts { return l.Overcommitted }),
 	}
 )
 
 type bookGauge struct {
 	desc    *prometheus.Desc
-	amounts func(*report.Label) report.Amounts
+	amounts func(*state.Label) report.Amounts
 }
 
-func newBookGauge(book, help string, amounts func(*report.Label) report.Amounts) bookGauge {
+func newBookGauge(book, help string, amounts func(*state.Label) report.Amounts) bookGauge {
 	return bookGauge{gaugeDesc("label_"+book, help+", in cores, bytes or devices.", "cluster", "label", "resource"), amounts}
 }
 
 // labels gives each label whole or not at all, those with the most nodes first, and returns how many series it left out.
 // A resource that is in any of a label's books has a series in all of them, so that ratios have both their sides.
-func (s scrape) labels(labels []report.Label) (omitted int) {
-	slices.SortStableFunc(labels, func(a, b report.Label) int { return cmp.Compare(b.ActiveNodes, a.ActiveNodes) })
+func (s scrape) labels(labels []state.Label) (omitted int) {
+	slices.SortStableFunc(labels, func(a, b state.Label) int { return cmp.Compare(b.ActiveNodes, a.ActiveNodes) })
 	seriesLeft := maxLabelSeries
 	for i := range labels {
 		label, named := &labels[i], report.Amounts{}
@@ -62,7 +61,7 @@ func (s scrape) labels(labels []report.Label) (omitted int) {
 			continue
 		}
 		seriesLeft -= series
-		name := cmp.Or(label.Label, defaultLabel)
+		name := render.LabelName(label.Label) // Prometheus takes "" for no label at all.
 		s.gauge(nodesGauge, float64(label.ActiveNodes), label.Cluster, name)
 		for _, book := range bookGauges {
 			for resource := range named {

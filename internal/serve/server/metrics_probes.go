@@ -7,8 +7,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
-	"github.com/allocledger/allocledger/internal/reports/query"
+	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
 	"github.com/allocledger/allocledger/projections"
+	"github.com/allocledger/allocledger/projections/query"
 )
 
 // scrapeLimit is for each of Postgres and Kafka, so that a scrape ends within Prometheus's default of 10 s.
@@ -48,12 +50,6 @@ type probes struct {
 	leader    *leader
 }
 
-// position is how much of the log the books hold.
-type position struct {
-	nextOffset int64
-	recordedAt time.Time
-}
-
 // Describe names nothing, since which gauges there are depends on what answers.
 func (*probes) Describe(chan<- *prometheus.Desc) {}
 
@@ -66,35 +62,34 @@ func (p *probes) Collect(metrics chan<- prometheus.Metric) {
 	out.flag(upGauge, p.askKafka(out, books) == nil, "kafka")
 }
 
-func (p *probes) askPostgres(out scrape) (*position, error) {
+func (p *probes) askPostgres(out scrape) (*query.Head, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeLimit)
 	defer cancel()
 	published := p.leader.published.Load()
-	return query.Read(ctx, p.store, query.NoParams(), func(q *query.Question) (*position, error) {
-		books := q.Snapshot()
-		out.gauge(sequenceGauge, float64(books.Sequence))
+	return projections.Ask(ctx, p.store, report.Question{}, func(v *query.View) (*query.Head, error) {
+		out.gauge(sequenceGauge, float64(v.Head.Sequence))
 		if published != nil {
-			unpublished, err := query.CountAnomalyChanges(q, *published)
+			unpublished, err := v.CountAnomalyChanges(*published)
 			if err != nil {
 				return nil, err
 			}
 			out.gauge(unpublishedGauge, float64(unpublished))
 		}
-		labels, err := query.Labels(q)
+		labels, err := state.Labels.Answer(v, state.Params{})
 		if err != nil {
 			return nil, err
 		}
-		clusters, err := query.Clusters(q)
+		clusters, err := v.Statuses()
 		if err != nil {
 			return nil, err
 		}
 		out.anomalies(clusters)
 		out.gauge(omittedGauge, float64(out.labels(labels.Rows)+out.clusters(clusters)))
-		return &position{books.NextOffset, books.RecordedAt}, nil
+		return &v.Head, nil
 	})
 }
 
-func (p *probes) askKafka(out scrape, books *position) error {
+func (p *probes) askKafka(out scrape, books *query.Head) error {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeLimit)
 	defer cancel()
 	end, err := p.log.End(ctx)
@@ -104,8 +99,8 @@ func (p *probes) askKafka(out scrape, books *position) error {
 	if stray, err := p.log.StrayRecords(ctx); err == nil {
 		out.gauge(strayGauge, float64(stray))
 	}
-	if books != nil && end >= books.nextOffset {
-		out.gauge(lagGauge, float64(end-books.nextOffset))
+	if books != nil && end >= books.NextOffset {
+		out.gauge(lagGauge, float64(end-books.NextOffset))
 		if waited, err := p.waited(ctx, books, end); err == nil {
 			out.gauge(lagSecondsGauge, waited.Seconds())
 		}
@@ -114,13 +109,13 @@ func (p *probes) askKafka(out scrape, books *position) error {
 }
 
 // waited is the age of the first record that the books lack. On an idle ledger it is zero, however old the last one is.
-func (p *probes) waited(ctx context.Context, books *position, end int64) (time.Duration, error) {
-	if end == books.nextOffset {
+func (p *probes) waited(ctx context.Context, books *query.Head, end int64) (time.Duration, error) {
+	if end == books.NextOffset {
 		return 0, nil
 	}
-	stamp, found, err := p.log.FirstTime(ctx, books.nextOffset)
+	stamp, found, err := p.log.FirstTime(ctx, books.NextOffset)
 	if !found {
 		return 0, err
 	}
-	return max(0, time.Since(time.UnixMilli(max(stamp, books.recordedAt.UnixMilli())))), nil
+	return max(0, time.Since(time.UnixMilli(max(stamp, books.RecordedAt.UnixMilli())))), nil
 }

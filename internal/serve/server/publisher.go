@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
-	"github.com/allocledger/allocledger/internal/reports/query"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/projections"
+	"github.com/allocledger/allocledger/projections/query"
 )
 
 const (
@@ -71,8 +71,8 @@ func (p *publisher) publish(ctx context.Context) (err error) {
 func (p *publisher) nextPage(ctx context.Context) ([]report.Anomaly, error) {
 	ctx, cancel := context.WithTimeout(ctx, readLimit)
 	defer cancel()
-	return query.Read(ctx, p.store, query.NoParams(), func(q *query.Question) ([]report.Anomaly, error) {
-		return query.AnomalyChanges(q, *p.cursor, publishPage)
+	return projections.Ask(ctx, p.store, report.Question{}, func(v *query.View) ([]report.Anomaly, error) {
+		return v.AnomalyChanges(*p.cursor, publishPage)
 	})
 }
 
@@ -98,6 +98,7 @@ func (p *publisher) resume(ctx context.Context) error {
 }
 
 func anomalyRecord(anomaly *report.Anomaly) (kafkalog.Record, error) {
+	anomaly.Sentence = "" // It would double the size of a record, whose readers are programs.
 	change := "raised"
 	if anomaly.Resolved {
 		change = "resolved"

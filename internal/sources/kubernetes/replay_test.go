@@ -19,7 +19,9 @@ import (
 
 	"github.com/allocledger/allocledger/internal/ingest/collect"
 	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/testenv/must"
@@ -117,11 +119,11 @@ func (r *replay) load(dumps ...string) {
 }
 
 func (r *replay) history() []report.Record {
-	return collecttest.Rows[report.Record](r.Ledger, report.History, "")
+	return collecttest.Rows[report.Record](r.Ledger, audit.History.Spec(), "")
 }
 
 func (r *replay) coreSeconds(app string) string {
-	for _, row := range collecttest.Rows[report.App](r.Ledger, report.Apps, "app="+app) {
+	for _, row := range collecttest.Rows[state.App](r.Ledger, state.Apps.Spec(), "app="+app) {
 		return string(row.Allocated["cpu"])
 	}
 	return ""
@@ -133,7 +135,7 @@ func TestReplay(t *testing.T) {
 		if err := collecttest.CompareNodes(r.Ledger, recorded(r.t, "last-describe.txt")); err != nil {
 			r.t.Error(err)
 		}
-		if open := collecttest.Rows[report.Anomaly](r.Ledger, report.Anomalies, ""); len(open) > 0 {
+		if open := collecttest.Rows[report.Anomaly](r.Ledger, audit.Anomalies.Spec(), ""); len(open) > 0 {
 			r.t.Errorf("open anomalies: %+v", open)
 		}
 	}
@@ -201,7 +203,7 @@ func TestReplay(t *testing.T) {
 			if added := r.history()[before:]; len(added) > 0 {
 				r.t.Errorf("the same dumps again added %+v", added)
 			}
-			if got := collecttest.Rows[report.Record](r.Ledger, report.History, "type=container.updated"); len(got) != 1 {
+			if got := collecttest.Rows[report.Record](r.Ledger, audit.History.Spec(), "type=container.updated"); len(got) != 1 {
 				r.t.Errorf("the resize must not be dated back: %+v", got)
 			}
 		},

@@ -19,6 +19,7 @@ import (
 	"github.com/allocledger/allocledger/internal/ingest/collect"
 	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
 	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/resources"
 )
@@ -99,7 +100,7 @@ func TestReplay(t *testing.T) {
 						t.Fatalf("%s, poll %d: %+v, %v", stage[0], poll, round, err)
 					}
 				}
-				row := collecttest.Rows[report.Label](ledger, report.Labels, "")[0]
+				row := collecttest.Rows[state.Label](ledger, state.Labels.Spec(), "")[0]
 				for i, got := range []report.Amounts{row.Capacity, row.Allocated, row.Pending} {
 					if want, err := resources.Parse(stage[i+1]); err != nil || collecttest.Text(got) != collecttest.Text(report.AmountsOf(want)) {
 						t.Errorf("%s: got %v, want %s (%v)", stage[0], got, stage[i+1], err)

@@ -2,8 +2,8 @@ package tables
 
 import (
 	"github.com/allocledger/allocledger/internal/books/recall"
-	"github.com/allocledger/allocledger/internal/books/rollup"
 	"github.com/allocledger/allocledger/ledger"
+	"github.com/allocledger/allocledger/projections/internal/rollup"
 )
 
 // postingEntries holds the dictionary entries of one posting.

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/allocledger/allocledger/internal/books/rollup"
 	"github.com/allocledger/allocledger/ledger"
+	"github.com/allocledger/allocledger/projections/internal/rollup"
 	"github.com/allocledger/allocledger/resources"
 )
 

@@ -14,7 +14,10 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
@@ -84,7 +87,7 @@ func TestTotalsAgreeWithDescribeNode(t *testing.T) {
 	c.run("pooled", `"nodeSelector":{"pool":"general"},"resources":{"requests":{"cpu":"5"}},"containers":[{"name":"main","image":"none"}]`)
 	c.awaitBinding()
 	testenv.Run(t, collector("allocledger-collector", "--once")).Succeeds()
-	left := collecttest.Rows[report.Node](ledger, report.Nodes, "node=cpu-1")[0].Available.Rat("cpu")
+	left := collecttest.Rows[state.Node](ledger, state.Nodes.Spec(), "node=cpu-1")[0].Available.Rat("cpu")
 	c.kubectl("label", "node", "cpu-1", "probed=yes")
 	for _, probe := range []struct {
 		name, scheduled string
@@ -95,7 +98,7 @@ func TestTotalsAgreeWithDescribeNode(t *testing.T) {
 	}
 
 	must.OK(c.t, errors.Join(ranOneSecond(ledger, "blink"), ranOneSecond(ledger, "unwatched")))
-	if voids := collecttest.Rows[report.Record](ledger, report.History, "type=event.voided"); len(voids) > 0 {
+	if voids := collecttest.Rows[report.Record](ledger, audit.History.Spec(), "type=event.voided"); len(voids) > 0 {
 		t.Errorf("%d pods were released while they ran", len(voids))
 	}
 	ledger.WantNoAnomalies()
@@ -135,8 +138,8 @@ func (c *cluster) finish(namespace, name string, at time.Time) {
 }
 
 func ranOneSecond(ledger *collecttest.Ledger, name string) error {
-	rows := collecttest.Rows[report.Usage](ledger, report.Usages, "from=-1h&to=now&app=team-a/pod/"+name)
-	if !slices.ContainsFunc(rows, func(row report.Usage) bool { return row.Allocated["cpu"] == "2" }) {
+	rows := collecttest.Rows[usage.Usage](ledger, usage.Totals.Spec(), "from=-1h&to=now&app=team-a/pod/"+name)
+	if !slices.ContainsFunc(rows, func(row usage.Usage) bool { return row.Allocated["cpu"] == "2" }) {
 		return fmt.Errorf("%s: usage %+v, want 2 core-seconds", name, rows)
 	}
 	return nil

@@ -18,6 +18,8 @@ import (
 
 	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
@@ -55,7 +57,7 @@ func TestTotalsAgreeWithTheUI(t *testing.T) {
 	agree("1-idle", 2, 0)
 	storm.submit()
 	agree("2-running", 2, 2)
-	if pending := collecttest.Rows[report.Container](ledger, report.Containers, "state=pending"); len(pending) != 1 || pending[0].Tags["topology"] != "huge" {
+	if pending := collecttest.Rows[usage.Container](ledger, usage.Containers.Spec(), "state=pending"); len(pending) != 1 || pending[0].Tags["topology"] != "huge" {
 		t.Errorf("pending: %+v, want the topology that fits nowhere", pending)
 	}
 	workers, err := storm.workers()
@@ -68,7 +70,7 @@ func TestTotalsAgreeWithTheUI(t *testing.T) {
 		must.OK(storm.t, response.Body.Close())
 	}
 	agree("4-killed", 1, 0)
-	if left := collecttest.Rows[report.Container](ledger, report.Containers, ""); len(left) > 0 {
+	if left := collecttest.Rows[usage.Container](ledger, usage.Containers.Spec(), ""); len(left) > 0 {
 		t.Errorf("left after the topologies were killed: %+v", left)
 	}
 	ledger.WantNoAnomalies()
@@ -127,7 +129,7 @@ func (c *cluster) compare(ledger *collecttest.Ledger) error {
 		want = append(want, fmt.Sprint("localhost:", s.ID, " ", uiText(s.TotalCPU, s.TotalMem, s.TotalGenericResources), " ",
 			uiText(s.UsedCPU, s.UsedMem, s.UsedGenericResources)))
 	}
-	for _, node := range collecttest.Rows[report.Node](ledger, report.Nodes, "") {
+	for _, node := range collecttest.Rows[state.Node](ledger, state.Nodes.Spec(), "") {
 		got = append(got, fmt.Sprint(node.Node, " ", ledgerText(node.Capacity), " ", ledgerText(node.Allocated)))
 	}
 	slices.Sort(want)

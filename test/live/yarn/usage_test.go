@@ -9,6 +9,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
@@ -94,7 +95,7 @@ func mebibytes(amounts report.Amounts) float64 {
 
 func usageByApp(in *collecttest.Ledger) map[string]float64 {
 	usage := map[string]float64{}
-	for _, row := range collecttest.Rows[report.Usage](in, report.Usages, "by=app&"+untilNow()) {
+	for _, row := range collecttest.Rows[usage.Usage](in, usage.Totals.Spec(), "by=app&"+untilNow()) {
 		usage[row.Group["app"]] = mebibytes(row.Allocated)
 	}
 	return usage
@@ -107,7 +108,7 @@ type containerUsage struct {
 
 func usageByContainer(in *collecttest.Ledger) map[string]containerUsage {
 	usage := map[string]containerUsage{}
-	for _, row := range collecttest.Rows[report.Container](in, report.Containers, untilNow()) {
+	for _, row := range collecttest.Rows[usage.Container](in, usage.Containers.Spec(), untilNow()) {
 		if row.State == "allocated" {
 			usage[row.Container] = containerUsage{row.App, mebibytes(row.Resources), usage[row.Container].mibSeconds + mebibytes(row.Allocated)}
 		}

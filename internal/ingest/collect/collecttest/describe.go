@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
 	"github.com/allocledger/allocledger/resources"
 )
 
@@ -34,7 +35,7 @@ func CompareNodes(ledger *Ledger, description string) error {
 		}
 		want = append(want, line)
 	}
-	for _, node := range Rows[report.Node](ledger, report.Nodes, "") {
+	for _, node := range Rows[state.Node](ledger, state.Nodes.Spec(), "") {
 		got = append(got, fmt.Sprintf("%s in %s; %s; %s", node.Node, node.Label, Text(node.Capacity), Text(node.Allocated)))
 	}
 	if slices.Sort(got); len(want) == 0 || !slices.Equal(got, want) {

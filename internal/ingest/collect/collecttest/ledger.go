@@ -9,6 +9,7 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/cli/client"
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/sources"
@@ -74,7 +75,7 @@ func (l *Ledger) Send(source string, all ...*events.Event) {
 // WantNoAnomalies fails the test if one was ever raised, even one that has been resolved.
 func (l *Ledger) WantNoAnomalies() {
 	l.t.Helper()
-	for _, anomaly := range Rows[report.Anomaly](l, report.Anomalies, "all=true") {
+	for _, anomaly := range Rows[report.Anomaly](l, audit.Anomalies.Spec(), "all=true") {
 		l.t.Errorf("anomaly %s of node %q, container %q, at %s", anomaly.Kind, anomaly.Node, anomaly.Container, anomaly.Time)
 	}
 }

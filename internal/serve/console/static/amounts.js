@@ -3,6 +3,7 @@
 /** @import {Amounts} from './types.js' */
 
 const BYTE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'];
+const BYTE_NAMES = '{{byte-names}}'.split(' '); // The server fills them in.
 const FIRST = ['cpu', 'memory', 'gpu'];
 const NAMES = new Map([['cpu', 'CPU'], ['memory', 'Memory'], ['gpu', 'GPU']]);
 const COUNTED = new Map([['cpu', 'core'], ['gpu', 'GPU']]);
@@ -64,7 +65,7 @@ export function resourceName(resource) {
 
 /** @param {string} resource */
 function inBytes(resource) {
-  return ['memory', 'storage', 'ephemeral-storage'].includes(resource) || resource.startsWith('hugepages-');
+  return BYTE_NAMES.some((name) => (name.endsWith('*') ? resource.startsWith(name.slice(0, -1)) : resource === name));
 }
 
 /** The unit in which an amount reads best. @param {string} resource @param {number} amount */

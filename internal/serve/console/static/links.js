@@ -1,5 +1,6 @@
 // Links from a name to the page about it.
 
+/** @import {Anomaly} from './types.js' */
 /** @import {View} from './view.js' */
 import { h } from './dom.js';
 import { NO_TIME } from './route.js';
@@ -19,6 +20,16 @@ export function addressOf(view, page, cluster, name) {
 /** @param {View} view @param {'node' | 'app' | 'container'} page @param {string} cluster @param {string | undefined} name */
 export function linkTo(view, page, cluster, name) {
   return name ? h('a', { href: addressOf(view, page, cluster, name) }, name) : '';
+}
+
+/** The server's sentence, with links to the node and container that it names. @param {View} view @param {Anomaly} anomaly */
+export function sentence(view, anomaly) {
+  const link = (/** @type {'node' | 'container'} */ page) => (/** @type {string | HTMLElement} */ part) => {
+    const name = anomaly[page], at = name && typeof part === 'string' ? part.indexOf(`${page.slice(1)} ${name}`) : -1;
+    if (!name || typeof part !== 'string' || at < 0) return [part];
+    return [part.slice(0, at + page.length), linkTo(view, page, anomaly.cluster, name), part.slice(at + page.length + name.length)];
+  };
+  return h('span', {}, ...link('container')(anomaly.sentence).flatMap(link('node')));
 }
 
 /** @param {View} view @param {number} sequence @param {string} text */

@@ -4,10 +4,9 @@
 /** @import {View} from './view.js' */
 import { describe, plural } from './amounts.js';
 import { h } from './dom.js';
-import { labelName, linkTo, recordLink } from './links.js';
+import { labelName, linkTo, recordLink, sentence } from './links.js';
 import { badge, empty, facts, slowButton } from './parts.js';
 import { NO_TIME } from './route.js';
-import { sentence } from './sentences.js';
 import { table } from './table.js';
 
 const PAGE_RECORDS = 100;

@@ -29,7 +29,7 @@
  *   fits_borrowed?: number}} Headroom
  * @typedef {{cluster: string, kind: string, time: string, resolved: boolean, resolved_sequence?: number,
  *   cause: {source: string, id: string, sequence: number}, node?: string, container?: string,
- *   requested?: Amounts, applied?: Amounts, shortfall?: Amounts, lost?: Amounts, reason?: string}} Anomaly
+ *   requested?: Amounts, applied?: Amounts, shortfall?: Amounts, lost?: Amounts, reason?: string, sentence: string}} Anomaly
  * @typedef {{time: string, book: string, label: string, node: string, container: string, resources: Amounts}} Posting
  * @typedef {{cluster: string, sequence: number, recorded_at: string, sender: string, hash: string, time: string, type: string,
  *   source: string, id: string, import: string, inferred: boolean, data: Record<string, unknown>, outcome: string,

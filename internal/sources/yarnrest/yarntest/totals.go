@@ -6,6 +6,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/state"
 )
 
 // LabelLine writes one label's books, or nothing if they are all empty.
@@ -20,7 +21,7 @@ func LabelLine(label string, capacity, allocated, reserved, pending report.Amoun
 // LabelTotals writes the ledger's labels, with the filters of a query string.
 func LabelTotals(ledger *collecttest.Ledger, filters string) string {
 	var text strings.Builder
-	for _, row := range collecttest.Rows[report.Label](ledger, report.Labels, filters) {
+	for _, row := range collecttest.Rows[state.Label](ledger, state.Labels.Spec(), filters) {
 		text.WriteString(LabelLine(row.Label, row.Capacity, row.Allocated, row.Reserved, row.Pending))
 	}
 	return text.String()

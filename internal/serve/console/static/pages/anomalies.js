@@ -2,9 +2,8 @@
 import { number } from '../amounts.js';
 import { h } from '../dom.js';
 import { filterBar, FILTERS } from '../filters.js';
-import { recordLink } from '../links.js';
+import { recordLink, sentence } from '../links.js';
 import { badge, choices, download, empty, heading } from '../parts.js';
-import { sentence } from '../sentences.js';
 import { clusterColumn, table } from '../table.js';
 
 const ANOMALY_FILTERS = ['kind', ...FILTERS, 'import'];

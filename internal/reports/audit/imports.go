@@ -1,0 +1,50 @@
+package audit
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/allocledger/allocledger/internal/reports/define"
+	"github.com/allocledger/allocledger/internal/reports/render"
+	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/projections/query"
+)
+
+// Imports shows what each import sent.
+var Imports = &define.Report[report.Question, report.Import]{
+	Name: "imports", Summary: "List past imports", Example: `  allocledger imports --cluster prod`,
+	Takes: "cluster import",
+	Answer: func(v *query.View, _ report.Question) (*report.Result[report.Import], error) {
+		rows, err := v.Imports()
+		return report.NewResult(v.Frame(), rows), err
+	},
+	Title: "Imports", Empty: "No import matches.", Table: importsTable,
+	Columns: func(p *render.Page, _ report.Question, rows []report.Import) []render.Column {
+		return render.Fields(p, rows, "import cluster sources sender recorded_at first_sequence last_sequence first_time last_time records outcomes voided open_anomalies")
+	},
+}
+
+func importsTable(p *render.Page, _ report.Question, result *report.Result[report.Import]) {
+	rows := result.Rows
+	p.Table([]render.Column{
+		render.Words("IMPORT", rows, func(i report.Import) string { return i.Import }),
+		render.Words("CLUSTER", rows, func(i report.Import) string { return i.Cluster }).When(p.Cluster == ""),
+		render.Words("RECORDED", rows, func(i report.Import) string { return p.Time(i.RecordedAt.Truncate(time.Second)) }),
+		render.Words("SENDER", rows, func(i report.Import) string { return i.Sender }).IfAny(),
+		render.Words("SOURCES", rows, func(i report.Import) string { return strings.Join(i.Sources, ", ") }),
+		render.Words("FIRST EVENT", rows, func(i report.Import) string { return p.Time(i.FirstTime) }),
+		render.Words("LAST EVENT", rows, func(i report.Import) string { return p.Time(i.LastTime) }),
+		render.Words("RECORDS", rows, func(i report.Import) string { return render.Tally(i.Outcomes) }),
+		render.Figures("VOIDED", rows, func(i report.Import) string { return render.Whole(i.Voided) }).IfAny(),
+		render.Words("OPEN ANOMALIES", rows, func(i report.Import) string { return render.Tally(i.OpenAnomalies) }).IfAny(),
+	}, nil)
+	for _, i := range rows {
+		for _, name := range slices.Sorted(maps.Keys(i.Unplaced)) {
+			if share := i.Unplaced[name]; share > 0 {
+				p.Line("%s of its %s in %s have no known node or capacity.", render.Percent(share), render.Escape(report.Resource(name).Units().Hours), render.Escape(i.Cluster))
+			}
+		}
+	}
+}

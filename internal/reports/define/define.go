@@ -1,0 +1,102 @@
+// Package define holds the shape of a report's definition.
+package define
+
+import (
+	"io"
+	"strings"
+
+	"github.com/allocledger/allocledger/internal/reports/render"
+	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/projections/query"
+)
+
+// Report is all that is known of one report. Its command, flags, route, OpenAPI operation and CSV follow from it.
+type Report[P report.Params, Row any] struct {
+	Name, Summary, Example string
+	// Takes names the parameters of P that it takes, besides report.Clocks.
+	Takes string
+	// Argument says what the first of them names, if that is required and is the command's argument.
+	Argument string
+	// Paged is for a report whose answer may have a next page. The command joins the pages, and the route has no CSV.
+	Paged  bool
+	Answer func(*query.View, P) (*report.Result[Row], error)
+
+	// Title heads the table, and Empty stands in for one that has no rows.
+	Title, Empty string
+	// Columns gives those of the CSV, and of the table unless Table lays that out.
+	Columns func(*render.Page, P, []Row) []render.Column
+	Table   func(*render.Page, P, *report.Result[Row])
+}
+
+// Entry is a Report of any types. The parameters and results that it takes must be those that it gave.
+type Entry interface {
+	Spec() report.Spec
+	Decode(report.Args) (report.Params, error)
+	Ask(*query.View, report.Params) (result any, err error)
+	NewResult() any
+	Write(w io.Writer, format render.Format, args report.Args, result any) error
+}
+
+// Spec describes its command and route.
+func (r *Report[P, Row]) Spec() report.Spec {
+	params := report.ParamsOf[P](r.Takes + report.Clocks)
+	if r.Argument != "" {
+		params[0].Help = r.Argument + " (required)"
+	}
+	return report.Spec{Name: r.Name, Summary: r.Summary, Example: r.Example, Argument: r.Argument, Paged: r.Paged, Params: params}
+}
+
+// Decode reads its parameters.
+func (r *Report[P, Row]) Decode(args report.Args) (report.Params, error) {
+	if first, _, _ := strings.Cut(r.Takes, " "); r.Argument != "" && args[first] == nil {
+		return nil, report.Wrong(first, "is required")
+	}
+	return report.Decode[P](args)
+}
+
+// Ask calls Answer.
+func (r *Report[P, Row]) Ask(v *query.View, params report.Params) (any, error) {
+	return r.Answer(v, params.(P))
+}
+
+// NewResult returns an empty *report.Result of its rows.
+func (*Report[P, Row]) NewResult() any { return new(report.Result[Row]) }
+
+// Write writes a whole answer as a table or as CSV.
+func (r *Report[P, Row]) Write(w io.Writer, format render.Format, args report.Args, result any) error {
+	return r.Pages(w, format, args)(result.(*report.Result[Row]), true)
+}
+
+// Pages is like Write, for an answer that comes a page at a time.
+func (r *Report[P, Row]) Pages(w io.Writer, format render.Format, args report.Args) render.Pages[Row] {
+	params, _ := report.Decode[P](args) // The server has judged them, and may know newer values.
+	begun, hasRows := false, false
+	return func(result *report.Result[Row], last bool) error {
+		p, first := render.NewPage(result.Frame), !begun
+		if begun = true; format == render.CSV {
+			return p.WriteCSV(w, r.Columns(p, params, result.Rows), first)
+		}
+		if len(args["cluster"]) == 1 {
+			p.Cluster = args["cluster"][0]
+		} else if !r.Paged {
+			p.Cluster = render.OnlyCluster(result.Rows)
+		}
+		if first {
+			p.Heading(r.Title, report.ParamsOf[P](""), args)
+		}
+		switch {
+		case len(result.Rows) == 0 && last && !hasRows:
+			p.Nothing(r.Empty)
+		case len(result.Rows) == 0:
+		case r.Table == nil:
+			p.Table(r.Columns(p, params, result.Rows), nil)
+		case hasRows:
+			p.Line("")
+			fallthrough
+		default:
+			r.Table(p, params, result)
+		}
+		hasRows = hasRows || len(result.Rows) > 0
+		return p.Flush(w)
+	}
+}

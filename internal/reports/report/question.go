@@ -1,0 +1,154 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/values/calendar"
+	"github.com/allocledger/allocledger/ledger"
+)
+
+// Groups of parameters that reports take together.
+const (
+	Filters       = "cluster label node container app user queue tag without "
+	Window        = "from to month "
+	RecordFilters = "name import type source id sequence "
+	Clocks        = " as-of known-at wait tz"
+)
+
+// Question holds the parameters that reports share. A report's own parameters are a struct that embeds it.
+type Question struct {
+	Clusters  []string `param:"cluster,NAME" help:"only this cluster; may be repeated"`
+	Label     *string  `param:"label,NAME,heading" help:"only this label; <default> is the default one"`
+	Node      string   `param:"node,NAME,heading" help:"only this node; a host matches it on any port"`
+	Container string   `param:"container,ID,heading" help:"only this container"`
+	Name      string   `param:"name,TEXT,heading" help:"only containers whose name contains this"`
+	App       string   `param:"app,ID,heading" help:"only this application"`
+	User      string   `param:"user,NAME,heading" help:"only this user"`
+	Queue     string   `param:"queue,NAME,heading" help:"only this queue and its children"`
+	Tags      Tags     `param:"tag,NAME=VALUE,heading" help:"only containers with this tag; may be repeated"`
+	Without   []string `param:"without,KEY,heading,list" help:"only containers with no app, user, queue, node or tag.NAME; may be repeated"`
+
+	Import   string         `param:"import,ID,heading" help:"only what this import sent"`
+	Type     events.Type    `param:"type,TYPE,heading" help:"only events of this type"`
+	Source   string         `param:"source,NAME,heading" help:"only events from this source"`
+	ID       string         `param:"id,ID,heading" help:"only events with this id"`
+	Sequence int64          `param:"sequence,N,heading,positive" help:"only the record with this sequence"`
+	Outcome  ledger.Outcome `param:"outcome,OUTCOME,heading" help:"only records with this outcome"`
+
+	At    time.Time `param:"at,TIME" help:"the instant to report on (default now)"`
+	From  time.Time `param:"from,TIME" help:"the window's start: RFC 3339, 2026-03-10 03:12, a date, now or -24h"`
+	To    time.Time `param:"to,TIME" help:"the window's end, which is not part of it"`
+	Month string    `param:"month,YYYY-MM" help:"a calendar month as the window"` // Decode turns it into From and To.
+
+	AsOf    *int64    `param:"as-of,SEQUENCE" help:"answer from the records up to this one"`
+	KnownAt time.Time `param:"known-at,TIME" help:"answer from what had been recorded by this time"`
+	Wait    bool      `param:"wait" help:"first wait until all that is in the log now is in the reports"`
+	Zone    string    `param:"tz,ZONE" help:"the IANA zone of times that are read and shown (default UTC)"`
+
+	// Now is when it was asked, in its zone.
+	Now time.Time
+	// Visible holds the only clusters that the answer may tell of, whatever the filters. Nil is for all.
+	Visible []string
+}
+
+// Params is a struct that embeds a Question.
+type Params interface{ Shared() Question }
+
+// Shared returns the question within a report's parameters.
+func (q Question) Shared() Question { return q }
+
+func (q *Question) shared() *Question { return q }
+
+// settle checks the parameters against each other, and gives each thing that can be said in two ways one form.
+func (q *Question) settle(zone *time.Location, now time.Time) error {
+	if q.Now = now.In(zone); q.Label != nil {
+		*q.Label = events.NormalizeLabel(*q.Label)
+	}
+	q.takeNones()
+	for _, key := range q.Without {
+		if !IsGroupKey(key) || key == "cluster" || key == "label" {
+			return Wrong("without", "%q is not app, user, queue, node or tag.NAME", key)
+		}
+	}
+	month, err := time.Parse("2006-01", q.Month)
+	switch {
+	case q.AsOf != nil && !q.KnownAt.IsZero():
+		return Wrong("known-at", "cannot be given with as-of")
+	case q.Month == "" && !q.To.IsZero() && q.From.After(q.To):
+		return Wrong("from", "%s is after to, %s", q.From.Format(time.RFC3339), q.To.Format(time.RFC3339))
+	case q.Month == "":
+		return nil
+	case err != nil || !isLikelyYear(month):
+		return Wrong("month", "%q is not a month, such as 2026-03", q.Month)
+	case q.HasWindow():
+		return Wrong("month", "sets the window, so from and to cannot be given with it")
+	}
+	q.From, q.To = calendar.StartOfDay(month.Year(), month.Month(), 1, zone), calendar.StartOfDay(month.Year(), month.Month()+1, 1, zone)
+	q.Month = ""
+	return nil
+}
+
+// A table's words for a missing value, and for the label with no name.
+const None, DefaultLabel = "<none>", "<default>"
+
+// takeNones lets None be pasted back as a filter.
+func (q *Question) takeNones() {
+	for key, value := range map[string]*string{"app": &q.App, "user": &q.User, "queue": &q.Queue, "node": &q.Node} {
+		if *value == None {
+			*value, q.Without = "", append(q.Without, key)
+		}
+	}
+	for name, value := range q.Tags {
+		if value == None {
+			delete(q.Tags, name)
+			q.Without = append(q.Without, TagPrefix+name)
+		}
+	}
+}
+
+// ByOwner reports whether the filters ask for something that only a container has, besides its id and name.
+func (q *Question) ByOwner() bool {
+	return q.App != "" || q.User != "" || q.Queue != "" || len(q.Tags) > 0 || len(q.Without) > 0
+}
+
+// OnlyContainers reports whether no node can match.
+func (q *Question) OnlyContainers() bool { return q.ByOwner() || q.Container != "" || q.Name != "" }
+
+// HasWindow reports whether either bound was given.
+func (q *Question) HasWindow() bool { return !q.From.IsZero() || !q.To.IsZero() }
+
+// Instant returns the instant to report on. Like every time that the books are asked about, it is in Unix milliseconds.
+func (q *Question) Instant() int64 { return cmp.Or(q.At, q.Now).UnixMilli() }
+
+// Bounds returns the window. Where it was not given, it begins at first and ends now.
+func (q *Question) Bounds(first int64) (from, to int64) {
+	to = cmp.Or(q.To, q.Now).UnixMilli()
+	if from = min(first, to); !q.From.IsZero() {
+		from = q.From.UnixMilli()
+	}
+	return from, max(from, to)
+}
+
+// Time returns an instant in the question's zone, or in UTC where RFC 3339 cannot write that zone's offset.
+func (q *Question) Time(milliseconds int64) time.Time {
+	instant := time.UnixMilli(milliseconds).In(q.Now.Location())
+	if _, offset := instant.Zone(); offset%60 != 0 {
+		return instant.UTC()
+	}
+	return instant
+}
+
+// TagPrefix begins a grouping key that names a tag.
+const TagPrefix = "tag."
+
+// GroupKeys lists what usage can be grouped by, apart from tags.
+var GroupKeys = []string{"cluster", "label", "queue", "user", "app", "node"}
+
+// IsGroupKey reports whether usage can be grouped by key.
+func IsGroupKey(key string) bool {
+	return slices.Contains(GroupKeys, key) || (strings.HasPrefix(key, TagPrefix) && key != TagPrefix)
+}

@@ -1,0 +1,86 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Frame says which question a report answers.
+type Frame struct {
+	Sequence int64     `json:"sequence" doc:"The last record that the answer takes in."`
+	Zone     string    `json:"zone"`
+	At       time.Time `json:"at,omitzero" doc:"The instant, in a report on one."`
+	From     time.Time `json:"from,omitzero" doc:"The window's start, in a report on one."`
+	To       time.Time `json:"to,omitzero" doc:"The window's end, which is not part of it."`
+	Since    *int64    `json:"since,omitempty" doc:"The sequence that the answer is compared with."`
+}
+
+// Result is the answer of every reading command.
+type Result[Row any] struct {
+	Frame
+	Rows []Row `json:"rows" nullable:"false"`
+	// Clusters holds the sum of each cluster's rows, in labels and headroom.
+	Clusters []Row  `json:"clusters,omitempty" nullable:"false"`
+	Next     string `json:"next,omitempty" doc:"The cursor of the next page, if there is one."`
+}
+
+// NewResult returns an answer with some rows.
+func NewResult[Row any](frame Frame, rows []Row) *Result[Row] {
+	return &Result[Row]{Frame: frame, Rows: OrEmpty(rows)}
+}
+
+// OrEmpty keeps null out of JSON.
+func OrEmpty[Item any](items []Item) []Item {
+	if items == nil {
+		return []Item{}
+	}
+	return items
+}
+
+// Owner says whose a container is.
+type Owner struct {
+	App   string `json:"app"`
+	User  string `json:"user"`
+	Queue string `json:"queue"`
+	Tags  Tags   `json:"tags"`
+}
+
+// Seconds is each book integrated over a window.
+type Seconds struct {
+	Allocated Amounts `json:"allocated_seconds"`
+	Reserved  Amounts `json:"reserved_seconds"`
+	Pending   Amounts `json:"pending_seconds"`
+	Preempted Amounts `json:"preempted_seconds"`
+}
+
+// SecondsFields names the JSON fields of Seconds, each after a space.
+const SecondsFields = " allocated_seconds reserved_seconds pending_seconds preempted_seconds"
+
+// The kinds of refusal.
+var (
+	ErrInvalid  = errors.New("the question cannot be answered as it was asked")
+	ErrNotFound = errors.New("what the question is about does not exist")
+	ErrTooLarge = errors.New("the answer would be too large")
+)
+
+// RefusalError tells the asker why a question has no answer. Kind is one of the errors above.
+type RefusalError struct {
+	Kind   error
+	Detail string
+}
+
+func (r *RefusalError) Error() string { return r.Detail }
+
+// Refuse returns a refusal of some kind.
+func Refuse(kind error, format string, arguments ...any) error {
+	return &RefusalError{kind, fmt.Sprintf(format, arguments...)}
+}
+
+// Invalid refuses a request as it was made.
+func Invalid(detail string) error { return &RefusalError{ErrInvalid, detail} }
+
+// Wrong refuses a request for one of its parameters.
+func Wrong(param, format string, arguments ...any) error {
+	return Invalid(param + ": " + fmt.Sprintf(format, arguments...))
+}

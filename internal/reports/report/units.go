@@ -1,0 +1,112 @@
+package report
+
+import (
+	"encoding/json"
+	"maps"
+	"math/big"
+	"slices"
+	"strings"
+
+	"github.com/allocledger/allocledger/internal/values/decimal"
+	"github.com/allocledger/allocledger/resources"
+)
+
+// Resource is a resource's name, with the units in which people read it.
+type Resource string
+
+var usualResources = []Resource{resources.CPU, resources.Memory, resources.GPU}
+
+// ResourcesIn lists the resources of any of the amounts: cpu, memory and gpu first, and then the rest by name.
+func ResourcesIn(amounts ...Amounts) []Resource {
+	seen := map[Resource]bool{}
+	for _, some := range amounts {
+		for name := range some {
+			seen[Resource(name)] = true
+		}
+	}
+	usual := slices.DeleteFunc(slices.Clone(usualResources), func(r Resource) bool { return !seen[r] })
+	maps.DeleteFunc(seen, func(r Resource, _ bool) bool { return slices.Contains(usual, r) })
+	return append(usual, slices.Sorted(maps.Keys(seen))...)
+}
+
+// Units names a resource's units: those of Amount, those of Hours, and the one of exact amounts.
+type Units struct{ Amount, Hours, Exact string }
+
+// Units returns the names of its units.
+func (r Resource) Units() Units {
+	switch name := string(r); {
+	case r == resources.CPU:
+		return Units{"cores", "core-hours", "core"}
+	case r == resources.GPU:
+		return Units{"GPUs", "GPU-hours", "device"}
+	case r == resources.Memory:
+		return Units{"memory GiB", "GiB-hours", "byte"}
+	case resources.InBytes(name):
+		return Units{name + " GiB", name + " GiB-hours", "byte"}
+	default:
+		return Units{name, name + "-hours", "unit"}
+	}
+}
+
+// Amount returns the resource's part of some amounts, with bytes as GiB.
+func (r Resource) Amount(amounts Amounts) *big.Rat {
+	value := amounts.Rat(string(r))
+	if resources.InBytes(string(r)) {
+		value.Quo(value, big.NewRat(1<<30, 1))
+	}
+	return value
+}
+
+// Hours is like Amount, for resource-seconds.
+func (r Resource) Hours(seconds Amounts) *big.Rat {
+	value := r.Amount(seconds)
+	return value.Quo(value, big.NewRat(3600, 1))
+}
+
+// Describe writes amounts in words, such as "2 cores, 512 MiB".
+func (a Amounts) Describe() string { return a.describe(false) }
+
+// DescribeChange is like Describe, with a sign on every amount.
+func (a Amounts) DescribeChange() string { return a.describe(true) }
+
+func (a Amounts) describe(signed bool) string {
+	return strings.Join(Map(ResourcesIn(a), func(r Resource) string { return r.describe(a.Rat(string(r)), signed) }), ", ")
+}
+
+func (r Resource) describe(value *big.Rat, signed bool) string {
+	size, unit := new(big.Rat).Abs(value), r.Units().Amount
+	if !resources.InBytes(string(r)) {
+		if slices.Contains(usualResources, r) && size.Cmp(big.NewRat(1, 1)) == 0 {
+			unit = strings.TrimSuffix(unit, "s")
+		}
+		places, _ := value.FloatPrec()
+		return decimal.Format(value, places, signed) + " " + unit
+	}
+	unit = "bytes"
+	for i, larger := range []string{"KiB", "MiB", "GiB"} {
+		if size.Cmp(big.NewRat(1024<<(10*i), 1)) >= 0 {
+			value.Quo(value, big.NewRat(1024, 1))
+			unit = larger
+		}
+	}
+	if r != resources.Memory {
+		unit += " of " + string(r)
+	}
+	return decimal.Format(value, decimal.PlacesFor(value), signed) + " " + unit
+}
+
+// Sum adds the amounts of some rows exactly: none is finer than a thousandth of a unit for a millisecond.
+func Sum[Row any](rows []Row, amounts func(Row) Amounts) Amounts {
+	const places = 6
+	all, sums := Map(rows, amounts), Amounts{}
+	for _, r := range ResourcesIn(all...) {
+		total := new(big.Rat)
+		for _, some := range all {
+			total.Add(total, some.Rat(string(r)))
+		}
+		if total.Sign() != 0 {
+			sums[string(r)] = json.Number(strings.TrimSuffix(strings.TrimRight(total.FloatString(places), "0"), "."))
+		}
+	}
+	return sums
+}

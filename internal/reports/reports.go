@@ -1,0 +1,24 @@
+// Package reports lists the reports. Each is defined in one file of its feature's package.
+package reports
+
+import (
+	"github.com/allocledger/allocledger/internal/reports/audit"
+	"github.com/allocledger/allocledger/internal/reports/define"
+	"github.com/allocledger/allocledger/internal/reports/state"
+	"github.com/allocledger/allocledger/internal/reports/usage"
+)
+
+// All holds every report, in the order of the command line's help.
+var All = []define.Entry{
+	state.Labels,
+	state.Nodes,
+	usage.Containers,
+	state.Queues,
+	usage.Totals,
+	state.Apps,
+	state.Headrooms,
+	audit.History,
+	audit.Diffs,
+	audit.Anomalies,
+	audit.Imports,
+}

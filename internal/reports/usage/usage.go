@@ -1,0 +1,281 @@
+// Package usage holds the reports on what was held over a window, and by which containers.
+package usage
+
+import (
+	"encoding/json"
+	"maps"
+	"math/big"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/allocledger/allocledger/internal/reports/define"
+	"github.com/allocledger/allocledger/internal/reports/render"
+	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/ledger"
+	"github.com/allocledger/allocledger/projections/query"
+	"github.com/allocledger/allocledger/resources"
+)
+
+const noUsage = "Nothing that matches was held in this window." + render.SpanHint
+
+// Totals shows allocated resource-hours, a row for each group and step.
+var Totals = &define.Report[Params, Usage]{
+	Name: "usage", Summary: "Add up resource-seconds over a window",
+	Example: `  allocledger usage --month 2026-03 --by queue
+  allocledger usage --from -7d --to now --by label --step day --tz Europe/Berlin
+  allocledger usage --month 2026-03 --by tag.team --as-of 81234 -o csv
+  allocledger usage --month 2026-03 --by tag.team --since 81234`,
+	Takes: report.Filters + report.Window + "by step top rank-by since", Answer: answerUsage,
+	Title: "Usage", Empty: noUsage, Table: usageTable, Columns: usageColumns,
+}
+
+// Params are those of Totals.
+type Params struct {
+	report.Question
+	By     []string `param:"by,KEYS,list" choices:"cluster,label,queue,user,app,node" help:"group by any of cluster,label,queue,user,app,node,tag.NAME"`
+	Step   string   `param:"step,STEP" choices:"hour,day,week,month" help:"a row for each hour, day, week or month of the zone's calendar"`
+	Top    int64    `param:"top,N,positive" help:"keep the N largest groups and sum the rest in one row"`
+	RankBy string   `param:"rank-by,RESOURCE" help:"the resource that top ranks by (default cpu, or memory if there is none)"`
+	Since  *int64   `param:"since,SEQUENCE" help:"also show what was reported as of this sequence, and the adjustment"`
+}
+
+// hasCapacity reports whether the question is one that capacity applies to: capacity has no owner.
+func (p *Params) hasCapacity() bool {
+	return !p.OnlyContainers() && !slices.ContainsFunc(p.By, func(key string) bool { return key != "cluster" && key != "label" && key != "node" })
+}
+
+// Usage is a row of usage: one group in one step.
+type Usage struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+	// Group holds each grouping key's value. In JSON they are fields of the row itself.
+	Group map[string]string `json:"-"`
+	Other bool              `json:"other,omitempty" doc:"The row sums the groups that top leaves out."`
+	report.Seconds
+	CapacitySeconds report.Amounts   `json:"capacity_seconds,omitzero"`
+	Utilization     report.Fractions `json:"utilization,omitempty" doc:"Allocated over capacity seconds, where there was capacity."`
+	Share           report.Fractions `json:"share,omitempty" doc:"The group's part of the step's allocated seconds."`
+	Reported        *report.Seconds  `json:"reported,omitempty" doc:"With since: the row as of that sequence."`
+	Adjustment      *report.Seconds  `json:"adjustment,omitempty" doc:"With since: the row less what was reported."`
+}
+
+type usageFields Usage
+
+// MarshalJSON puts the group's keys first.
+func (u Usage) MarshalJSON() ([]byte, error) {
+	fields, err := json.Marshal(usageFields(u))
+	if err != nil || len(u.Group) == 0 {
+		return fields, err
+	}
+	group, err := json.Marshal(u.Group)
+	if err != nil {
+		return nil, err
+	}
+	group[len(group)-1] = ','
+	return append(group, fields[1:]...), nil
+}
+
+// UnmarshalJSON is the reverse of MarshalJSON.
+func (u *Usage) UnmarshalJSON(text []byte) error {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(text, &fields); err != nil {
+		return err
+	}
+	u.Group = map[string]string{}
+	for key := range maps.Keys(fields) {
+		if report.IsGroupKey(key) {
+			var value string
+			if err := json.Unmarshal(fields[key], &value); err != nil {
+				return err
+			}
+			u.Group[key] = value
+		}
+	}
+	return json.Unmarshal(text, (*usageFields)(u))
+}
+
+// otherGroup is each key's value in the row that sums the groups which top leaves out.
+const otherGroup = "<other>"
+
+// group is one group's usage, by step.
+type group struct {
+	values []string
+	other  bool
+	steps  map[int]*cell
+}
+
+type cell struct{ current, reported query.Books }
+
+func (g *group) cell(step int) *cell {
+	if g.steps[step] == nil {
+		g.steps[step] = new(cell)
+	}
+	return g.steps[step]
+}
+
+// tally gathers a usage report.
+type tally struct {
+	Params
+	boundaries []int64
+	groups     map[string]*group
+	cells      int
+}
+
+func answerUsage(v *query.View, params Params) (*report.Result[Usage], error) {
+	for _, key := range params.By {
+		if !report.IsGroupKey(key) {
+			return nil, report.Wrong("by", "%q is not one of %s or tag.NAME", key, strings.Join(report.GroupKeys, ", "))
+		}
+	}
+	if params.Top > 0 && len(params.By) == 0 {
+		return nil, report.Wrong("top", "needs groups to rank; give by")
+	}
+	from, to, err := window(v)
+	if err != nil {
+		return nil, err
+	}
+	boundaries, fits := stepBoundaries(from, to, params.Step, v.Now.Location())
+	if !fits {
+		return nil, report.Wrong("step", "the window has more than %d of them; take a longer step or a shorter window", maxSteps)
+	}
+	t := tally{Params: params, boundaries: boundaries, groups: map[string]*group{}}
+	if err := t.load(v); err != nil {
+		return nil, err
+	}
+	groups := slices.SortedFunc(maps.Values(t.groups), func(a, b *group) int { return slices.Compare(a.values, b.values) })
+	if params.Top > 0 {
+		resource := resources.CanonicalName(params.RankBy)
+		groups, err = keepTop(groups, params.Top, resource), checkRankResource(v, resource)
+	}
+	result := report.NewResult(v.FrameOver(from, to), t.rows(groups))
+	result.Since = params.Since
+	return result, err
+}
+
+// window runs from the first event until now, unless told otherwise.
+func window(v *query.View) (from, to int64, err error) {
+	if v.From.IsZero() {
+		from, err = v.FirstTime()
+	}
+	from, to = v.Bounds(from)
+	return from, to, err
+}
+
+func (t *tally) group(values []string) *group {
+	key := strings.Join(values, "\x00")
+	if t.groups[key] == nil {
+		t.groups[key] = &group{values: values, steps: map[int]*cell{}}
+	}
+	return t.groups[key]
+}
+
+func (t *tally) load(v *query.View) error {
+	for step := 0; len(t.By) == 0 && step < len(t.boundaries)-1; step++ {
+		t.group(nil).cell(step)
+	}
+	if t.Since != nil {
+		earlier, err := v.Earlier("since", *t.Since)
+		if err == nil {
+			err = t.loadSide(earlier, func(c *cell) *query.Books { return &c.reported })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return t.loadSide(v, func(c *cell) *query.Books { return &c.current })
+}
+
+func (t *tally) loadSide(v *query.View, side func(*cell) *query.Books) error {
+	return v.Usage(t.By, t.boundaries, func(values []string, step int, used *query.Books) error {
+		if !t.hasCapacity() {
+			used[ledger.Capacity] = nil
+		}
+		if !used.Any(query.Quantity.HasResources) {
+			return nil
+		}
+		if t.cells++; t.cells > query.MaxRows {
+			return query.ErrTooManyRows
+		}
+		*side(t.group(values).cell(step)) = *used
+		return nil
+	})
+}
+
+// checkRankResource catches a misspelt name, by which every group would tie.
+func checkRankResource(v *query.View, resource string) error {
+	if slices.Contains([]string{"", resources.CPU, resources.Memory, resources.GPU}, resource) {
+		return nil
+	}
+	if found, err := v.HasResource(resource); found || err != nil {
+		return err
+	}
+	return report.Wrong("rank-by", "no node or container has ever had %q; try cpu, memory or gpu", resource)
+}
+
+// keepTop orders groups by what they were allocated over the whole window, and sums all but the first few.
+func keepTop(groups []*group, top int64, resource string) []*group {
+	totals := map[*group]query.Quantity{}
+	var all query.Quantity
+	for _, g := range groups {
+		var total query.Quantity
+		for _, c := range g.steps {
+			total.Add(c.current[ledger.Allocated], 1)
+		}
+		totals[g] = total
+		all.Add(total, 1)
+	}
+	if resource == "" {
+		if resource = resources.Memory; all[resources.CPU] != nil {
+			resource = resources.CPU
+		}
+	}
+	used := func(g *group) *big.Int { return totals[g].Get(resource) }
+	slices.SortStableFunc(groups, func(a, b *group) int { return used(b).Cmp(used(a)) })
+	if int64(len(groups)) <= top {
+		return groups
+	}
+	other := &group{values: slices.Repeat([]string{otherGroup}, len(groups[0].values)), other: true, steps: map[int]*cell{}}
+	for _, g := range groups[top:] {
+		for step, c := range g.steps {
+			other.cell(step).current.Add(&c.current, 1)
+			other.cell(step).reported.Add(&c.reported, 1)
+		}
+	}
+	return append(groups[:top], other)
+}
+
+// rows come step by step, with the groups in their order.
+func (t *tally) rows(groups []*group) (rows []Usage) {
+	totals := make([]query.Quantity, len(t.boundaries))
+	for _, g := range groups {
+		for step, c := range g.steps {
+			totals[step].Add(c.current[ledger.Allocated], 1)
+		}
+	}
+	for _, g := range groups {
+		values := map[string]string{}
+		for i, key := range t.By {
+			values[key] = g.values[i]
+		}
+		for step, c := range g.steps {
+			allocated := c.current[ledger.Allocated]
+			row := Usage{
+				Start: t.Time(t.boundaries[step]), End: t.Time(t.boundaries[step+1]), Group: values, Other: g.other,
+				Seconds: c.current.Seconds(), Share: allocated.Over(totals[step]),
+			}
+			if capacity := c.current[ledger.Capacity]; t.hasCapacity() {
+				row.CapacitySeconds, row.Utilization = capacity.Seconds(), allocated.Over(capacity)
+			}
+			if t.Since != nil {
+				var adjustment query.Books
+				adjustment.Add(&c.current, 1)
+				adjustment.Add(&c.reported, -1)
+				row.Reported, row.Adjustment = new(c.reported.Seconds()), new(adjustment.Seconds())
+			}
+			rows = append(rows, row)
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b Usage) int { return a.Start.Compare(b.Start) })
+	return rows
+}

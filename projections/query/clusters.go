@@ -1,0 +1,134 @@
+package query
+
+import (
+	"cmp"
+	"encoding/json"
+	"math/big"
+
+	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/books/recall"
+	"github.com/allocledger/allocledger/internal/reports/report"
+)
+
+// Settings is the configuration in force at an instant. Its keys are a cluster and a label.
+type Settings struct {
+	Named       map[Key]bool                // the labels that an event has named
+	Shared      map[Key]bool                // those that are not exclusive
+	Shares      map[Key]map[string]*big.Rat // by queue
+	Calculators map[string]string           // by cluster, where one was set
+}
+
+// Settings returns that of the question's clusters.
+func (v *View) Settings(at int64) (*Settings, error) {
+	all := &Settings{map[Key]bool{}, map[Key]bool{}, map[Key]map[string]*big.Rat{}, map[string]string{}}
+	var label Key
+	var kind, queue, value string
+	s := v.statement()
+	where := append(s.inCluster("cluster"), "time <= "+number(at), "sequence <= "+number(v.asOf), v.voidedBy("s.sequence")+" IS NULL")
+	return all, s.each(`SELECT DISTINCT ON (cluster, kind, label, queue) cluster, kind, label, queue, value FROM settings s
+		WHERE `+where.String()+` ORDER BY cluster, kind, label, queue, time DESC, sequence DESC`,
+		[]any{&label.Cluster, &kind, &label.Label, &queue, &value}, func() error {
+			switch kind {
+			case "calculator":
+				all.Calculators[label.Cluster] = value
+				return nil
+			case "exclusive":
+				all.Shared[label] = value == "false"
+			case "share":
+				if all.Shares[label] == nil {
+					all.Shares[label] = map[string]*big.Rat{}
+				}
+				all.Shares[label][queue], _ = new(big.Rat).SetString(value)
+			}
+			all.Named[label] = true
+			return nil
+		})
+}
+
+// NodeLabels returns the label that the events of each of some nodes had last given it. An absent node has no posting that could tell.
+func (v *View) NodeLabels(nodes []Key, at int64) (map[Key]string, error) {
+	s, labels := v.statement(), map[Key]string{}
+	if len(nodes) == 0 {
+		return labels, nil
+	}
+	names, clusters := report.Map(nodes, func(k Key) string { return k.Node }), report.Map(nodes, func(k Key) string { return k.Cluster })
+	var node Key
+	var label string
+	return labels, s.each(`SELECT cluster, name, given.label FROM unnest(`+s.texts(names)+`, `+s.texts(clusters)+`) k (name, cluster)
+		JOIN nodes n USING (name, cluster), LATERAL (
+			SELECT label FROM journal j, LATERAL (
+				SELECT CASE WHEN j.outcome = 'applied' THEN convert_from(j.record, 'UTF8')::json -> 'data' ->> 'label' END AS label) e
+			WHERE j.node = n.id AND label IS NOT NULL AND `+unindexed("j.time")+` <= `+number(at)+` AND `+v.stands("j")+`
+			ORDER BY j.time DESC, j.sequence DESC LIMIT 1) given`, []any{&node.Cluster, &node.Node, &label}, func() error {
+		labels[node] = events.NormalizeLabel(label)
+		return nil
+	})
+}
+
+// Facts returns, in log order, a cluster's standing events of some types that post nothing, after a sequence.
+func (v *View) Facts(cluster string, after int64, types ...events.Type) (facts []recall.Entry, err error) {
+	var fact recall.Entry
+	var record []byte
+	s := v.statement()
+	err = s.each(`SELECT sequence, j.record FROM facts f JOIN journal j USING (sequence)
+		WHERE f.type = ANY (`+s.texts(report.Strings(types))+`) AND f.cluster = `+s.text(cluster)+`
+			AND sequence BETWEEN `+number(after+1)+` AND `+number(v.asOf)+` AND `+v.voidedBy("f.sequence")+` IS NULL ORDER BY sequence`,
+		[]any{&fact.Sequence, &record}, func() (err error) {
+			fact.Event, err = events.Decode(record)
+			facts = append(facts, fact)
+			return err
+		})
+	return facts, err
+}
+
+// FirstTime returns the time of the clusters' first event, or now if that is earlier.
+func (v *View) FirstTime() (first int64, err error) {
+	s := v.statement()
+	err = s.one(`SELECT least(min(first_time), `+number(v.Now.UnixMilli())+`) FROM origins
+		WHERE first_sequence <= `+number(v.asOf)+` AND `+s.inCluster("cluster").String(), &first)
+	return first, err
+}
+
+// HasResource reports whether any node or container has ever had a resource other than cpu and memory.
+func (v *View) HasResource(name string) (found bool, err error) {
+	s := v.statement()
+	err = s.one(`SELECT EXISTS (SELECT FROM sizes WHERE others ? `+s.text(name)+`)`, &found)
+	return found, err
+}
+
+// Statuses says what the ledger has heard of each cluster, whatever the filters.
+func (v *View) Statuses() ([]report.ClusterStatus, error) {
+	configured, err := v.Settings(v.Now.UnixMilli())
+	if err != nil {
+		return nil, err
+	}
+	clusters := []report.ClusterStatus{}
+	var cluster report.ClusterStatus
+	var source report.SourceStatus
+	var open json.RawMessage
+	err = v.statement().each(`SELECT cluster, min(first_time) OVER own, max(last_time) OVER own, coalesce(open.kinds, '{}'),
+			source, records, sequence, j.time, j.recorded_at
+		FROM (
+			SELECT cluster, source, min(first_time) AS first_time, max(last_time) AS last_time, sum(records) AS records, max(last_sequence) AS sequence
+			FROM origins WHERE NOT of_facts GROUP BY cluster, source
+		) sources JOIN journal j USING (sequence) LEFT JOIN (
+			SELECT cluster, jsonb_object_agg(kind, anomalies) AS kinds
+			FROM (SELECT cluster, kind, count(*) AS anomalies FROM anomalies an WHERE `+v.isOpen()+` GROUP BY cluster, kind) counts GROUP BY cluster
+		) open USING (cluster)
+		WINDOW own AS (PARTITION BY cluster) ORDER BY cluster, source`,
+		[]any{
+			&cluster.Cluster, v.asTime(&cluster.FirstTime), v.asTime(&cluster.LastTime), &open,
+			&source.Source, &source.Records, &source.Sequence, v.asTime(&source.Time), v.asTime(&source.RecordedAt),
+		}, func() error {
+			if len(clusters) == 0 || clusters[len(clusters)-1].Cluster != cluster.Cluster {
+				cluster.Calculator, cluster.Sources = cmp.Or(configured.Calculators[cluster.Cluster], events.CalculatorDominant), []report.SourceStatus{}
+				clusters = append(clusters, cluster)
+			}
+			last := &clusters[len(clusters)-1]
+			if source.Source != "" { // Rejected records have none.
+				last.Sources = append(last.Sources, source)
+			}
+			return json.Unmarshal(open, &last.OpenAnomalies)
+		})
+	return clusters, err
+}

@@ -1,0 +1,168 @@
+package query
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/books/recall"
+	"github.com/allocledger/allocledger/internal/log/journal"
+	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/ledger"
+)
+
+// AddEffects gives records their postings and anomalies.
+func (v *View) AddEffects(rows []report.Record) error {
+	sequences := report.Map(rows, func(r report.Record) int64 { return r.Sequence })
+	postings, err := v.postingsBy(sequences)
+	if err != nil {
+		return err
+	}
+	anomalies, err := v.anomaliesBy(sequences)
+	for i, sequence := range sequences {
+		rows[i].Postings, rows[i].Anomalies = report.OrEmpty(postings[sequence]), report.OrEmpty(anomalies[sequence])
+	}
+	return err
+}
+
+// postingsBy returns what each of some records changed, netted for each holder, book and instant.
+func (v *View) postingsBy(sequences []int64) (map[int64][]report.Posting, error) {
+	byRecord := map[int64][]report.Posting{}
+	var p, previous report.Posting
+	var sequence, previousSequence, at, sign, count int64
+	var book ledger.Book
+	var stored size
+	var net Quantity
+	err := v.statement().each(`SELECT p.sequence, p.time, p.book, a.label, coalesce(n.name, ''), coalesce(c.name, ''), coalesce(apps.name, ''),
+			a.user_name, a.queue, a.tags, p.sign, `+sizeColumns+`
+		FROM postings p JOIN accounts a ON a.id = p.account JOIN sizes z ON z.id = p.size
+		LEFT JOIN nodes n ON n.id = p.node LEFT JOIN containers c ON c.id = p.container LEFT JOIN apps ON apps.id = p.app
+		WHERE p.sequence = ANY (`+numbers(sequences)+`) AND p.book <= `+number(ledger.Capacity)+`
+		ORDER BY p.sequence, p.container, p.time, p.book, p.account, p.node, p.app`,
+		[]any{
+			&sequence, &at, &book, &p.Label, &p.Node, &p.Container, &p.App, &p.User, &p.Queue, &p.Tags,
+			&sign, &stored.cpu, &stored.memory, &stored.others,
+		}, func() error {
+			if count++; count > MaxRows {
+				return ErrTooManyRows
+			}
+			p.Time, p.Book = v.Time(at), BookNames[book]
+			if sequence != previousSequence || !reflect.DeepEqual(p, previous) {
+				byRecord[sequence], net = append(byRecord[sequence], p), nil
+			}
+			previous, previousSequence, p.Tags = p, sequence, nil
+			amounts, err := stored.quantity()
+			net.Add(amounts, sign)
+			last := &byRecord[sequence][len(byRecord[sequence])-1]
+			last.Count, last.Resources = net.Count(), net.Amounts()
+			return err
+		})
+	for sequence, postings := range byRecord {
+		byRecord[sequence] = slices.DeleteFunc(postings, func(p report.Posting) bool { return p.Count == 0 && len(p.Resources) == 0 })
+	}
+	return byRecord, err
+}
+
+// anomaliesBy returns, for each of some records, the anomalies that it resolved and raised.
+func (v *View) anomaliesBy(sequences []int64) (map[int64][]report.Anomaly, error) {
+	all, err := v.statement().anomalies(`an.raised_sequence = ANY (` + numbers(sequences) + `) OR an.resolved_sequence = ANY (` +
+		numbers(sequences) + `) ORDER BY an.raised_sequence, an.id`)
+	byRecord := map[int64][]report.Anomaly{}
+	for _, a := range all {
+		byRecord[a.RaisedSequence] = append(byRecord[a.RaisedSequence], anomalyAsOf(a, a.RaisedSequence))
+		if a.Resolved {
+			byRecord[a.ResolvedSequence] = append(byRecord[a.ResolvedSequence], a)
+		}
+	}
+	return byRecord, err
+}
+
+// Receipts says what became of the records at some offsets, which rise and are in the snapshot.
+func (v *View) Receipts(offsets []int64) (map[int64]report.Receipt, error) {
+	receipts := map[int64]report.Receipt{}
+	if len(offsets) == 0 {
+		return receipts, nil
+	}
+	// Every sequence takes an offset, which bounds the search without an index on offsets.
+	withoutSequence := v.Head.NextOffset - v.Head.Sequence
+	var offset int64
+	var receipt report.Receipt
+	var sequences []int64
+	err := v.statement().each(`SELECT kafka_offset, sequence, outcome::text FROM journal
+		WHERE sequence BETWEEN `+number(offsets[0]+1-withoutSequence)+` AND `+number(offsets[len(offsets)-1]+1)+`
+			AND kafka_offset = ANY (`+numbers(offsets)+`)`, []any{&offset, &receipt.Sequence, &receipt.Outcome}, func() error {
+		receipt.Offset = new(offset)
+		receipts[offset], sequences = receipt, append(sequences, receipt.Sequence)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	anomalies, err := v.anomaliesBy(sequences)
+	for offset, receipt := range receipts {
+		receipt.Anomalies = anomalies[receipt.Sequence]
+		receipts[offset] = receipt
+	}
+	return receipts, err
+}
+
+// identityUse is a record that stood under an identity, or conflicted with the one that did.
+type identityUse struct {
+	event    *events.Event
+	conflict bool
+	void     *events.Event // what cancelled it, or the event that it conflicted with
+}
+
+// Standings says what the books know of each event.
+func (v *View) Standings(asked []*events.Event) ([]report.Standing, error) {
+	uses, err := v.identityUses(asked)
+	standings := make([]report.Standing, len(asked))
+	for i, event := range asked {
+		for _, use := range uses[recall.IdentityOf(event)] {
+			switch {
+			case !events.SameContent(use.event, event):
+			case use.void != nil:
+				cancellation := report.Cancellation{Source: use.void.Source, ID: use.void.ID, Conflict: use.conflict}
+				standings[i].CancelledBy = append(standings[i].CancelledBy, cancellation)
+			case !use.conflict:
+				standings[i].Stands = true
+			}
+		}
+	}
+	return standings, err
+}
+
+func (v *View) identityUses(asked []*events.Event) (map[recall.Identity][]identityUse, error) {
+	hashes := make([]int64, len(asked))
+	for i, event := range asked {
+		hashes[i] = journal.IdentityHash(recall.IdentityOf(event))
+	}
+	slices.Sort(hashes)
+	// Without statistics, a long list would make the planner read the whole journal.
+	if _, err := v.tx.Exec(v.ctx, `SET LOCAL enable_seqscan = off; SET LOCAL max_parallel_workers_per_gather = 0`); err != nil {
+		return nil, err
+	}
+	uses := map[recall.Identity][]identityUse{}
+	var sequence int64
+	var conflict bool
+	var record, void []byte
+	err := v.statement().each(`SELECT sequence, outcome = 'conflict', record, (SELECT v.record FROM journal v WHERE v.voids = j.sequence)
+		FROM journal j WHERE identity = ANY (`+numbers(hashes)+`) AND outcome IN ('applied', 'nothing_to_void', 'conflict') ORDER BY `+unindexed("sequence"),
+		[]any{&sequence, &conflict, &record, &void}, func() (err error) {
+			use := identityUse{conflict: conflict}
+			if use.event, err = events.Decode(record); err == nil && void != nil {
+				use.void, err = events.Decode(void)
+			}
+			if err != nil {
+				return fmt.Errorf("the journal is damaged at record %d (%w); run `allocledger verify`", sequence, err)
+			}
+			identity := recall.IdentityOf(use.event)
+			if earlier := uses[identity]; conflict && len(earlier) > 0 {
+				use.void = earlier[len(earlier)-1].void
+			}
+			uses[identity] = append(uses[identity], use)
+			return nil
+		})
+	return uses, err
+}

@@ -1,0 +1,150 @@
+package query
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/allocledger/allocledger/internal/books/recall"
+	"github.com/allocledger/allocledger/internal/log/journal"
+	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/ledger"
+)
+
+// History returns, in order, up to limit matching records after a sequence, without their effects.
+// A node's event also matches if it made a posting for a matching container.
+func (v *View) History(after, limit int64) ([]report.Record, error) {
+	return v.records(true, `j.sequence > `+number(after)+` ORDER BY j.sequence LIMIT `+number(limit))
+}
+
+// Voidable returns, newest first, up to limit matching events that stand and come before a sequence, without their effects.
+func (v *View) Voidable(before, limit int64) ([]report.Record, error) {
+	return v.records(false, v.stands("j")+` AND j.type NOT IN ('event.voided', 'rules.adopted') AND j.sequence < `+number(before)+`
+		ORDER BY j.sequence DESC LIMIT `+number(limit))
+}
+
+// HasRecord reports whether any record matches, voided or not.
+func (v *View) HasRecord() (bool, error) {
+	found, err := v.records(false, `true LIMIT 1`)
+	return len(found) > 0, err
+}
+
+// records returns the matching rows j of the journal that the rest of a statement selects.
+func (v *View) records(causes bool, rest string) ([]report.Record, error) {
+	s := v.statement()
+	where, err := s.matchingRecord(causes)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := collect(s, `SELECT o.cluster, j.sequence, j.kafka_offset, j.recorded_at, o.sender, encode(j.hash, 'hex'), j.time,
+			coalesce(j.type::text, ''), o.source, o.import, j.outcome::text, coalesce(j.voids, 0), coalesce(`+v.voidedBy("j.sequence")+`, 0), j.record
+		FROM journal j JOIN origins o ON o.id = j.origin WHERE `+where.String()+` AND `+rest, func(r *report.Record) []any {
+		return []any{
+			&r.Cluster, &r.Sequence, &r.Offset, v.asTime(&r.RecordedAt), &r.Sender, &r.Hash, v.asTime(&r.Time),
+			&r.Type, &r.Source, &r.Import, &r.Outcome, &r.Voids, &r.VoidedBy, &r.Bytes,
+		}
+	})
+	for i := 0; i < len(rows) && err == nil; i++ {
+		err = unpack(&rows[i])
+	}
+	return rows, err
+}
+
+// unpack replaces a record's bytes with the attributes that only they hold, unless it was rejected.
+func unpack(r *report.Record) error {
+	if r.Data = json.RawMessage("{}"); r.Outcome == string(ledger.Refused) {
+		return nil
+	}
+	var attributes map[string]json.RawMessage // A struct would also take attributes that differ in case.
+	if json.Unmarshal(r.Bytes, &attributes) != nil || json.Unmarshal(attributes["id"], &r.ID) != nil {
+		return fmt.Errorf("the journal's record %d is damaged; run `allocledger verify`", r.Sequence)
+	}
+	r.Data, r.Inferred, r.Bytes = attributes["data"], string(attributes["inferred"]) == "true", nil
+	return nil
+}
+
+// matchingRecord is the filter's conditions on the journal's row j and its origin o.
+func (s *statement) matchingRecord(causes bool) (conditions, error) {
+	where := slices.Concat(s.inWindow("j.time"), s.inCluster("o.cluster"), conditions{"j.sequence <= " + number(s.asOf)})
+	where.addIf(s.Sequence != 0, "j.sequence = "+number(s.Sequence))
+	where.addIf(s.Type != "", "j.type::text = "+s.text(string(s.Type)))
+	where.addIf(s.Source != "", "o.source = "+s.text(s.Source))
+	where.addIf(s.Outcome != "", "j.outcome::text = "+s.text(string(s.Outcome)))
+	ofImport := ` FROM origins o WHERE ` + s.inImport()
+	where.addIf(s.Import != "", s.inImport()+` AND j.sequence BETWEEN (SELECT min(first_sequence)`+ofImport+`) AND (SELECT max(last_sequence)`+ofImport+`)`)
+	if s.OnlyContainers() || s.Node != "" || s.Label != nil {
+		where = append(where, s.candidateRecords(),
+			`CASE WHEN j.container IS NULL THEN `+s.matchingOtherRecord(causes)+` ELSE `+s.matchingContainerRecord()+` END`)
+	}
+	if s.ID == "" {
+		return where, nil
+	}
+	// The index is of a hash of cluster, source and id, so the id is tried with every origin. The record settles a collision.
+	identities, err := collect(s, `SELECT DISTINCT cluster, source FROM origins`, func(i *recall.Identity) []any { return []any{&i.Cluster, &i.Source} })
+	hashes := report.Map(identities, func(i recall.Identity) int64 { i.ID = s.ID; return journal.IdentityHash(i) })
+	return append(where, `j.identity = ANY (`+numbers(hashes)+`)
+		AND CASE WHEN j.identity IS NOT NULL THEN convert_from(j.record, 'UTF8')::json ->> 'id' END = `+s.text(s.ID)), err
+}
+
+// matchingContainerRecord matches every record of a container that has a matching posting.
+// One that is asked for only by its id or name has a history even if it has no postings.
+func (s *statement) matchingContainerRecord() string {
+	var where conditions
+	where.addIf(s.Container != "", "j.container = ANY ("+numbers(s.containerIDs)+")")
+	where.addIf(s.Name != "", s.hasName("j.container"))
+	where.addIf(s.ByOwner() || s.Node != "" || s.Label != nil, s.hasMatchingPosting(isPostingFor("j.container")))
+	return where.String()
+}
+
+// matchingOtherRecord matches the records of matching nodes and labels and, with causes, those that posted for a matching container.
+func (s *statement) matchingOtherRecord(causes bool) string {
+	posted := s.hasMatchingPosting("p.sequence = j.sequence")
+	switch {
+	case s.OnlyContainers() && !causes:
+		return "false"
+	case s.OnlyContainers() || (s.Node != "" && s.Label != nil):
+		return posted
+	case s.Node != "":
+		return "j.node = ANY (" + numbers(s.nodeIDs) + ")"
+	}
+	return posted + ` OR EXISTS (SELECT FROM settings g WHERE g.sequence IN (j.sequence, j.voids) AND g.kind <> 'calculator' AND g.label = ` + s.text(*s.Label) + `)`
+}
+
+// candidateRecords narrows the search by index, where the filter names a container, application or node:
+// to the records of some containers, and some other records.
+func (s *statement) candidateRecords() string {
+	var containers, others string
+	switch {
+	case s.Container != "":
+		containers = numbers(s.containerIDs)
+		others = `SELECT sequence FROM postings WHERE container = ANY (` + containers + `) AND by_node`
+	case s.App != "":
+		ofApp := ` FROM postings WHERE ` + isAmong("app", s.appIDs)
+		containers, others = `ARRAY(SELECT DISTINCT container`+ofApp+`)`, `SELECT sequence`+ofApp
+	case s.Node != "":
+		onNode := ` WHERE node = ANY (` + numbers(s.nodeIDs) + `)`
+		ended := `SELECT container FROM postings WHERE ` + isAmong("node", s.nodeIDs) + ` AND (span_class <> 0 OR sign < 0)`
+		containers, others = `ARRAY(SELECT container FROM open_spans`+onNode+` UNION `+ended+`)`, `SELECT sequence FROM journal`+onNode
+	default:
+		return "true"
+	}
+	return `j.sequence = ANY (ARRAY(SELECT sequence FROM journal WHERE container = ANY (` + containers + `) UNION ` + others + `))`
+}
+
+// Journal visits every record in order, whatever the filters, in an entry that it uses again.
+func (v *View) Journal(visit func(*journal.Entry) error) error {
+	rows, err := v.tx.Query(v.ctx, `SELECT j.sequence, j.recorded_at, o.sender, j.hash, j.record
+		FROM journal j JOIN origins o ON o.id = j.origin ORDER BY j.sequence`, pgx.QueryExecModeDescribeExec)
+	if err != nil {
+		return err
+	}
+	var entry journal.Entry
+	var hash []byte
+	_, err = pgx.ForEachRow(rows, []any{&entry.Sequence, &entry.RecordedAt, &entry.Sender, &hash, &entry.Bytes}, func() error {
+		copy(entry.Hash[:], hash)
+		return visit(&entry)
+	})
+	return err
+}

@@ -1,0 +1,118 @@
+package query
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/allocledger/allocledger/internal/reports/report"
+)
+
+// statement gathers the arguments of SQL that is put together from parts. Users' text goes in only as an argument.
+// They are named, so that a part which ends up unused does no harm.
+type statement struct {
+	*View
+	arguments pgx.NamedArgs
+}
+
+func (v *View) statement() *statement { return &statement{v, pgx.NamedArgs{}} }
+
+func (s *statement) argument(value any, sqlType string) string {
+	name := "a" + strconv.Itoa(len(s.arguments))
+	s.arguments[name] = value
+	return "@" + name + "::" + sqlType
+}
+
+func (s *statement) text(value string) string { return s.argument(value, "text") }
+
+func (s *statement) texts(values []string) string { return s.argument(values, "text[]") }
+
+func number[Integer ~int | ~int16 | ~int64](value Integer) string {
+	return "(" + strconv.FormatInt(int64(value), 10) + "::bigint)"
+}
+
+func numbers(values []int64) string {
+	return "'{" + strings.Join(report.Map(values, func(value int64) string { return strconv.FormatInt(value, 10) }), ",") + "}'::bigint[]"
+}
+
+// unindexed hides a numeric column from its indexes. It is for a condition that nearly every row meets, beside one that
+// selects few: with poor statistics, as after an import, the planner may otherwise search by the wrong one.
+func unindexed(column string) string { return "(" + column + " + 0)" }
+
+// forEachRow makes a lateral subquery an index scan of its own for each row before it, whatever the statistics say:
+// the planner does not merge a subquery that has an OFFSET into the join.
+func forEachRow(subquery string) string { return "LATERAL (" + subquery + " OFFSET 0)" }
+
+// recorded matches a sequence that the view takes in.
+func (v *View) recorded(sequence string) string { return unindexed(sequence) + " <= " + number(v.asOf) }
+
+// voidedBy is the sequence of the void that had cancelled a record by then, or null.
+func (v *View) voidedBy(sequence string) string {
+	return `(SELECT v.sequence FROM journal v WHERE v.voids = ` + sequence + ` AND ` + v.recorded("v.sequence") + `)`
+}
+
+// stands matches a row of the journal whose event had been applied by then, and not voided.
+func (v *View) stands(row string) string {
+	return row + `.outcome = 'applied' AND ` + v.recorded(row+".sequence") + ` AND ` + v.voidedBy(row+".sequence") + ` IS NULL`
+}
+
+// conditions must all hold.
+type conditions []string
+
+func (c *conditions) addIf(wanted bool, condition string) {
+	if wanted {
+		*c = append(*c, condition)
+	}
+}
+
+func (c conditions) String() string {
+	return "(" + strings.Join(append(slices.Clip(c), "true"), " AND ") + ")"
+}
+
+func (s *statement) one(sql string, targets ...any) error {
+	return s.tx.QueryRow(s.ctx, sql, s.arguments).Scan(targets...)
+}
+
+// each scans every row into targets, and calls visit after each.
+func (s *statement) each(sql string, targets []any, visit func() error) error {
+	rows, err := s.tx.Query(s.ctx, sql, s.arguments)
+	if err == nil {
+		_, err = pgx.ForEachRow(rows, targets, visit)
+	}
+	return err
+}
+
+// collect returns up to MaxRows rows, each scanned into the targets within it.
+func collect[Row any](s *statement, sql string, targets func(*Row) []any) (rows []Row, err error) {
+	var row, blank Row
+	err = s.each(sql, targets(&row), func() error {
+		if rows, row = append(rows, row), blank; len(rows) > MaxRows {
+			return ErrTooManyRows
+		}
+		return nil
+	})
+	return rows, err
+}
+
+func column[Value any](s *statement, sql string) ([]Value, error) {
+	return collect(s, sql, func(value *Value) []any { return []any{value} })
+}
+
+// timeTarget scans Unix milliseconds as a time in the question's zone, and null as the zero time.
+type timeTarget struct {
+	view *View
+	into *time.Time
+}
+
+func (v *View) asTime(into *time.Time) *timeTarget { return &timeTarget{v, into} }
+
+func (t *timeTarget) ScanInt64(milliseconds pgtype.Int8) error {
+	if *t.into = (time.Time{}); milliseconds.Valid {
+		*t.into = t.view.Time(milliseconds.Int64)
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+// Package query reads the books. It and the projector are all that know the tables: reports ask a View for sums,
+// spans and records in Go types. Every time is in Unix milliseconds.
+package query
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/reports/report"
+)
+
+// MaxRows bounds the rows of one answer, and so the memory that it takes.
+const MaxRows = 500_000
+
+// ErrTooManyRows refuses an answer beyond MaxRows.
+var ErrTooManyRows = report.Refuse(report.ErrTooLarge,
+	"the answer would have more than %d rows; narrow it with filters, a shorter window, or fewer groups or steps", MaxRows)
+
+// Head says how much of the log a snapshot holds.
+type Head struct {
+	Sequence   int64
+	NextOffset int64
+	RecordedAt time.Time
+	HeadHash   string
+	Rules      events.Rules
+}
+
+// View is one snapshot of the books, as of a sequence, and with only what a question's filters match.
+type View struct {
+	report.Question
+	Head Head
+
+	ctx  context.Context
+	tx   pgx.Tx
+	asOf int64
+	// The ids of the names in the filters. They are looked up first, so that the planner knows how few rows they select.
+	nodeIDs, containerIDs, appIDs []int64
+}
+
+// Open returns a question's view. The transaction's search path must be the generation in use.
+func Open(ctx context.Context, tx pgx.Tx, head Head, question report.Question) (v *View, err error) {
+	v = &View{Question: question, Head: head, ctx: ctx, tx: tx, asOf: head.Sequence}
+	if v.Now.IsZero() {
+		v.Now = time.Now().UTC()
+	}
+	// The driver cancels a query when its context ends. This is for when it cannot, as after a kill.
+	if deadline, ok := ctx.Deadline(); ok {
+		backstop := min(max(time.Until(deadline), 0)+time.Second, math.MaxInt32*time.Millisecond)
+		if _, err := tx.Exec(ctx, fmt.Sprint("SET LOCAL statement_timeout = ", backstop.Milliseconds())); err != nil {
+			return nil, err
+		}
+	}
+	if v.AsOf != nil {
+		v, err = v.Earlier("as-of", *v.AsOf)
+	} else if !v.KnownAt.IsZero() {
+		v.asOf, err = v.lastRecordedBy(v.KnownAt.UnixMilli())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return v, v.lookUpIDs()
+}
+
+// Earlier returns the view as of the sequence that a parameter gives.
+func (v View) Earlier(param string, sequence int64) (*View, error) {
+	switch {
+	case sequence > v.Head.Sequence:
+		return nil, report.Wrong(param, "%d is beyond the last sequence in the reports, %d", sequence, v.Head.Sequence)
+	case sequence > v.asOf:
+		return nil, report.Wrong(param, "%d is after the sequence that the report is as of, %d", sequence, v.asOf)
+	}
+	v.asOf = sequence
+	return &v, nil
+}
+
+// WholeClusters returns the view with no filter but that on clusters.
+func (v View) WholeClusters() *View {
+	v.Question = report.Question{Clusters: v.Clusters, Visible: v.Visible, Now: v.Now, At: v.At}
+	return &v
+}
+
+// lastRecordedBy searches by halves, since recorded_at never falls and so needs no index.
+func (v *View) lastRecordedBy(instant int64) (sequence int64, err error) {
+	err = v.statement().one(`
+		WITH RECURSIVE bounds (low, high) AS (
+			SELECT 0::bigint, `+number(v.Head.Sequence)+`
+			UNION ALL
+			SELECT CASE WHEN known THEN middle ELSE low END, CASE WHEN known THEN high ELSE middle - 1 END
+			FROM bounds, LATERAL (SELECT (low + high + 1) / 2 AS middle) m,
+				LATERAL (SELECT (SELECT recorded_at <= `+number(instant)+` FROM journal WHERE sequence = middle) AS known) k
+			WHERE low < high)
+		SELECT max(low) FROM bounds`, &sequence)
+	return sequence, err
+}
+
+// Frame says which sequence and zone an answer is in.
+func (v *View) Frame() report.Frame {
+	return report.Frame{Sequence: v.asOf, Zone: v.Now.Location().String()}
+}
+
+// FrameAt is the frame of a report on the question's instant.
+func (v *View) FrameAt() report.Frame {
+	frame := v.Frame()
+	frame.At = v.Time(v.Instant())
+	return frame
+}
+
+// FrameOver is the frame of a report on a window.
+func (v *View) FrameOver(from, to int64) report.Frame {
+	frame := v.Frame()
+	frame.From, frame.To = v.Time(from), v.Time(to)
+	return frame
+}
+
+// FrameAsAsked is the frame of a report in which either bound of the window is an optional filter.
+func (v *View) FrameAsAsked() report.Frame {
+	frame := v.Frame()
+	if !v.From.IsZero() {
+		frame.From = v.Time(v.From.UnixMilli())
+	}
+	if !v.To.IsZero() {
+		frame.To = v.Time(v.To.UnixMilli())
+	}
+	return frame
+}
