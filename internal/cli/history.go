@@ -14,7 +14,6 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/reports/report"
-	"github.com/allocledger/allocledger/ledger"
 )
 
 const followInterval = 500 * time.Millisecond

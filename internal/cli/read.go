@@ -10,7 +10,6 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/define"
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/reports/report"
-	"github.com/allocledger/allocledger/ledger"
 )
 
 func readingCommands() []*cobra.Command { return report.Map(reports.All, newReportCommand) }

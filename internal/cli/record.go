@@ -16,7 +16,6 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/values/calendar"
-	"github.com/allocledger/allocledger/ledger"
 )
 
 func newRecordCommand() *cobra.Command {

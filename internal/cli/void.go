@@ -8,7 +8,6 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/values/calendar"
-	"github.com/allocledger/allocledger/ledger"
 )
 
 func newVoidCommand() *cobra.Command {

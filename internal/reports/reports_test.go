@@ -26,6 +26,11 @@ func written(t *testing.T, entry define.Entry, format render.Format, args report
 	t.Helper()
 	result := entry.NewResult()
 	must.OK(t, json.Unmarshal(answer, result))
+	if anomalies, ok := result.(*report.Result[report.Anomaly]); ok {
+		for i, a := range anomalies.Rows {
+			anomalies.Rows[i].Sentence = a.Explain()
+		}
+	}
 	var out strings.Builder
 	must.OK(t, entry.Write(&out, format, args, result))
 	return out.String()

@@ -8,6 +8,7 @@ import (
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/projections/internal/planner"
 )
 
 // Settings is the configuration in force at an instant. Its keys are a cluster and a label.
@@ -58,7 +59,7 @@ func (v *View) NodeLabels(nodes []Key, at int64) (map[Key]string, error) {
 		JOIN nodes n USING (name, cluster), LATERAL (
 			SELECT label FROM journal j, LATERAL (
 				SELECT CASE WHEN j.outcome = 'applied' THEN convert_from(j.record, 'UTF8')::json -> 'data' ->> 'label' END AS label) e
-			WHERE j.node = n.id AND label IS NOT NULL AND `+unindexed("j.time")+` <= `+number(at)+` AND `+v.stands("j")+`
+			WHERE j.node = n.id AND label IS NOT NULL AND `+planner.Unindexed("j.time")+` <= `+number(at)+` AND `+v.stands("j")+`
 			ORDER BY j.time DESC, j.sequence DESC LIMIT 1) given`, []any{&node.Cluster, &node.Node, &label}, func() error {
 		labels[node] = events.NormalizeLabel(label)
 		return nil

@@ -1,15 +1,14 @@
 package query
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/books/recall"
-	"github.com/allocledger/allocledger/internal/log/journal"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/ledger"
+	"github.com/allocledger/allocledger/projections/internal/tables"
 )
 
 // AddEffects gives records their postings and anomalies.
@@ -107,62 +106,24 @@ func (v *View) Receipts(offsets []int64) (map[int64]report.Receipt, error) {
 	return receipts, err
 }
 
-// identityUse is a record that stood under an identity, or conflicted with the one that did.
-type identityUse struct {
-	event    *events.Event
-	conflict bool
-	void     *events.Event // what cancelled it, or the event that it conflicted with
-}
-
 // Standings says what the books know of each event.
 func (v *View) Standings(asked []*events.Event) ([]report.Standing, error) {
-	uses, err := v.identityUses(asked)
+	// Without statistics, a long list would make the planner read the whole journal.
+	if _, err := v.tx.Exec(v.ctx, `SET LOCAL enable_seqscan = off; SET LOCAL max_parallel_workers_per_gather = 0`); err != nil {
+		return nil, err
+	}
+	uses, err := tables.IdentityUses(v.ctx, v.tx, report.Map(asked, func(e *events.Event) recall.HashedIdentity { return recall.IdentityOf(e).Hashed() }))
 	standings := make([]report.Standing, len(asked))
-	for i, event := range asked {
-		for _, use := range uses[recall.IdentityOf(event)] {
+	for i := range uses {
+		for _, use := range uses[i] {
 			switch {
-			case !events.SameContent(use.event, event):
-			case use.void != nil:
-				cancellation := report.Cancellation{Source: use.void.Source, ID: use.void.ID, Conflict: use.conflict}
-				standings[i].CancelledBy = append(standings[i].CancelledBy, cancellation)
-			case !use.conflict:
+			case !events.SameContent(use.Event, asked[i]):
+			case use.Void != nil:
+				standings[i].CancelledBy = append(standings[i].CancelledBy, report.Cancellation{Source: use.Void.Source, ID: use.Void.ID, Conflict: use.Conflicted})
+			case !use.Conflicted:
 				standings[i].Stands = true
 			}
 		}
 	}
 	return standings, err
-}
-
-func (v *View) identityUses(asked []*events.Event) (map[recall.Identity][]identityUse, error) {
-	hashes := make([]int64, len(asked))
-	for i, event := range asked {
-		hashes[i] = journal.IdentityHash(recall.IdentityOf(event))
-	}
-	slices.Sort(hashes)
-	// Without statistics, a long list would make the planner read the whole journal.
-	if _, err := v.tx.Exec(v.ctx, `SET LOCAL enable_seqscan = off; SET LOCAL max_parallel_workers_per_gather = 0`); err != nil {
-		return nil, err
-	}
-	uses := map[recall.Identity][]identityUse{}
-	var sequence int64
-	var conflict bool
-	var record, void []byte
-	err := v.statement().each(`SELECT sequence, outcome = 'conflict', record, (SELECT v.record FROM journal v WHERE v.voids = j.sequence)
-		FROM journal j WHERE identity = ANY (`+numbers(hashes)+`) AND outcome IN ('applied', 'nothing_to_void', 'conflict') ORDER BY `+unindexed("sequence"),
-		[]any{&sequence, &conflict, &record, &void}, func() (err error) {
-			use := identityUse{conflict: conflict}
-			if use.event, err = events.Decode(record); err == nil && void != nil {
-				use.void, err = events.Decode(void)
-			}
-			if err != nil {
-				return fmt.Errorf("the journal is damaged at record %d (%w); run `allocledger verify`", sequence, err)
-			}
-			identity := recall.IdentityOf(use.event)
-			if earlier := uses[identity]; conflict && len(earlier) > 0 {
-				use.void = earlier[len(earlier)-1].void
-			}
-			uses[identity] = append(uses[identity], use)
-			return nil
-		})
-	return uses, err
 }

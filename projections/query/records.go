@@ -83,7 +83,7 @@ func (s *statement) matchingRecord(causes bool) (conditions, error) {
 	}
 	// The index is of a hash of cluster, source and id, so the id is tried with every origin. The record settles a collision.
 	identities, err := collect(s, `SELECT DISTINCT cluster, source FROM origins`, func(i *recall.Identity) []any { return []any{&i.Cluster, &i.Source} })
-	hashes := report.Map(identities, func(i recall.Identity) int64 { i.ID = s.ID; return journal.IdentityHash(i) })
+	hashes := report.Map(identities, func(i recall.Identity) int64 { i.ID = s.ID; return i.Hash() })
 	return append(where, `j.identity = ANY (`+numbers(hashes)+`)
 		AND CASE WHEN j.identity IS NOT NULL THEN convert_from(j.record, 'UTF8')::json ->> 'id' END = `+s.text(s.ID)), err
 }

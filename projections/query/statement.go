@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/projections/internal/planner"
 )
 
 // statement gathers the arguments of SQL that is put together from parts. Users' text goes in only as an argument.
@@ -39,16 +40,10 @@ func numbers(values []int64) string {
 	return "'{" + strings.Join(report.Map(values, func(value int64) string { return strconv.FormatInt(value, 10) }), ",") + "}'::bigint[]"
 }
 
-// unindexed hides a numeric column from its indexes. It is for a condition that nearly every row meets, beside one that
-// selects few: with poor statistics, as after an import, the planner may otherwise search by the wrong one.
-func unindexed(column string) string { return "(" + column + " + 0)" }
-
-// forEachRow makes a lateral subquery an index scan of its own for each row before it, whatever the statistics say:
-// the planner does not merge a subquery that has an OFFSET into the join.
-func forEachRow(subquery string) string { return "LATERAL (" + subquery + " OFFSET 0)" }
-
 // recorded matches a sequence that the view takes in.
-func (v *View) recorded(sequence string) string { return unindexed(sequence) + " <= " + number(v.asOf) }
+func (v *View) recorded(sequence string) string {
+	return planner.Unindexed(sequence) + " <= " + number(v.asOf)
+}
 
 // voidedBy is the sequence of the void that had cancelled a record by then, or null.
 func (v *View) voidedBy(sequence string) string {

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/allocledger/allocledger/ledger"
+	"github.com/allocledger/allocledger/projections/internal/planner"
 	"github.com/allocledger/allocledger/projections/internal/rollup"
 	"github.com/allocledger/allocledger/resources"
 )
@@ -179,13 +180,13 @@ func rawPostings(ranges []bucketRange) string {
 	inRange := `SELECT * FROM postings WHERE span_class = ANY (span_classes())
 		AND minute_of(time) BETWEEN minute_of(k.start) AND minute_of(k.stop) AND time >= k.start AND time < k.stop`
 	return `SELECT k.segment, k.borrowed, p.account, p.book, p.size, k.sign * p.sign AS sign, p.time
-		FROM ` + rangeTable(ranges, true) + `, ` + forEachRow(inRange) + ` p`
+		FROM ` + rangeTable(ranges, true) + `, LATERAL ` + planner.Fenced(inRange) + ` p`
 }
 
 func rollupRows(table string, ranges []bucketRange) string {
 	inRange := `SELECT * FROM ` + table + ` WHERE level = k.level AND bucket >= k.start AND bucket < k.stop`
 	return `SELECT k.segment, k.borrowed, account, book, k.sign, resource, holders, cpu, memory, other, holders_ms, cpu_ms, memory_ms, other_ms
-		FROM ` + rangeTable(ranges, false) + `, ` + forEachRow(inRange) + ` r`
+		FROM ` + rangeTable(ranges, false) + `, LATERAL ` + planner.Fenced(inRange) + ` r`
 }
 
 // rangeTable is the table k of the ranges of raw postings, or else of the others.

@@ -54,12 +54,12 @@ func TestAwkwardNamesStayText(t *testing.T) {
 		added := isPlain(testenv.NewShell(t).Run("token", "add", fmt.Sprint("t", i), "--role=write", "--cluster="+name, tokens).Exits(0))
 		own := s.With("ALLOCLEDGER_TOKEN=" + strings.TrimSpace(added.Stdout))
 		isPlain(own.Run("import", writeFile(t, namedEverywhere(t, name))).Exits(0))
-		usage := own.Run("usage", window, "-o", "json", "--by=cluster,user,queue,app,node,label,tag.team",
+		answer := own.Run("usage", window, "-o", "json", "--by=cluster,user,queue,app,node,label,tag.team",
 			"--user="+name, "--queue="+name, "--app="+name, "--node="+name, "--label="+name, "--container="+name, "--tag=team="+name).Exits(0)
 		var result report.Result[usage.Usage]
-		must.OK(t, json.Unmarshal([]byte(usage.Stdout), &result))
+		must.OK(t, json.Unmarshal([]byte(answer.Stdout), &result))
 		if len(result.Rows) != 1 || len(result.Rows[0].Group) != 7 {
-			t.Fatalf("%q selects %s", name, usage.Stdout)
+			t.Fatalf("%q selects %s", name, answer.Stdout)
 		}
 		for key, value := range result.Rows[0].Group {
 			if value != name {

@@ -16,8 +16,8 @@ import (
 	"github.com/allocledger/allocledger/test/model"
 )
 
-// audit compares a site with the naive model of its log, which it reads with a Kafka client that the product does not use.
-type audit struct {
+// auditor compares a site with the naive model of its log, which it reads with a Kafka client that the product does not use.
+type auditor struct {
 	*site
 	in       *instance
 	broker   *outsider
@@ -33,9 +33,9 @@ type cluster struct {
 }
 
 // newAudit waits until the books have caught up with a log that has stopped growing.
-func (s *site) newAudit() *audit {
+func (s *site) newAudit() *auditor {
 	s.t.Helper()
-	a := &audit{site: s, in: s.instances[0], broker: s.outsider(), clusters: map[string]*cluster{}}
+	a := &auditor{site: s, in: s.instances[0], broker: s.outsider(), clusters: map[string]*cluster{}}
 	must.Eventually(s.t, func() error {
 		status, err := a.in.api().Status(s.t.Context(), true)
 		if err != nil {
@@ -53,7 +53,7 @@ func (s *site) newAudit() *audit {
 	return a
 }
 
-func (a *audit) replay() {
+func (a *auditor) replay() {
 	var recordedAt int64
 	for i, record := range a.log {
 		name := events.ClusterOf(record.Value)
@@ -78,7 +78,7 @@ func (c *cluster) renumber(sequences ...*int64) {
 	}
 }
 
-func (a *audit) naiveHistory() (rows []report.Record) {
+func (a *auditor) naiveHistory() (rows []report.Record) {
 	for _, c := range a.clusters {
 		for _, row := range c.History(model.Query{}) {
 			c.renumber(&row.Sequence, &row.Voids, &row.VoidedBy)
@@ -93,7 +93,7 @@ func (a *audit) naiveHistory() (rows []report.Record) {
 	return rows
 }
 
-func (a *audit) run() error {
+func (a *auditor) run() error {
 	a.t.Helper()
 	want := a.naiveHistory()
 	history, err := allPages[report.Record](a.t.Context(), a.in.api(), audit.History.Spec(), model.Query{})
@@ -114,7 +114,7 @@ func (a *audit) run() error {
 	return nil
 }
 
-func (a *audit) checkAcknowledged() error {
+func (a *auditor) checkAcknowledged() error {
 	if len(a.load.acknowledged) == 0 {
 		return errors.New("no event was acknowledged, so the case shows nothing")
 	}
@@ -132,7 +132,7 @@ func (a *audit) checkAcknowledged() error {
 }
 
 // checkCountedOnce does not rely on the model: of the copies of an event that retries left in the log, at most one has postings.
-func (a *audit) checkCountedOnce(history []report.Record) error {
+func (a *auditor) checkCountedOnce(history []report.Record) error {
 	counted := map[string]int64{}
 	for _, row := range history {
 		if row.Outcome != "applied" && len(row.Postings) == 0 {
@@ -167,7 +167,7 @@ func changeLines(changes ...report.Anomaly) (all []string) {
 	return all
 }
 
-func (a *audit) checkReports() (err error) {
+func (a *auditor) checkReports() (err error) {
 	for _, q := range reports {
 		var want []string
 		for _, c := range a.clusters {
@@ -183,7 +183,7 @@ func (a *audit) checkReports() (err error) {
 }
 
 // checkAnswers compares every report that was given during the faults with the model at that report's sequence.
-func (a *audit) checkAnswers() error {
+func (a *auditor) checkAnswers() error {
 	for _, got := range a.load.answers {
 		c := a.clusters[got.cluster]
 		if c == nil {
@@ -199,7 +199,7 @@ func (a *audit) checkAnswers() error {
 }
 
 // checkReplay covers the hashes, and the tables that none of the reports above read.
-func (a *audit) checkReplay() error {
+func (a *auditor) checkReplay() error {
 	result, err := a.in.api().Verify(a.t.Context(), nil, nil)
 	if err == nil && len(result.Differences) > 0 {
 		err = fmt.Errorf("verify: %+v", result.Differences)
@@ -208,7 +208,7 @@ func (a *audit) checkReplay() error {
 }
 
 // checkAnomaliesTopic reads as a consumer should: it drops the ids that it has seen.
-func (a *audit) checkAnomaliesTopic(history []report.Record) (changes, repeats int, err error) {
+func (a *auditor) checkAnomaliesTopic(history []report.Record) (changes, repeats int, err error) {
 	published, err := a.broker.read(a.kafka.Prefix + ".anomalies")
 	if err != nil {
 		return 0, 0, err

@@ -110,7 +110,7 @@ func (e *entry) effective() *events.Event {
 	return e.event
 }
 
-func (s *state) excess(name string) amounts {
+func (s *moment) excess(name string) amounts {
 	if !s.nodes[name].active {
 		return nil
 	}
@@ -118,7 +118,7 @@ func (s *state) excess(name string) amounts {
 }
 
 // changesExcess reports whether two states differ in anything that a node's excess depends on.
-func changesExcess(was, is *state, name string) bool {
+func changesExcess(was, is *moment, name string) bool {
 	a, b := was.nodes[name], is.nodes[name]
 	return was.calculator != is.calculator || a.present != b.present || a.active != b.active || !a.size.equal(b.size) ||
 		!was.onNode(name)[allocated].size.equal(is.onNode(name)[allocated].size)

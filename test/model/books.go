@@ -21,13 +21,13 @@ const (
 
 // books is what one cluster's standing events come to.
 type books struct {
-	states   []*state // the empty one, then one for each instant that has events
+	states   []*moment // the empty one, then one for each instant that has events
 	postings postings
 	findings []finding // the anomalies that follow the one rule
 }
 
-// state is a cluster from one instant until the next state's.
-type state struct {
+// moment is a cluster from one instant until the next state's.
+type moment struct {
 	time       time.Time
 	nodes      map[string]node
 	containers map[string]container
@@ -48,7 +48,7 @@ type holding struct {
 
 // application is the work of applying sorted events.
 type application struct {
-	state
+	moment
 	sorted   []*entry
 	findings []finding
 }
@@ -59,14 +59,14 @@ func sortAndApply(standing []*entry) *books {
 	})
 	slices.SortStableFunc(sorted, func(a, b *entry) int { return a.event.Time.Compare(b.event.Time) })
 
-	a := &application{sorted: sorted, state: state{
+	a := &application{sorted: sorted, moment: moment{
 		nodes: map[string]node{}, containers: map[string]container{}, exclusive: map[string]bool{},
 		shares: map[labelledQueue]*big.Rat{}, calculator: events.CalculatorDominant,
 	}}
-	b := &books{states: []*state{a.snapshot()}}
+	b := &books{states: []*moment{a.snapshot()}}
 	for i, e := range sorted {
 		a.time = e.event.Time
-		before := &state{nodes: maps.Clone(a.nodes), containers: maps.Clone(a.containers)}
+		before := &moment{nodes: maps.Clone(a.nodes), containers: maps.Clone(a.containers)}
 		a.apply(e)
 		a.noteChanges(before)
 		if i+1 == len(sorted) || sorted[i+1].event.Time.After(a.time) {
@@ -94,7 +94,7 @@ func (a *application) apply(e *entry) {
 }
 
 // noteChanges dates what one event has changed, even if another of the same instant will change it back.
-func (s *state) noteChanges(before *state) {
+func (s *moment) noteChanges(before *moment) {
 	for name, n := range s.nodes {
 		if old := before.nodes[name]; old.label != n.label || old.present != n.present || old.active != n.active || !old.size.equal(n.size) {
 			n.changed = s.time
@@ -113,16 +113,16 @@ func (s *state) noteChanges(before *state) {
 	}
 }
 
-func (s *state) nameLabel(label string) { s.exclusive[label] = s.isExclusive(label) }
+func (s *moment) nameLabel(label string) { s.exclusive[label] = s.isExclusive(label) }
 
-func (s *state) isExclusive(label string) bool {
+func (s *moment) isExclusive(label string) bool {
 	exclusive, named := s.exclusive[label]
 	return exclusive || !named
 }
 
 // snapshot copies the state and works out its holdings.
-func (s *state) snapshot() *state {
-	copied := &state{
+func (s *moment) snapshot() *moment {
+	copied := &moment{
 		time: s.time, nodes: maps.Clone(s.nodes), containers: maps.Clone(s.containers),
 		exclusive: maps.Clone(s.exclusive), shares: maps.Clone(s.shares), calculator: s.calculator,
 	}
@@ -145,7 +145,7 @@ func (s *state) snapshot() *state {
 	return copied
 }
 
-func (s *state) labelOf(c container) string {
+func (s *moment) labelOf(c container) string {
 	if c.label != nil {
 		return *c.label
 	}
@@ -153,7 +153,7 @@ func (s *state) labelOf(c container) string {
 }
 
 // until returns the states that have begun by an instant, its own events included.
-func (b *books) until(t time.Time) []*state {
+func (b *books) until(t time.Time) []*moment {
 	count := 1
 	for count < len(b.states) && !b.states[count].time.After(t) {
 		count++
@@ -161,9 +161,9 @@ func (b *books) until(t time.Time) []*state {
 	return b.states[:count]
 }
 
-func (b *books) at(t time.Time) *state { return b.states[len(b.until(t))-1] }
+func (b *books) at(t time.Time) *moment { return b.states[len(b.until(t))-1] }
 
-func (b *books) latest() *state { return b.states[len(b.states)-1] }
+func (b *books) latest() *moment { return b.states[len(b.states)-1] }
 
 // total is the number of holders and the sum of what they hold. Either may be a difference.
 type total struct {
@@ -178,7 +178,7 @@ func (t total) plus(count int64, size amounts) total {
 func (t total) isZero() bool { return t.count == 0 && len(t.size) == 0 }
 
 // totals adds up, book by book, the holdings that match.
-func (s *state) totals(matches func(holding) bool) map[string]total {
+func (s *moment) totals(matches func(holding) bool) map[string]total {
 	sums := map[string]total{}
 	for _, h := range s.holdings {
 		if matches(h) {
@@ -188,10 +188,10 @@ func (s *state) totals(matches func(holding) bool) map[string]total {
 	return sums
 }
 
-func (s *state) onLabel(label string) map[string]total {
+func (s *moment) onLabel(label string) map[string]total {
 	return s.totals(func(h holding) bool { return h.label == label })
 }
 
-func (s *state) onNode(name string) map[string]total {
+func (s *moment) onNode(name string) map[string]total {
 	return s.totals(func(h holding) bool { return h.node == name })
 }

@@ -98,7 +98,7 @@ func (l *Ledger) Containers(q Query) []usage.Container {
 	return rows
 }
 
-func (s *state) containerRow(cluster, id string) usage.Container {
+func (s *moment) containerRow(cluster, id string) usage.Container {
 	c := s.containers[id]
 	return usage.Container{
 		Cluster: cluster, Container: id, State: c.stage, Start: c.entered, Since: c.changed, Node: c.node, Label: s.labelOf(c),
@@ -121,9 +121,9 @@ func (l *Ledger) Diff(q Query) []audit.Diff {
 	return rows
 }
 
-func diffOf(from, to *state, matches func(holding) bool) audit.Diff {
+func diffOf(from, to *moment, matches func(holding) bool) audit.Diff {
 	sums, changes := map[string]total{}, postings{}
-	for sign, s := range map[int64]*state{-1: from, 1: to} {
+	for sign, s := range map[int64]*moment{-1: from, 1: to} {
 		for _, h := range s.holdings {
 			if matches(h) {
 				sums[h.book] = sums[h.book].plus(sign, h.size.times(sign))

@@ -30,7 +30,7 @@ func (p postings) add(key account, owner report.Owner, count int64, size amounts
 }
 
 // postingsOf returns the changes from each state to the next.
-func postingsOf(states []*state) postings {
+func postingsOf(states []*moment) postings {
 	all := postings{}
 	for i := 1; i < len(states); i++ {
 		for sign, holdings := range map[int64][]holding{-1: states[i-1].holdings, 1: states[i].holdings} {

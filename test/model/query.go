@@ -126,7 +126,7 @@ func (h holding) value(cluster, key string) string {
 	}[key]
 }
 
-func (q Query) calculatorOf(s *state) string {
+func (q Query) calculatorOf(s *moment) string {
 	if q.Calculator != "" {
 		return q.Calculator
 	}

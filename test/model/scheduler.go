@@ -12,7 +12,7 @@ import (
 )
 
 // queues returns those that are configured or hold something on a label, and their ancestors.
-func (s *state) queues(label string) []string {
+func (s *moment) queues(label string) []string {
 	known := map[string]bool{}
 	add := func(key labelledQueue) {
 		for name := key.queue; key.label == label && name != ""; name = parentOf(name) {
@@ -30,7 +30,7 @@ func (s *state) queues(label string) []string {
 
 func parentOf(queue string) string { return queue[:max(0, strings.LastIndex(queue, "."))] }
 
-func (s *state) share(key labelledQueue) *big.Rat {
+func (s *moment) share(key labelledQueue) *big.Rat {
 	if share, configured := s.shares[key]; configured {
 		return share
 	}
@@ -43,7 +43,7 @@ func (s *state) share(key labelledQueue) *big.Rat {
 	return sum
 }
 
-func (s *state) guarantee(key labelledQueue, step amounts) amounts {
+func (s *moment) guarantee(key labelledQueue, step amounts) amounts {
 	share := s.share(key)
 	return s.onLabel(key.label)[capacity].size.combine(step, func(result, size, step *big.Int) *big.Int {
 		result.Quo(result.Mul(size, share.Num()), share.Denom())
@@ -70,7 +70,7 @@ func (l *Ledger) Queues(q Query) []state.Queue {
 	return rows
 }
 
-func (s *state) queueRow(cluster string, key labelledQueue, q Query) state.Queue {
+func (s *moment) queueRow(cluster string, key labelledQueue, q Query) state.Queue {
 	sums := s.totals(func(h holding) bool { return h.label == key.label && isWithin(h.owner.Queue, key.queue) })
 	size, used := s.onLabel(key.label)[capacity].size, sums[allocated].size
 	guaranteed := s.guarantee(key, parseAmounts(q.MinimumAllocation))
@@ -100,8 +100,8 @@ func (l *Ledger) Apps(q Query) []state.App {
 		row.Needed = used.plus(sums[reserved].size).units()
 		row.ClusterUsagePercent = 100 * divide(q.calculatorOf(s), size, used, size)
 		row.QueueUsagePercent = 100 * s.queueUsage(used, q)
-		var spent usage
-		b.integrate(row.Start, q.At, q, func(_ *state, _ holding, part usage) { spent = spent.plus(part) })
+		var spent heldTime
+		b.integrate(row.Start, q.At, q, func(_ *moment, _ holding, part heldTime) { spent = spent.plus(part) })
 		row.Seconds = spent.seconds()
 		rows = append(rows, row)
 	}
@@ -127,7 +127,7 @@ func (b *books) pastOfApp(q Query) state.App {
 }
 
 // queueUsage is an application's use over the guarantees of the queues and labels that it is allocated in.
-func (s *state) queueUsage(used amounts, q Query) float64 {
+func (s *moment) queueUsage(used amounts, q Query) float64 {
 	labels, queues := map[string]bool{}, map[labelledQueue]bool{}
 	for _, h := range s.holdings {
 		if h.book == allocated && q.matches(h) {
@@ -172,7 +172,7 @@ func (l *Ledger) Headroom(q Query) []state.Headroom {
 	return rows
 }
 
-func (s *state) fitsByNode(request amounts, onLabel func(string) bool) *int64 {
+func (s *moment) fitsByNode(request amounts, onLabel func(string) bool) *int64 {
 	sum := new(big.Int)
 	for name, n := range s.nodes {
 		if n.active && onLabel(n.label) {

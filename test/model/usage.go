@@ -11,11 +11,11 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/usage"
 )
 
-// usage maps books to held units times milliseconds. It is never changed in place.
-type usage map[string]amounts
+// heldTime maps books to held units times milliseconds. It is never changed in place.
+type heldTime map[string]amounts
 
-func (u usage) plus(other usage) usage {
-	sum := usage{}
+func (u heldTime) plus(other heldTime) heldTime {
+	sum := heldTime{}
 	maps.Copy(sum, u)
 	for book, spent := range other {
 		sum[book] = sum[book].plus(spent)
@@ -23,15 +23,15 @@ func (u usage) plus(other usage) usage {
 	return sum
 }
 
-func (u usage) seconds() report.Seconds { return u.secondsSince(nil) }
+func (u heldTime) seconds() report.Seconds { return u.secondsSince(nil) }
 
-func (u usage) secondsSince(earlier usage) report.Seconds {
+func (u heldTime) secondsSince(earlier heldTime) report.Seconds {
 	of := func(book string) report.Amounts { return u[book].minus(earlier[book]).seconds() }
 	return report.Seconds{Allocated: of(allocated), Reserved: of(reserved), Pending: of(pending), Preempted: of(preempted)}
 }
 
 // integrate visits, in order of time, each matching holding of each state that lasts for some of a window.
-func (b *books) integrate(from, to time.Time, q Query, visit func(s *state, h holding, part usage)) {
+func (b *books) integrate(from, to time.Time, q Query, visit func(s *moment, h holding, part heldTime)) {
 	for i, s := range b.states {
 		start, end := max(from.UnixMilli(), s.time.UnixMilli()), to.UnixMilli()
 		if i+1 < len(b.states) {
@@ -39,7 +39,7 @@ func (b *books) integrate(from, to time.Time, q Query, visit func(s *state, h ho
 		}
 		for _, h := range s.holdings {
 			if start < end && q.matches(h) {
-				visit(s, h, usage{h.book: h.size.times(end - start)})
+				visit(s, h, heldTime{h.book: h.size.times(end - start)})
 			}
 		}
 	}
@@ -56,13 +56,13 @@ func (q Query) showsCapacity() bool {
 	return !q.onlyContainers() && !slices.ContainsFunc(q.By, func(key string) bool { return key != "cluster" && key != "label" && key != "node" })
 }
 
-func (l *Ledger) groups(from, to time.Time, q Query) map[string]usage {
-	groups := map[string]usage{}
+func (l *Ledger) groups(from, to time.Time, q Query) map[string]heldTime {
+	groups := map[string]heldTime{}
 	if len(q.By) == 0 {
 		groups[""] = nil
 	}
 	for _, cluster := range l.clusters(q) {
-		l.booksOf(cluster).integrate(from, to, q, func(_ *state, h holding, part usage) {
+		l.booksOf(cluster).integrate(from, to, q, func(_ *moment, h holding, part heldTime) {
 			var values []string
 			for _, key := range q.By {
 				values = append(values, h.value(cluster, key))
@@ -80,7 +80,7 @@ func (l *Ledger) Usage(q Query) []usage.Usage {
 	var rows []usage.Usage
 	kept, steps := l.top(q), edges(q)
 	for i, end := range steps[1:] {
-		groups, reported := fold(l.groups(steps[i], end, q), kept), map[string]usage{}
+		groups, reported := fold(l.groups(steps[i], end, q), kept), map[string]heldTime{}
 		if q.Since != nil {
 			reported = fold(l.AsOf(*q.Since).groups(steps[i], end, q), kept)
 		}
@@ -101,7 +101,7 @@ func (l *Ledger) Usage(q Query) []usage.Usage {
 	return rows
 }
 
-func usageRow(group string, spent usage, q Query) usage.Usage {
+func usageRow(group string, spent heldTime, q Query) usage.Usage {
 	row := usage.Usage{
 		Group: map[string]string{}, Other: group == theRest, Seconds: spent.seconds(),
 		CapacitySeconds: spent[capacity].seconds(), Utilization: fractions(spent[allocated], spent[capacity]),
@@ -133,8 +133,8 @@ func (l *Ledger) top(q Query) []string {
 	return ranked[:min(len(ranked), cmp.Or(q.Top, len(ranked)))]
 }
 
-func fold(groups map[string]usage, kept []string) map[string]usage {
-	folded := map[string]usage{}
+func fold(groups map[string]heldTime, kept []string) map[string]heldTime {
+	folded := map[string]heldTime{}
 	for group, spent := range groups {
 		if !slices.Contains(kept, group) {
 			group = theRest
@@ -148,8 +148,8 @@ func fold(groups map[string]usage, kept []string) map[string]usage {
 func (l *Ledger) Parts(q Query) []usage.Container {
 	var rows []usage.Container
 	for _, cluster := range l.clusters(q) {
-		b, spent, last := l.booksOf(cluster), map[string]usage{}, map[string]*state{}
-		b.integrate(q.From, q.To, q, func(s *state, h holding, part usage) {
+		b, spent, last := l.booksOf(cluster), map[string]heldTime{}, map[string]*moment{}
+		b.integrate(q.From, q.To, q, func(s *moment, h holding, part heldTime) {
 			if h.book != capacity {
 				spent[h.container], last[h.container] = spent[h.container].plus(part), s
 			}

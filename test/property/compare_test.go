@@ -54,6 +54,7 @@ func addFacts[Row any](all facts, key string, row Row) {
 func (f facts) addLeaf(path, text string) {
 	instant, err := time.Parse(time.RFC3339, text)
 	switch {
+	case strings.HasSuffix(path, "/sentence"): // It only words the other fields.
 	case err == nil && !instant.IsZero():
 		f[path] = instant.UTC().Format(time.RFC3339Nano)
 	// A utilization of zero is known, which differs from none.

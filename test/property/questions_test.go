@@ -111,7 +111,7 @@ func (a asker) questions(count int) []question {
 		case roll < 35:
 			known, q.knownAt = 0, time.UnixMilli(a.Records[a.IntN(a.sent)].Time-a.Int64N(2)).UTC()
 		}
-		if q.check == usage && a.Chance(20) {
+		if q.check == usageCheck && a.Chance(20) {
 			q.Since = new(int64(a.IntN(known + 1)))
 		}
 		if q.check == history {

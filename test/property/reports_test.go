@@ -14,7 +14,7 @@ import (
 )
 
 // reportChecks are drawn from at random, so usage is there several times.
-var reportChecks = []*check{labels, nodes, containers, queues, apps, headroom, diff, parts, usage, usage, usage, usage, usage, history, holderHistory, anomalies, imports}
+var reportChecks = []*check{labels, nodes, containers, queues, apps, headroom, diff, parts, usageCheck, usageCheck, usageCheck, usageCheck, usageCheck, history, holderHistory, anomalies, imports}
 
 func key(parts ...string) string { return fmt.Sprintf("%q", parts) }
 
@@ -88,7 +88,7 @@ var diff = reportCheck("diff", audit.Diffs.Spec(), asker.window, (*model.Ledger)
 	addUnlessBlank(all, key(row.Cluster, row.Label), row, audit.Diff{Cluster: row.Cluster, Label: row.Label})
 })
 
-var usage = reportCheck("usage", usage.Totals.Spec(), asker.usage, (*model.Ledger).Usage, func(all facts, row usage.Usage) {
+var usageCheck = reportCheck("usage", usage.Totals.Spec(), asker.usage, (*model.Ledger).Usage, func(all facts, row usage.Usage) {
 	if row.Other {
 		row.Group = nil
 	}

@@ -16,7 +16,6 @@ import (
 
 	"github.com/allocledger/allocledger/internal/reports/define"
 	"github.com/allocledger/allocledger/internal/reports/report"
-	"github.com/allocledger/allocledger/projections/query"
 )
 
 // Client is safe for concurrent use. An error that the server explained is a *report.Problem.

@@ -13,7 +13,6 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/reports/state"
 	"github.com/allocledger/allocledger/internal/reports/usage"
-	"github.com/allocledger/allocledger/ledger"
 )
 
 // Tour writes each cluster's labels at its last event and its usage from first to last, and then the open anomalies.

@@ -10,7 +10,6 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/reports/state"
 	"github.com/allocledger/allocledger/internal/reports/usage"
-	"github.com/allocledger/allocledger/ledger"
 )
 
 // ledgerView is the latest state of one cluster in the ledger.

@@ -69,7 +69,7 @@ func (p *plan) dateReusedIDs(ctx context.Context, all []sources.Container) ([]so
 		if first, known := p.renewed[c.App]; c.App != "" && (!known || c.Started.Time.Before(first)) {
 			p.renewed[c.App] = c.Started.Time
 		}
-		c.ID += "@" + timeParam(c.Started.Time)
+		c.ID += "@" + c.Started.Time.UTC().Format("2006-01-02T15:04:05.000Z")
 	}
 	return append(all, replaced...), nil
 }

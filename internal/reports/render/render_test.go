@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/internal/values/calendar"
 )
 

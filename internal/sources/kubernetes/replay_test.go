@@ -21,7 +21,7 @@ import (
 	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
 	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
-	"github.com/allocledger/allocledger/internal/reports/state"
+	statereport "github.com/allocledger/allocledger/internal/reports/state"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/testenv/must"
@@ -123,7 +123,7 @@ func (r *replay) history() []report.Record {
 }
 
 func (r *replay) coreSeconds(app string) string {
-	for _, row := range collecttest.Rows[state.App](r.Ledger, state.Apps.Spec(), "app="+app) {
+	for _, row := range collecttest.Rows[statereport.App](r.Ledger, statereport.Apps.Spec(), "app="+app) {
 		return string(row.Allocated["cpu"])
 	}
 	return ""

@@ -94,11 +94,11 @@ func mebibytes(amounts report.Amounts) float64 {
 }
 
 func usageByApp(in *collecttest.Ledger) map[string]float64 {
-	usage := map[string]float64{}
+	used := map[string]float64{}
 	for _, row := range collecttest.Rows[usage.Usage](in, usage.Totals.Spec(), "by=app&"+untilNow()) {
-		usage[row.Group["app"]] = mebibytes(row.Allocated)
+		used[row.Group["app"]] = mebibytes(row.Allocated)
 	}
-	return usage
+	return used
 }
 
 type containerUsage struct {
@@ -107,11 +107,11 @@ type containerUsage struct {
 }
 
 func usageByContainer(in *collecttest.Ledger) map[string]containerUsage {
-	usage := map[string]containerUsage{}
+	used := map[string]containerUsage{}
 	for _, row := range collecttest.Rows[usage.Container](in, usage.Containers.Spec(), untilNow()) {
 		if row.State == "allocated" {
-			usage[row.Container] = containerUsage{row.App, mebibytes(row.Resources), usage[row.Container].mibSeconds + mebibytes(row.Allocated)}
+			used[row.Container] = containerUsage{row.App, mebibytes(row.Resources), used[row.Container].mibSeconds + mebibytes(row.Allocated)}
 		}
 	}
-	return usage
+	return used
 }
