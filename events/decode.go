@@ -63,7 +63,7 @@ func (d *decoding) read(record []byte) error {
 		return inField(name, errRequired)
 	}
 	if d.definition == nil {
-		return fmt.Errorf("type: %q is unknown; the types are %v", d.event.Type, d.rules.types())
+		return fmt.Errorf("type: %q is unknown; the types are %v", d.event.Type, d.rules.Types())
 	}
 	d.event.Needs = max(d.event.Needs, d.definition.since)
 	return d.definition.judge(d.event, d.given)

@@ -96,7 +96,7 @@ func Definitions() []*Definition { return slices.Clone(definitions) }
 func (t Type) Definition() *Definition { return byType[t] }
 
 // Types returns every event type, in order of name.
-func Types() []Type { return LatestRules.types() }
+func Types() []Type { return LatestRules.Types() }
 
 // Flag describes a field as a command line gives it.
 type Flag struct {

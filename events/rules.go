@@ -41,7 +41,8 @@ func (r Rules) definition(t Type) *Definition {
 	return nil
 }
 
-func (r Rules) types() (types []Type) {
+// Types returns the event types that these rules know, in order of name.
+func (r Rules) Types() (types []Type) {
 	for _, d := range definitions {
 		if d.since <= r {
 			types = append(types, d.Type)

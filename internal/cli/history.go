@@ -51,7 +51,7 @@ func listHistory[Row any](cmd *cobra.Command, ledger *client.Client, args report
 		err := ledger.Report(ctx, audit.History.Name, args, page)
 		switch {
 		case following && ctx.Err() != nil:
-			return nil //nolint:nilerr // An interrupt is how following ends.
+			return nil // An interrupt is how following ends.
 		case err != nil && (!following || client.IsRefusal(err)):
 			return err
 		case err != nil && !failing:

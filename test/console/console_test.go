@@ -127,8 +127,8 @@ func usageToEvents(tab *tab) {
 
 func incident(tab *tab) {
 	tab.open("#/anomalies")
-	tab.shows("tbody", "Asked to take 8 cores, 32 GiB from container backfill-2, which held 8 cores, 24 GiB of it: 8 GiB short.",
-		"Node worker-5 was removed under container reload-1", "notebook-7, which had not begun")
+	tab.shows("tbody", "Asked to take 8 cores, 32 GiB from container backfill-2, which could give 8 cores, 24 GiB: short by 8 GiB.",
+		"stopped counting when node worker-5 was removed", "Container notebook-7 had not begun")
 	tab.enter("filter-value", "node_lost")
 	tab.has(1, "tbody tr")
 	tab.follow(tab.text("tbody td:last-child"))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -55,6 +56,7 @@ func (s *site) newAudit() *auditor {
 
 func (a *auditor) replay() {
 	var recordedAt int64
+	rules := events.FirstRules
 	for i, record := range a.log {
 		name := events.ClusterOf(record.Value)
 		if a.clusters[name] == nil {
@@ -62,7 +64,9 @@ func (a *auditor) replay() {
 		}
 		c := a.clusters[name]
 		recordedAt = max(recordedAt, record.Timestamp.UnixMilli())
-		c.records, c.sequences = append(c.records, model.Record{Time: recordedAt, Value: record.Value}), append(c.sequences, int64(i+1))
+		c.records, c.sequences = append(c.records, model.Record{Time: recordedAt, Value: record.Value, Rules: rules}), append(c.sequences, int64(i+1))
+		event, _ := rules.Judge(record.Value, time.UnixMilli(recordedAt))
+		rules = rules.After(event)
 	}
 	for _, c := range a.clusters {
 		c.Ledger = model.Replay(c.records)

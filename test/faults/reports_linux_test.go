@@ -92,7 +92,7 @@ func line[Row any](row Row) string {
 	return spell(encoded)
 }
 
-// spell leaves out zeros, as the API may, and ratios, which are floats.
+// spell leaves out zeros, as the API may, ratios, which are floats, and the sentence that words the other fields.
 func spell(value json.RawMessage) string {
 	var fields map[string]json.RawMessage
 	var instant time.Time
@@ -101,7 +101,7 @@ func spell(value json.RawMessage) string {
 		var parts []string
 		for _, name := range slices.Sorted(maps.Keys(fields)) {
 			isRatio := name == "load" || name == "utilization" || name == "share" || strings.HasSuffix(name, "_percent")
-			if text := spell(fields[name]); text != "" && !isRatio {
+			if text := spell(fields[name]); text != "" && !isRatio && name != "sentence" {
 				parts = append(parts, name+"("+text+")")
 			}
 		}

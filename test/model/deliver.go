@@ -48,10 +48,13 @@ func (g *generator) mishap() {
 		for range 1 + g.IntN(2) {
 			g.send(Pick(g.Dice, earlier, g.reimported(earlier), g.altered(earlier)))
 		}
-	case roll < 88:
+	case roll < 86:
+		adoption, _ := events.Encode(events.LatestRules.Adoption(instant(g.clock))) // It is valid.
+		g.write(adoption)
+	case roll < 89:
 		ahead := g.draft(g.Float64())
 		ahead.time = instant(g.clock + g.Int64N(2)).Add(24 * time.Hour)
-		g.Records = append(g.Records, Record{g.clock, g.spell(ahead)})
+		g.Records = append(g.Records, Record{Time: g.clock, Value: g.spell(ahead)})
 	default:
 		g.write(g.damaged(g.spell(earlier)))
 	}
@@ -109,7 +112,7 @@ func (g *generator) send(d draft) {
 // write gives a record a Kafka timestamp that may repeat the last one or lie before it.
 func (g *generator) write(value []byte) {
 	stamp := g.clock + Pick[int64](g.Dice, 0, 0, 1, 1000, 60_000, -5000)
-	g.Records, g.clock = append(g.Records, Record{stamp, value}), max(g.clock, stamp)
+	g.Records, g.clock = append(g.Records, Record{Time: stamp, Value: value}), max(g.clock, stamp)
 }
 
 // spell encodes an event in one of several ways that mean the same.

@@ -33,7 +33,8 @@ func TestAFewSeedsReachEveryRule(t *testing.T) {
 	for _, kind := range []string{"clamped", "unknown_node", "unknown_container", "already_released", "node_lost", "overcommitted", "conflict"} {
 		want = append(want, "raised "+kind, "resolved "+kind)
 	}
-	for _, kind := range events.Types() {
+	want = append(want, "applied rules.adopted")
+	for _, kind := range events.FirstRules.Types() {
 		if want = append(want, "applied "+string(kind)); kind != events.EventVoided {
 			want = append(want, "voided "+string(kind))
 		}

@@ -18,6 +18,8 @@ import (
 type Record struct {
 	Time  int64 // the Kafka timestamp, in Unix milliseconds
 	Value []byte
+	// Rules are those that records which were left out had adopted by then.
+	Rules events.Rules
 }
 
 // What can become of a record.
@@ -39,6 +41,7 @@ type entry struct {
 	event      *events.Event // nil if the record was rejected
 	outcome    string
 	voids      *entry
+	rules      events.Rules // those that hold after it
 
 	postings         postings
 	raised, resolved []*anomaly
@@ -52,13 +55,16 @@ type Ledger struct{ entries []*entry }
 func Replay(records []Record) *Ledger {
 	l := new(Ledger)
 	var recordedAt int64
+	rules := events.FirstRules
 	for _, record := range records {
 		recordedAt = max(recordedAt, record.Time)
 		e := &entry{sequence: l.Sequence() + 1, recordedAt: instant(recordedAt), bytes: record.Value, books: maps.Clone(l.books())}
+		e.rules = max(rules, record.Rules)
 		l.judge(e)
+		rules = e.rules
 		before := &Ledger{l.entries}
 		l.entries = append(l.entries, e)
-		if e.outcome == applied {
+		if e.outcome == applied && e.event.Fact == nil {
 			e.books[e.cluster] = sortAndApply(l.standing(e.cluster))
 			e.postings = e.books[e.cluster].postings.less(before.booksOf(e.cluster).postings)
 		}
@@ -94,14 +100,18 @@ func (l *Ledger) booksOf(cluster string) *books {
 
 // judge gives the next record its cluster, event and outcome.
 func (l *Ledger) judge(e *entry) {
-	event, err := events.Decode(e.bytes)
-	if err != nil || event.CheckRecordedAt(e.recordedAt) != nil {
+	event, err := e.rules.Judge(e.bytes, e.recordedAt)
+	if err != nil {
 		e.cluster, e.outcome = events.ClusterOf(e.bytes), rejected
 		return
 	}
 	e.cluster, e.event = event.Cluster, event
 	first := l.standingUnder(e.cluster, event.Source, event.ID)
 	switch {
+	case e.rules.After(event) > e.rules:
+		e.outcome, e.rules = applied, e.rules.After(event)
+	case event.Type == events.RulesAdopted:
+		e.outcome = duplicate
 	case l.redeliversVoided(event):
 		e.outcome = staysVoid
 	case first != nil && content(first.event) == content(event):

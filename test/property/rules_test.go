@@ -49,13 +49,13 @@ func describeEffect(all facts, row report.Record) {
 func applyRules(t *testing.T, records []model.Record) []report.Record {
 	var rows []report.Record
 	var recordedAt int64
+	version := events.FirstRules
 	rules, open := ledger.New(), map[string]report.Anomaly{}
 	for i, record := range records {
 		recordedAt = max(recordedAt, record.Time)
-		next := ledger.Record{Sequence: int64(i + 1), RecordedAt: recordedAt, Cluster: events.ClusterOf(record.Value)}
-		if event, err := events.Decode(record.Value); err == nil && event.CheckRecordedAt(time.UnixMilli(recordedAt)) == nil {
-			next.Event = event
-		}
+		next := ledger.Record{Sequence: int64(i + 1), RecordedAt: recordedAt, Cluster: events.ClusterOf(record.Value), Rules: version}
+		next.Event, _ = version.Judge(record.Value, time.UnixMilli(recordedAt))
+		version = version.After(next.Event)
 		effects, err := rules.Apply([]ledger.Record{next})
 		if err != nil {
 			t.Fatal(err)

@@ -93,7 +93,10 @@ func (q *Question) settle(zone *time.Location, now time.Time) error {
 }
 
 // A table's words for a missing value, and for the label with no name.
-const None, DefaultLabel = "<none>", "<default>"
+const (
+	None         = "<none>"
+	DefaultLabel = "<default>"
+)
 
 // takeNones lets None be pasted back as a filter.
 func (q *Question) takeNones() {
