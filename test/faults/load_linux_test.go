@@ -67,8 +67,8 @@ func (l *load) round() (values [][]byte) {
 }
 
 func isInvalid(value []byte) bool {
-	_, err := events.Decode(value)
-	return err != nil
+	event, err := events.Decode(value)
+	return err != nil || event.Needs > events.FirstRules // The log may not have adopted any other.
 }
 
 func (l *load) drive(in *instance) {
