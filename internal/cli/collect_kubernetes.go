@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/validate/content"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // The kubeconfig may name an auth-provider, such as oidc.
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
@@ -45,6 +46,9 @@ the service account.`,
 		access, err := kubernetesAccess(rules, overrides)
 		if err != nil {
 			return err
+		}
+		if access.AuthConfigPersister != nil {
+			access.AuthConfigPersister = tolerantPersister{access.AuthConfigPersister, cmd}
 		}
 		// The watcher returns what goes wrong, which client-go would log as well.
 		watcher, err := kubernetes.Watch(klog.NewContext(cmd.Context(), klog.New(nil)), access, conversion)
@@ -88,4 +92,17 @@ func kubernetesAccess(rules *clientcmd.ClientConfigLoadingRules, overrides *clie
 		return nil, fmt.Errorf("the kubeconfig: %w", err)
 	}
 	return access, nil
+}
+
+// tolerantPersister goes on with renewed tokens that it cannot save, since a service's kubeconfig is often read-only.
+type tolerantPersister struct {
+	kubeconfig rest.AuthProviderConfigPersister
+	cmd        *cobra.Command
+}
+
+func (p tolerantPersister) Persist(tokens map[string]string) error {
+	if err := p.kubeconfig.Persist(tokens); err != nil {
+		p.cmd.PrintErrln("note: the renewed tokens are kept in memory only, since the kubeconfig cannot be written:", err)
+	}
+	return nil
 }

@@ -63,6 +63,7 @@ type importFlags struct {
 	zone     *zoneFlag
 	encoding string
 	origin   string
+	takenAt  string
 	mappings []string
 }
 
@@ -80,8 +81,9 @@ func (f *importFlags) register(cmd *cobra.Command) {
 	addChoiceFlag(cmd, &o.Table.Kind, "kind", "what a table's rows are", table.Nodes, table.Containers)
 	flags.StringSliceVar(&o.Columns, "columns", nil, "the `NAMES` of the columns of a file that has no header, such as JobID,User,Start")
 	flags.StringSliceVar(&f.mappings, "map", nil, "a table's columns, as `FIELD=COLUMN[*COLUMN][:SUFFIX],...`; the fields are node, label, "+
-		"container, name, app, user, queue, cluster, tag.NAME, requested, start, end, and any other is a resource")
+		"container, name, app, user, queue, cluster, tag.NAME, requested, start, end, duration, and any other is a resource")
 	flags.StringVar(&f.origin, "origin", "", "the `TIME` that numeric times count seconds from, and at which nodes with no start begin")
+	flags.StringVar(&f.takenAt, "taken-at", "", "the `TIME` at which the files were taken, and until which what they leave open counts (default: the latest time in them)")
 	addLabelKeyFlags(cmd, &o.Kubernetes)
 }
 
@@ -123,6 +125,11 @@ func (f *importFlags) resolve(cmd *cobra.Command, paths []string) (options impor
 	if f.origin != "" {
 		if options.Origin, err = calendar.ParseTime(f.origin, f.zone.location(), time.Now()); err != nil {
 			return options, usagef("--origin: %w", err)
+		}
+	}
+	if f.takenAt != "" {
+		if options.TakenAt, err = calendar.ParseTime(f.takenAt, f.zone.location(), time.Now()); err != nil {
+			return options, usagef("--taken-at: %w", err)
 		}
 	}
 	if f.encoding != "" {

@@ -25,6 +25,7 @@ type Options struct {
 	Cluster string         // "" if not given
 	Source  string         // "" for the format's own default
 	Zone    *time.Location // of times that state none; nil if not given
+	Origin  time.Time      // the start of nodes that state none; zero if not given
 }
 
 // Sink takes what a reader finds. An error from it stops the reader.

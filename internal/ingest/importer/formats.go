@@ -10,6 +10,7 @@ import (
 	"github.com/allocledger/allocledger/internal/ingest/collect"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/sources/eventsfile"
+	"github.com/allocledger/allocledger/internal/sources/foreign"
 	"github.com/allocledger/allocledger/internal/sources/kubernetes"
 	"github.com/allocledger/allocledger/internal/sources/sacct"
 	"github.com/allocledger/allocledger/internal/sources/swf"
@@ -63,6 +64,9 @@ func recognise(in *input, options *Options) (*format, error) {
 	if named := slices.Index(Formats(), options.Format); named >= 0 {
 		return formats[named], nil
 	}
+	if err := foreign.Refusal(head); err != nil {
+		return nil, fmt.Errorf("%s: %w", in.name, err)
+	}
 	if found := detect(head, options); found != nil {
 		return found, nil
 	}
@@ -111,7 +115,7 @@ func oneByOne(read func(sources.File, *job) error) func(context.Context, []sourc
 }
 
 func (j *job) sourceOptions() sources.Options {
-	return sources.Options{Cluster: j.Cluster, Source: j.Source, Zone: j.Dates.Zone}
+	return sources.Options{Cluster: j.Cluster, Source: j.Source, Zone: j.Dates.Zone, Origin: j.Origin}
 }
 
 // readKubernetes needs what the ledger holds, since a dump ends a pod by not listing it.

@@ -132,7 +132,7 @@ func TestRefusals(t *testing.T) {
 		{"node,cpu\nn,1\nm,x\n", `a:3: cpu: "x" is not a number`, true},
 		{strings.Replace(sample(t, "events.jsonl"), "2026-03-14", "2199-03-14", 1), "a:2: time: 2199-03-14T11:00:00.000Z is more than a day after", true},
 		{"node,memory\nn,1Gi\nm,64\n", "a:3: memory: 64 has no unit", false},
-		{"container,start,cpu\nc,0,1\nd,0,1\nc,5,1\n", `a:4: container "c" of cluster "default" is cpu=1 on "" from 2023-01-01T00:00:05Z, but at`, false},
+		{"container,start,end,cpu\nc,0,,1\nd,0,,1\nc,5,,1\n", `a:4: container "c" of cluster "default" is cpu=1 on "" from 2023-01-01T00:00:05Z, but at`, false},
 		{"node,cpu\nn,1\nn,2\n", "a node has one size", false},
 		{"node,label,cpu\nn,\xcf\xf0\xe8,1\n", "a: line 2 is not text in UTF-8", false},
 		{"sn,size\nn,1\nm,2\n", "--kind and --map", false},

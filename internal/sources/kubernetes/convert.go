@@ -30,11 +30,20 @@ func (c Conversion) node(node *corev1.Node) (sources.Node, error) {
 	if node.Name == "" {
 		return converted, errors.New("a node has no metadata.name")
 	}
-	var err error
-	if converted.Capacity, err = amounts(node.Status.Allocatable); err != nil {
+	capacity, err := amounts(offered(node))
+	if err != nil {
 		return converted, fmt.Errorf("node %s: %w", node.Name, err)
 	}
+	converted.Capacity = replicasOf(node).inDevices(capacity)
 	return converted, nil
+}
+
+// offered falls back on the capacity as the API server does, for a manifest that has never been through one.
+func offered(node *corev1.Node) corev1.ResourceList {
+	if node.Status.Allocatable == nil {
+		return node.Status.Capacity
+	}
+	return node.Status.Allocatable
 }
 
 func (c Conversion) pool(labels map[string]string) string {
@@ -67,8 +76,10 @@ func (c Conversion) pod(pod *corev1.Pod) (sources.Container, error) {
 	if pod.Spec.NodeName != "" {
 		container.Requested, container.RequestedLabel = created, container.Label
 		container.Stage, container.Node, container.Label = sources.Allocated, pod.Spec.NodeName, nil
-		// A pod that was created with its node has no such condition at first.
-		if bound := condition(pod, corev1.PodScheduled); bound.LastTransitionTime.After(created.Time) {
+		// A pod that was created with its node has no such condition at first. A static pod never waits, and its
+		// kubelet dates the condition anew at each restart.
+		_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
+		if bound := condition(pod, corev1.PodScheduled); !static && bound.LastTransitionTime.After(created.Time) {
 			container.Started = sources.Exactly(bound.LastTransitionTime.Time)
 		}
 	}
@@ -115,32 +126,6 @@ func condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodConditio
 		}
 	}
 	return corev1.PodCondition{}
-}
-
-// end is when the last container finished. If a node died with one running, the pod's last change is the best guess.
-func end(pod *corev1.Pod) sources.Moment {
-	var last time.Time
-	unfinished := false
-	for _, statuses := range [][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
-		for _, status := range statuses {
-			if ended := status.State.Terminated; ended != nil && ended.FinishedAt.Unix() > 0 {
-				last = later(last, ended.FinishedAt.Time)
-			} else if ended != nil || status.State.Running != nil || status.RestartCount > 0 {
-				unfinished = true
-			}
-		}
-	}
-	if !unfinished && !last.IsZero() {
-		return sources.Exactly(last)
-	}
-	return sources.Around(later(last, lastTransition(pod)))
-}
-
-func lastTransition(pod *corev1.Pod) (last time.Time) {
-	for _, c := range pod.Status.Conditions {
-		last = later(last, c.LastTransitionTime.Time)
-	}
-	return last
 }
 
 func later(a, b time.Time) time.Time {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"sigs.k8s.io/yaml"
 )
@@ -56,6 +57,37 @@ func TestPod(t *testing.T) {
 	}
 }
 
+func TestPodsWhoseStatusMisleads(t *testing.T) {
+	const (
+		deleted = `deletionTimestamp: "2025-03-01T00:00:50Z", deletionGracePeriodSeconds: 30`
+		bound   = `conditions: [{type: PodScheduled, status: "True", lastTransitionTime: "2025-03-01T00:00:05Z"}]`
+		failed  = "phase: Failed, " + bound
+		waiting = `, containerStatuses: [{state: {waiting: {}}}]`
+	)
+	initExited := func(code int) string {
+		return fmt.Sprintf(`, initContainerStatuses: [{state: {terminated: {exitCode: %d, finishedAt: "2025-03-01T00:00:09Z"}}}]`, code)
+	}
+	for name, c := range map[string]struct{ metadata, spec, status, want string }{
+		"static, after a restart": {"annotations: {kubernetes.io/config.mirror: x}", "nodeName: n1", bound, "0 to -"},
+		"deleted while unbound":   {deleted, "", "phase: Failed", "0 to ~20"},
+		"deleted before it ran":   {deleted, "nodeName: n1", failed + `, containerStatuses: [{state: {terminated: {exitCode: 137}}}]`, "5 to ~20"},
+		"deleted after its init":  {deleted, "nodeName: n1", failed + initExited(0) + waiting, "5 to ~20"},
+		"deleted after it failed": {deleted, "nodeName: n1", failed + initExited(1) + waiting, "5 to 9"},
+		"deleted after a refusal": {deleted, "nodeName: n1", failed + ", reason: OutOfcpu", "5 to ~5"},
+		"still being deleted":     {deleted, "nodeName: n1", "phase: Pending, " + bound + waiting, "5 to -"},
+		"past its deadline before it ran": {"name: p", "nodeName: n1, activeDeadlineSeconds: 40",
+			failed + waiting + `, reason: DeadlineExceeded, startTime: "2025-03-01T00:00:06Z"`, "5 to ~46"},
+	} {
+		pod, end := decodeYAML(t, Conversion{}, c.metadata, c.spec, c.status).pod, "-"
+		if pod.Ended.Known() {
+			end = fmt.Sprint(map[bool]string{true: "~"}[pod.Ended.Inferred], pod.Ended.Time.Second())
+		}
+		if got := fmt.Sprint(pod.Started.Time.Second(), " to ", end); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
 func TestOwner(t *testing.T) {
 	for metadata, want := range map[string]string{
 		`labels: {team: a, other: b}`: "{ns/pod/p  ns map[team:a]}",
@@ -78,7 +110,7 @@ func decodeYAML(t *testing.T, c Conversion, metadata, spec, status string) objec
 	if err != nil {
 		t.Fatal(err)
 	}
-	decoded, err := c.decode(text)
+	decoded, err := c.decode(text, time.Time{})
 	if err != nil {
 		t.Fatal(err)
 	}

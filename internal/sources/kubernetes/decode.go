@@ -21,6 +21,8 @@ type object struct {
 	node     *sources.Node
 	pod      *sources.Container
 	lastSeen time.Time // the latest time in it
+	replicas replicas  // of a node
+	bare     bool      // it states no kind, as in the API's own lists
 }
 
 // The quantity parser would take minutes over an exponent such as e-999999999.
@@ -45,25 +47,29 @@ func readTime(value []byte, instant *metav1.Time) error {
 	return nil
 }
 
-func (c Conversion) decode(encoded []byte) (object, error) {
-	kind, err := kindOf(encoded)
+// decode takes the start of nodes that state none, or zero.
+func (c Conversion) decode(encoded []byte, origin time.Time) (decoded object, err error) {
+	kind, stated, err := kindOf(encoded)
 	switch {
 	case err != nil:
-		return object{}, err
 	case kind == "Node":
-		return c.decodeNode(encoded)
+		decoded, err = c.decodeNode(encoded, origin)
 	case kind == "Pod":
-		return c.decodePod(encoded)
+		decoded, err = c.decodePod(encoded)
 	case kind == "List" || kind == "PodList" || kind == "NodeList":
-		return object{}, errors.New("the list's items are not laid out as kubectl writes them; save it again with -o json")
+		err = errors.New("the list's items are not laid out as kubectl writes them; save it again with -o json")
 	}
-	return object{kind: kind}, nil
+	decoded.kind, decoded.bare = kind, !stated
+	return decoded, err
 }
 
-// kindOf also knows the items of the API's own lists, which have no kind.
-func kindOf(encoded []byte) (string, error) {
+// kindOf also knows the items of the API's own lists, which state no kind. That of their list may come only after them.
+func kindOf(encoded []byte) (kind string, stated bool, err error) {
 	var head struct {
-		Kind string `json:"kind"`
+		Kind     string `json:"kind"`
+		Metadata struct {
+			Name string `json:"name"`
+		} `json:"metadata"`
 		Spec struct {
 			Containers []struct{} `json:"containers"`
 		} `json:"spec"`
@@ -71,34 +77,39 @@ func kindOf(encoded []byte) (string, error) {
 			Allocatable *struct{} `json:"allocatable"`
 		} `json:"status"`
 	}
-	err := text.Unmarshal("object", encoded, &head)
+	err = text.Unmarshal("object", encoded, &head)
 	switch {
 	case head.Kind != "":
-		return head.Kind, nil
+		return head.Kind, true, nil
 	case err != nil:
-		return "", err
+		return "", false, err
 	case head.Spec.Containers != nil:
-		return "Pod", nil
+		return "Pod", false, nil
 	case head.Status.Allocatable != nil:
-		return "Node", nil
+		return "Node", false, nil
+	case head.Metadata.Name != "":
+		return "the items of other lists", false, nil
 	}
-	return "", errors.New("it has no kind, so it is not a Kubernetes object")
+	return "", false, errors.New("it has no kind, so it is not a Kubernetes object")
 }
 
-func (c Conversion) decodeNode(encoded []byte) (object, error) {
+func (c Conversion) decodeNode(encoded []byte, origin time.Time) (object, error) {
 	var node corev1.Node
 	if err := text.Unmarshal("node", encoded, &node, checked); err != nil {
 		return object{}, err
 	}
 	converted, err := c.node(&node)
+	if !converted.Added.Known() {
+		converted.Added = sources.Exactly(origin)
+	}
 	if err == nil && !converted.Added.Known() {
-		err = fmt.Errorf("node %s lacks metadata.creationTimestamp, so it is not from a cluster", node.Name)
+		err = fmt.Errorf("node %s lacks metadata.creationTimestamp; say since when such nodes have been there with --origin", node.Name)
 	}
 	last := converted.Added.Time
 	for _, condition := range node.Status.Conditions {
 		last = later(last, later(condition.LastHeartbeatTime.Time, condition.LastTransitionTime.Time))
 	}
-	return object{node: &converted, lastSeen: last}, err
+	return object{node: &converted, lastSeen: last, replicas: replicasOf(&node)}, err
 }
 
 func (c Conversion) decodePod(encoded []byte) (object, error) {
@@ -107,5 +118,6 @@ func (c Conversion) decodePod(encoded []byte) (object, error) {
 		return object{}, err
 	}
 	converted, err := c.pod(&pod)
-	return object{pod: &converted, lastSeen: later(later(converted.Started.Time, converted.Ended.Time), lastTransition(&pod))}, err
+	last := later(later(converted.Started.Time, converted.Ended.Time), later(lastTransition(&pod), deletion(&pod)))
+	return object{pod: &converted, lastSeen: last}, err
 }

@@ -29,15 +29,16 @@ type dump struct {
 
 type reading struct {
 	Conversion
-	options sources.Options
-	sink    sources.Sink
-	known   known
+	options  sources.Options
+	sink     sources.Sink
+	known    known
+	replicas dumpedReplicas
 }
 
 // Read reads files as one set. It reads each file twice, for ends and then for starts, so that it need not keep the pods.
 func (d Dumps) Read(ctx context.Context, files []sources.File, options sources.Options, sink sources.Sink) error {
 	options.Cluster, options.Source = cmp.Or(options.Cluster, sources.DefaultCluster), cmp.Or(options.Source, Source)
-	r := &reading{Conversion: d.Conversion, options: options, sink: sink, known: knownFrom(&sources.Snapshot{})}
+	r := &reading{Conversion: d.Conversion, options: options, sink: sink, known: knownFrom(&sources.Snapshot{}), replicas: dumpedReplicas{}}
 	if d.Held != nil {
 		held, err := d.Held(ctx, options.Cluster, options.Source)
 		if err != nil {
@@ -78,9 +79,10 @@ func (r *reading) each(ctx context.Context, file sources.File, visit func(source
 		}
 		var decoded object
 		if fault == nil {
-			decoded, fault = r.decode(encoded)
+			decoded, fault = r.decode(encoded, r.options.Origin)
 		}
 		if fault == nil {
+			r.replicas.apply(file.Name, decoded)
 			fault = decoded.check()
 		}
 		return visit(sources.Position{File: file.Name, Line: line}, decoded, fault)
@@ -121,6 +123,7 @@ func (r *reading) readEnds(ctx context.Context, d *dump) error {
 			others[o.kind] = true
 		default:
 			d.namespaces[o.pod.Queue] = true
+			whole = whole && !o.bare // kubectl cluster-info dump has all the nodes, but only some namespaces.
 			if o.pod.Ended.Time.After(o.pod.Started.Time) {
 				return r.emit(at, o.pod.Release(r.known.end(o.pod)))
 			}

@@ -70,6 +70,10 @@ const (
 		"spec:\n  nodeName: n1\n  containers:\n  - resources: {requests: {cpu: 1}}\n"
 )
 
+// containerLog is as kubectl cluster-info dump writes it. The log's last line is long and has no end of its own.
+var containerLog = "==== START logs for container a of pod ns/p ====\n{\"level\":\n" + strings.Repeat("x", 100_000) +
+	"==== END logs for container a of pod ns/p ====\n"
+
 func yamlList(indent string, items ...string) string {
 	text := "apiVersion: v1\nitems:\n"
 	for _, item := range items {
@@ -86,6 +90,8 @@ func TestEveryFormGivesTheSameEvents(t *testing.T) {
 			podJSON, podYAML, yamlList("", podYAML), yamlList("    ", podYAML), "apiVersion: v1\nkind: Service\n---\n" + podYAML,
 			`{"apiVersion":"v1","items":[]}` + "\n" + podJSON,
 			`{"kind":"PodList","apiVersion":"v1","items":[` + strings.Replace(podJSON, `"kind":"Pod",`, "", 1) + `]}`,
+			`{"kind":"EventList","apiVersion":"v1","items":[{"metadata":{"name":"e"}}]}{"kind":"PodList","items":null}` + "\n" + containerLog + podJSON + "\n" + containerLog,
+			strings.Replace(yamlList("", "metadata: {name: e}"), "List", "EventList", 1) + "---\nitems: null\nkind: PodList\n" + containerLog + "---\n" + podYAML,
 		},
 	} {
 		var want []string
@@ -125,6 +131,9 @@ func TestFaultsAreNamed(t *testing.T) {
 		changed(`"1"`, `"-1"`):                                   "negative",
 		changed(`"1"`, `"1e-999999999"`):                         "out of range",
 		changed("2025", "1960"):                                  "dump:3: time: 1960",
+		podJSON + "\n" + containerLog[:60]:                       "cut short, in the log of a container",
+		podJSON + "\n" + containerLog + "{}":                     "dump:5: it has no kind",
+		"kind: Node\nmetadata: {name: n1}\n":                     "with --origin",
 		list("{}"):                                               "dump:3: it has no kind",
 		list(podJSON)[:250]:                                      "dump:3: the JSON ends too soon",
 		list("{,}"):                                              "dump:3: not valid JSON",
@@ -136,6 +145,20 @@ func TestFaultsAreNamed(t *testing.T) {
 		found, err := readTexts(t.Context(), Dumps{}, "", text)
 		if got := fmt.Sprint(err, found.invalid, found.notes); !strings.Contains(got, want) {
 			t.Errorf("%s:\ngot %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestADumpOfSomeNamespacesEndsNoOtherPod(t *testing.T) {
+	const node = `{"kind":"Node","metadata":{"name":"n1","creationTimestamp":"2025-03-02T00:00:00Z"}}`
+	pod := func(namespace string) string {
+		return strings.Replace(podJSON, `"u1"`, fmt.Sprintf(`%q,"namespace":%[1]q`, namespace), 1)
+	}
+	for kind, want := range map[string]int{`"kind":"Pod",`: 1, "": 0} {
+		later := strings.ReplaceAll(node+pod("default")+pod("kube-system"), `"kind":"Pod",`, kind)
+		found, err := readTexts(t.Context(), Dumps{}, "", pod("ml"), later)
+		if ends := slices.DeleteFunc(found.events, func(e *events.Event) bool { return e.Type != events.ContainerReleased }); err != nil || len(ends) != want {
+			t.Errorf("with %q: %v, and %d ends", kind, err, len(ends))
 		}
 	}
 }

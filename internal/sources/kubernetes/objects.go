@@ -27,7 +27,7 @@ type visitor func(line int, object []byte, fault error) error
 
 // eachObject visits the items of lists, and objects that stand alone. It holds one at a time. Its own errors name the file.
 func eachObject(file string, content io.Reader, visit visitor) error {
-	buffered := bufio.NewReaderSize(content, 64<<10)
+	buffered := bufio.NewReaderSize(&withoutLogs{lines: bufio.NewReaderSize(content, 64<<10)}, 64<<10)
 	if head, _ := buffered.Peek(4096); jsonStart.Match(head) { // A read error comes again below.
 		return eachJSONObject(file, buffered, visit)
 	}

@@ -17,7 +17,7 @@ func eachJSONObject(file string, content io.Reader, visit visitor) error {
 	var line int
 	for {
 		depth, kind := decoder.StackDepth(), decoder.PeekKind()
-		opensItems := depth == 1 && kind == '[' && decoder.StackPointer() == "/items"
+		opensItems := depth == 1 && (kind == '[' || kind == 'n') && decoder.StackPointer() == "/items"
 		var value jsontext.Value
 		var err error
 		if depth == 0 || opensItems || kind == ']' || kind == '}' {

@@ -51,7 +51,7 @@ func (s *yamlStream) take(number int, line []byte) error {
 		}
 		s.rest = append(append(s.rest, line...), '\n')
 		s.inItems = trimmed == "items:"
-		s.isList = s.isList || s.inItems || trimmed == "items: []"
+		s.isList = s.isList || s.inItems || trimmed == "items: []" || trimmed == "items: null"
 	}
 	return err
 }

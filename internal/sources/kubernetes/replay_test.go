@@ -61,7 +61,7 @@ func (s *apiServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		kind, items := map[string]string{"nodes": "Node", "pods": "Pod"}[resource], []json.RawMessage{}
 		_ = eachObject("dump", strings.NewReader(*s.dump.Load()), func(_ int, item []byte, _ error) error {
-			if found, _ := kindOf(item); found == kind {
+			if found, _, _ := kindOf(item); found == kind {
 				items = append(items, slices.Clone(item))
 			}
 			return nil

@@ -20,9 +20,10 @@ const maxDeleted = 500_000
 type entry struct {
 	metav1.TypeMeta
 	metav1.ObjectMeta
-	node  *sources.Node
-	pod   *sources.Container
-	fault error
+	node     *sources.Node
+	pod      *sources.Container
+	replicas replicas // of a node
+	fault    error
 }
 
 func (e *entry) DeepCopyObject() runtime.Object { return new(*e) }
@@ -32,13 +33,19 @@ type state struct {
 	existing map[string]*entry // by UID
 	deleted  map[string]*entry // until they are recorded
 	dropped  int
+	replicas map[string]replicas // by node, for as long as it or one of its pods is there
 }
 
-func newState() state { return state{existing: map[string]*entry{}, deleted: map[string]*entry{}} }
+func newState() state {
+	return state{existing: map[string]*entry{}, deleted: map[string]*entry{}, replicas: map[string]replicas{}}
+}
 
 func (s *state) put(e *entry) {
 	delete(s.deleted, string(e.UID))
 	s.existing[string(e.UID)] = e
+	if e.node != nil {
+		s.replicas[e.Name] = e.replicas
+	}
 }
 
 // remove dates an end by when it was seen, unless the pod had already finished.
@@ -71,6 +78,7 @@ func (s *state) snapshot(now time.Time) (*sources.Snapshot, func()) {
 	for _, uid := range slices.Sorted(maps.Keys(s.existing)) {
 		add(snapshot, s.existing[uid])
 	}
+	s.countDevices(snapshot)
 	snapshot.Totals = []sources.Total{total(snapshot)}
 	if dropped > 0 {
 		snapshot.Warnings = append(snapshot.Warnings, fmt.Sprintf(
@@ -82,6 +90,19 @@ func (s *state) snapshot(now time.Time) (*sources.Snapshot, func()) {
 			delete(s.deleted, uid)
 		}
 	}
+}
+
+// countDevices turns the replicas that pods hold into fractions of devices, and forgets the nodes that nothing names.
+func (s *state) countDevices(snapshot *sources.Snapshot) {
+	named := map[string]bool{}
+	for _, node := range snapshot.Nodes {
+		named[node.Name] = true
+	}
+	for i := range snapshot.Containers {
+		pod := &snapshot.Containers[i]
+		pod.Resources, named[pod.Node] = s.replicas[pod.Node].inDevices(pod.Resources), true
+	}
+	maps.DeleteFunc(s.replicas, func(node string, _ replicas) bool { return !named[node] })
 }
 
 func add(snapshot *sources.Snapshot, e *entry) {

@@ -135,7 +135,7 @@ func (w *Watcher) shrink(object any) (any, error) {
 	switch object := object.(type) {
 	case *corev1.Node:
 		node, err := w.conversion.node(object)
-		small = entry{ObjectMeta: identity(object), node: &node, fault: err}
+		small = entry{ObjectMeta: identity(object), node: &node, replicas: replicasOf(object), fault: err}
 	case *corev1.Pod:
 		pod, err := w.conversion.pod(object)
 		small = entry{ObjectMeta: identity(object), pod: &pod, fault: err}

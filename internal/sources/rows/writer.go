@@ -20,6 +20,7 @@ type Options struct {
 	DecimalMark     string    // Point or Comma
 	Columns         []string  // of a file that has no header
 	Origin          time.Time // of numeric times, and the start of nodes that state none
+	TakenAt         time.Time // when the input was taken, if the user said
 }
 
 // Rank orders the events of one instant, since rows come in any order.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/sources/rows"
-	"github.com/allocledger/allocledger/internal/sources/text"
 )
 
 const (
@@ -40,20 +39,13 @@ func Detect(head []byte, columns []string) bool {
 		return isSlurms(columns)
 	}
 	header, found := findHeader(head)
-	return found && isSlurms(header.Names)
+	return found && isSlurms(header.Names) && (hasTRES(header.Names) || stepsHaveJobs(head, header))
 }
 
 // DetectBare reports whether the start of a file looks like the output of sacct with no header.
-func DetectBare(head []byte) bool { return bareID.Match(head) && bareCell.Match(head) }
-
-// isSlurms asks for more than findHeader does, since a table of the user's own may well have a job_id.
-func isSlurms(names []string) bool {
-	l := newLayout(names)
-	plain := slices.ContainsFunc(names, func(name string) bool {
-		return slices.Contains([]string{"container", "cpu", "memory"}, text.Key(name))
-	})
-	sized := l.has(allocTRES) || l.has(cpus)
-	return isNodeHeader(names) || (l.namesJobs() && (sized || (!plain && (l.has(state) || l.has(partition) || l.has(jobName) || l.has(elapsed)))))
+func DetectBare(head []byte) bool {
+	_, hasHeader := findHeader(head)
+	return !hasHeader && bareID.Match(head) && bareCell.Match(head)
 }
 
 func findHeader(head []byte) (rows.Header, bool) {

@@ -74,8 +74,11 @@ func (r *reader) readHeader(comment string) error {
 	switch key := text.Key(name); key {
 	case "unixstarttime", "maxprocs", "maxnodes":
 		number, err := strconv.ParseUint(words[0], 10, 32)
+		unknown := words[0] == "-1" || !strings.ContainsAny(words[0], "0123456789")
 		switch {
-		case words[0] == "-1":
+		case key == "unixstarttime" && err != nil && (unknown || !r.given.IsZero()):
+			r.start, r.announced = time.Time{}, false
+		case unknown:
 		case err != nil:
 			return fmt.Errorf("%s: %.40q is not a whole number", strings.TrimSpace(name), words[0])
 		case key == "unixstarttime":
@@ -101,7 +104,7 @@ func (r *reader) origin() time.Time { return cmp.Or(r.given, r.start) }
 func (r *reader) announce(line int) error {
 	r.announced = true
 	if r.origin().IsZero() {
-		return fmt.Errorf("%s: no UnixStartTime comes before the first job; give the log's start with --origin", r.writer.At(line))
+		return fmt.Errorf("%s: no UnixStartTime says when the jobs ran; give the log's start with --origin", r.writer.At(line))
 	}
 	if r.procs == "" && r.nodes == "" {
 		r.writer.Remark(line, "the header has no MaxProcs, so the capacity is not known")

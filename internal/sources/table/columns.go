@@ -10,26 +10,6 @@ import (
 	"github.com/allocledger/allocledger/resources"
 )
 
-var commonResources = []string{resources.CPU, resources.Memory, resources.GPU, "storage", "ephemeral-storage"}
-
-// synonyms are other names, as keys, that a column may have. They count only where none has the field's own name.
-var synonyms = map[string]string{
-	"nodename": node, "nodeid": node, "host": node, "hostname": node, "containerid": container, "containername": name,
-	"application": app, "appid": app, "applicationid": app, "username": user, "queuename": queue, "clustername": cluster,
-	"requestedat": requested, "requesttime": requested, "requestedtime": requested,
-	"starttime": start, "started": start, "startedat": start, "startdate": start,
-	"endtime": end, "ended": end, "endedat": end, "enddate": end, "finished": end, "finishedat": end, "finishtime": end,
-	"cpus": resources.CPU, "cores": resources.CPU, "vcpu": resources.CPU, "vcpus": resources.CPU, "cpucores": resources.CPU,
-	"mem": resources.Memory, "ram": resources.Memory, "gpus": resources.GPU, "gpucount": resources.GPU,
-}
-
-// headerUnits are the units, as keys, that may end a resource column's name. GB and its like stay open: see amount.
-var headerUnits = map[string]string{
-	"milli": "m", "m": "m", "millicores": "m", "bytes": plainUnit,
-	"ki": "Ki", "kib": "Ki", "mi": "Mi", "mib": "Mi", "gi": "Gi", "gib": "Gi", "ti": "Ti", "tib": "Ti",
-	"kb": "KB", "mb": "MB", "gb": "GB", "tb": "TB",
-}
-
 // binding is a Mapping whose columns have been found.
 type binding struct {
 	Mapping
@@ -63,6 +43,9 @@ func bind(names []string, options Options) (*columns, error) {
 	if err := c.bindByName(); err != nil {
 		return c, err
 	}
+	if err := c.chooseEnd(len(options.Map)); err != nil {
+		return c, err
+	}
 	return c, c.settleKind()
 }
 
@@ -90,8 +73,7 @@ func (c *columns) bindByName() error {
 			switch {
 			case field == "" || c.uses(index) || (earlier >= 0 && earlier < settled):
 			case earlier >= 0:
-				return fmt.Errorf("the columns %q and %q both give %s; choose one with --map %[3]s=COLUMN",
-					c.bindings[earlier].columns[0], column, resources.CanonicalName(field))
+				return bothGive(c.bindings[earlier].columns[0], column, field)
 			default:
 				c.bindings = append(c.bindings, binding{Mapping{field: field, columns: []string{column}}, []int{index}, unit})
 			}
@@ -100,59 +82,52 @@ func (c *columns) bindByName() error {
 	return nil
 }
 
-func fieldNamed(column string, bySynonym bool) (field, unit string) {
-	lookUp := func(key string) string {
-		if bySynonym {
-			return synonyms[key]
-		}
-		for _, field := range slices.Concat(ownFields, commonResources) {
-			if key == strings.ReplaceAll(field, "-", "") {
-				return field
-			}
-		}
-		return ""
-	}
-	lower, key := strings.ToLower(column), text.Key(column)
+// chooseEnd keeps one of end and duration: that which --map names, or else end. The first bindings are the mapped ones.
+func (c *columns) chooseEnd(mapped int) error {
+	ends, lasts := c.index(end), c.index(duration)
 	switch {
-	case len(lower) > len(tagPrefix) && strings.HasPrefix(lower, tagPrefix):
-		return lower, ""
-	case strings.ContainsAny(column, "%％"):
-		return "", "" // "CPU %" is not cores.
-	case resources.CanonicalName(lower) != lower, strings.HasPrefix(lower, "hugepages-"):
-		return lower, ""
-	case lookUp(key) != "":
-		return lookUp(key), ""
+	case ends < 0 || lasts < 0:
+	case ends < mapped && lasts < mapped:
+		return errors.New("--map names both end and duration; choose one")
+	case lasts < mapped:
+		c.bindings = slices.Delete(c.bindings, ends, ends+1)
+	default:
+		c.bindings = slices.Delete(c.bindings, lasts, lasts+1)
 	}
-	for ending := range headerUnits {
-		if base, ok := strings.CutSuffix(key, ending); ok && lookUp(base) != "" && isResource(lookUp(base)) {
-			if unit := unitInName(column, lookUp(base)); unit != "" {
-				return lookUp(base), unit
-			}
-		}
-	}
-	return "", ""
+	return nil
 }
 
-// unitInName returns the unit that is the last word of a column's name, if it suits the resource.
-func unitInName(column, field string) string {
-	words := wordsOf.FindAllString(column, -1)
-	if len(words) < 2 {
-		return ""
+// checkRivals refuses a resource that was found by its name while another column could hold it too.
+func (c *columns) checkRivals(mapped []Mapping) error {
+	for index, column := range c.names {
+		resource := mayHold(column)
+		found := slices.IndexFunc(c.bindings, func(b binding) bool { return sameField(b.field, resource) })
+		if found >= 0 && !c.uses(index) && !slices.ContainsFunc(mapped, func(m Mapping) bool { return sameField(m.field, resource) }) {
+			return bothGive(c.bindings[found].columns[0], column, resource)
+		}
 	}
-	unit := headerUnits[strings.ToLower(words[len(words)-1])]
-	if (unit == "m") == resources.InBytes(field) {
-		return ""
+	return nil
+}
+
+func bothGive(first, second, field string) error {
+	if isResource(field) {
+		return fmt.Errorf("the columns %q and %q could both give %s; choose one with --map %[3]s=COLUMN, or multiply them with %[3]s=COLUMN*COLUMN:SUFFIX",
+			first, second, resources.CanonicalName(field))
 	}
-	return unit
+	return fmt.Errorf("the columns %q and %q both give %s; choose one with --map %[3]s=COLUMN", first, second, field)
 }
 
 func (c *columns) uses(index int) bool {
 	return slices.ContainsFunc(c.bindings, func(b binding) bool { return slices.Contains(b.indexes, index) })
 }
 
-func (c *columns) has(field string) bool {
-	return slices.ContainsFunc(c.bindings, func(b binding) bool { return b.field == field })
+func (c *columns) index(field string) int {
+	return slices.IndexFunc(c.bindings, func(b binding) bool { return b.field == field })
 }
+
+func (c *columns) has(field string) bool { return c.index(field) >= 0 }
+
+func (c *columns) tellsEnds() bool { return c.has(end) || c.has(duration) }
 
 func (c *columns) cell(cells []string, field string) string {
 	for _, b := range c.bindings {
@@ -166,7 +141,7 @@ func (c *columns) cell(cells []string, field string) string {
 func (c *columns) settleKind() error {
 	owned := slices.ContainsFunc([]string{container, app, user, queue, requested}, c.has)
 	switch {
-	case c.kind == "" && (owned || (c.has(name) && c.has(end))):
+	case c.kind == "" && (owned || (c.has(name) && c.tellsEnds())):
 		c.kind = Containers
 	case c.kind == "" && c.has(node):
 		c.kind = Nodes

@@ -21,13 +21,14 @@ const (
 	requested = "requested"
 	start     = "start"
 	end       = "end"
+	duration  = "duration"
 	tagPrefix = "tag."
 )
 
 var (
 	timeFields = []string{requested, start, end}
 	nodeFields = []string{node, label, cluster, start, end}
-	ownFields  = []string{node, label, container, name, app, user, queue, cluster, requested, start, end}
+	ownFields  = []string{node, label, container, name, app, user, queue, cluster, requested, start, end, duration}
 	suffixes   = []string{plainUnit, "m", "k", "M", "G", "T", "P", "Ki", "Mi", "Gi", "Ti", "Pi"}
 )
 
@@ -54,9 +55,13 @@ func ParseMap(items []string) ([]Mapping, error) {
 		if lower := strings.ToLower(m.field); slices.Contains(ownFields, lower) || slices.Contains(commonResources, lower) {
 			m.field = lower
 		}
-		if at := strings.LastIndexByte(columns, ':'); at >= 0 && isResource(m.field) {
-			if columns, m.suffix = columns[:at], strings.TrimSpace(columns[at+1:]); !slices.Contains(suffixes, m.suffix) {
-				return nil, fmt.Errorf("%q has the suffix %q; use one of %s", item, m.suffix, strings.Join(suffixes, " "))
+		allowed := suffixes
+		if m.field == duration {
+			allowed = durationSuffixes
+		}
+		if at := strings.LastIndexByte(columns, ':'); at >= 0 && (isResource(m.field) || m.field == duration) {
+			if columns, m.suffix = columns[:at], strings.TrimSpace(columns[at+1:]); !slices.Contains(allowed, m.suffix) {
+				return nil, fmt.Errorf("%q has the suffix %q; use one of %s", item, m.suffix, strings.Join(allowed, " "))
 			}
 		}
 		for column := range strings.SplitSeq(columns, "*") {

@@ -53,7 +53,8 @@ type reader struct {
 	origin  time.Time
 	dates   dates.Parser
 	numbers rows.Numbers
-	width   int // of the first row
+	width   int              // of the first row
+	bare    map[string]int64 // by resource, the most bytes in a cell that has no unit
 }
 
 // Read reads one file.
@@ -63,10 +64,17 @@ func Read(file sources.File, shared rows.Options, options Options, sink rows.Sin
 		return err
 	}
 	header, found, err := findHeader(head, shared.Columns, options)
+	if err == nil {
+		err = found.checkRivals(options.Map)
+	}
+	if err == nil && found.kind == Containers && !found.tellsEnds() && shared.TakenAt.IsZero() {
+		err = errors.New("no column is named end or duration; name one with --map end=COLUMN or --map duration=COLUMN, " +
+			"or if all the containers were still running, say when with --taken-at")
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", file.Name, err)
 	}
-	r := &reader{columns: found, writer: rows.NewWriter(file.Name, shared, "table", sink), origin: shared.Origin}
+	r := &reader{columns: found, writer: rows.NewWriter(file.Name, shared, "table", sink), origin: shared.Origin, bare: map[string]int64{}}
 	survey := func(see func(string)) error {
 		return header.Each(file, nil, func(_ int, cells []string) error {
 			r.showValues(rows.Clean(cells), see)
@@ -78,11 +86,11 @@ func Read(file sources.File, shared rows.Options, options Options, sink rows.Sin
 	if description := r.describe(); description != "" {
 		sink.Note(file.Name + ": " + description)
 	}
-	if r.kind == Containers && !r.has(end) {
-		sink.Note(file.Name + ": no column is named end, so every container still runs; --map end=COLUMN names one")
-	}
 	defer r.writer.Finish()
-	return header.Each(file, r.writer, r.take)
+	if err := header.Each(file, r.writer, r.take); err != nil {
+		return err
+	}
+	return r.checkBareBytes(file.Name)
 }
 
 // findHeader returns the first row that names all that is needed, or the fault of the one that came nearest.
@@ -116,7 +124,7 @@ func (r *reader) showValues(cells []string, see func(string)) {
 			case isResource(b.field):
 				number, _ := splitUnit(cells[index])
 				see(number)
-			case slices.Contains(timeFields, b.field):
+			case slices.Contains(timeFields, b.field), b.field == duration:
 				see(cells[index])
 			}
 		}

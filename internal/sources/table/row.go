@@ -19,7 +19,10 @@ import (
 type claim struct{ subject, claim, advice string }
 
 // times holds a row's times, each zero if it is not given.
-type times struct{ requested, start, end time.Time }
+type times struct {
+	requested, start, end time.Time
+	beforeTrace           bool // the start is only the origin
+}
 
 func (r *reader) fill(line int, row *rows.Row, cells []string) (claim, error) {
 	size, err := r.size(line, cells)
@@ -37,8 +40,8 @@ func (r *reader) fill(line int, row *rows.Row, cells []string) (claim, error) {
 		r.writer.Remark(line, "left out containers that still wait, since their ids will name their nodes; a later file brings their wait too")
 		return claim{}, nil
 	}
-	if t.end.IsZero() && r.has(end) {
-		r.writer.Remark(line, "containers with no end count until a later file or event ends them")
+	if t.beforeTrace {
+		r.writer.Remark(line, "containers with neither a request nor a start count from --origin")
 	}
 	return r.fillContainer(row, cells, size, t)
 }
@@ -60,9 +63,21 @@ func (r *reader) readTimes(cells []string) (t times, err error) {
 	if err != nil {
 		return t, err
 	}
-	t = times{instants[0], instants[1], instants[2]}
-	if r.kind == Nodes {
+	t = times{requested: instants[0], start: instants[1], end: instants[2]}
+	// Only where requests are recorded does the lack of one tell a container from one that never got to start.
+	t.beforeTrace = r.has(requested) && r.has(start) && cmp.Or(t.requested, t.start).IsZero()
+	if r.kind == Nodes || t.beforeTrace {
 		t.start = cmp.Or(t.start, r.origin)
+	}
+	if cell := r.cell(cells, duration); !isMissing(cell) {
+		length, err := r.parseDuration(cell, r.bindings[r.index(duration)].unit)
+		switch {
+		case err != nil:
+			return t, fmt.Errorf("%s: %w", duration, err)
+		case t.beforeTrace, t.start.IsZero() && length > 0:
+			return t, errors.New("the container has a duration but no start")
+		}
+		t.end = cmp.Or(t.start, t.requested).Add(length)
 	}
 	switch {
 	case !t.start.IsZero() && t.requested.After(t.start):
@@ -103,6 +118,7 @@ func (r *reader) fillContainer(row *rows.Row, cells []string, size resources.Res
 		c.Label = new(events.NormalizeLabel(own))
 		c.RequestedLabel = c.Label
 	}
+	c.Started.Inferred = t.beforeTrace
 	if t.start.IsZero() {
 		c.Stage, c.Started = sources.Pending, c.Requested
 	}
@@ -113,7 +129,7 @@ func (r *reader) fillContainer(row *rows.Row, cells []string, size resources.Res
 	case c.ID == "":
 		return claim{}, errors.New("the container has no id")
 	case !c.Started.Known():
-		return claim{}, errors.New("the container has neither a start nor a time at which it was requested")
+		return claim{}, errors.New("the container has neither a start nor a time at which it was requested; " + r.adviseOnStart())
 	}
 	row.Container(c)
 	// A later file may say that what waited here has started, or that what ran has ended.
@@ -122,6 +138,16 @@ func (r *reader) fillContainer(row *rows.Row, cells []string, size resources.Res
 		return claim{fmt.Sprintf("the request of container %q", c.ID), fmt.Sprintf("%s from %s", size, show(t.requested)), advice}, nil
 	}
 	return claim{fmt.Sprintf("container %q", c.ID), fmt.Sprintf("%s on %q from %s", size, c.Node, show(t.start)), advice}, nil
+}
+
+func (r *reader) adviseOnStart() string {
+	switch {
+	case !r.has(start):
+		return "name a column with --map start=COLUMN"
+	case !r.has(requested):
+		return "if such rows were already running when the trace began, give --origin and --map requested=" + r.bindings[r.index(start)].columns[0]
+	}
+	return "if such rows were already running when the trace began, say when that was with --origin"
 }
 
 func (r *reader) tags(cells []string) map[string]string {

@@ -14,7 +14,10 @@ const (
 	gib      = "00:00:00 added n memory=1073741824"
 	twoCores = "00:00:00 added n cpu=2"
 	started  = "01:00:00 allocated c cpu=2"
+	ran      = started + "\n01:01:30 released c"
 )
+
+func untaken(o *rows.Options) { o.TakenAt = time.Time{} }
 
 var cases = []struct {
 	name, content string
@@ -79,13 +82,43 @@ var cases = []struct {
 	{name: "an order that nothing settles", content: "container,cpu,start\nc,2,01/03/2026 01:00\n", says: []string{"--date-order"}},
 	{name: "Unix times", content: "container,cpu,start,end\nc,2,1772326800,1772326800500\nd,2,1.77233E+09,\ne,2,46082,\n",
 		change: func(o *rows.Options) { o.Origin = time.Time{} }, want: started + "\n01:00:00.5 released c", says: []string{"rounded", "--origin"}},
-	{name: "times out of order", content: "container,cpu,requested,start,end\nc,2,,9,8\nd,2,9,8,\ne,2,,,8\n",
-		says: []string{"f:2: the end", "f:3: the start", "f:4: the container has neither"}},
+	{name: "times out of order", content: "container,cpu,requested,start,end\nc,2,,9,8\nd,2,9,8,\n",
+		says: []string{"f:2: the end", "f:3: the start"}},
 	{name: "an end in the future spoils the whole row", content: "container,cpu,start,end\nc,2,0,2199-01-01\n", says: []string{"more than a day after"}},
+
+	{name: "running before the trace", content: "container,cpu,requested,start,end\nc,2,,,60\n",
+		want: "00:00:00 allocated c cpu=2 inferred\n00:01:00 released c", says: []string{"count from --origin"}},
+	{name: "running before a trace with no origin", content: "container,cpu,requested,start,end\nc,2,,,2026-03-01\n",
+		change: func(o *rows.Options) { o.Origin = time.Time{} }, says: []string{"f:2: the container has neither", "with --origin"}},
+	{name: "no start where requests are not recorded", content: "container,cpu,began,end\nc,2,,60\n", mapping: "start=began",
+		says: []string{"--map requested=began"}},
+	{name: "no start, by that advice", content: "container,cpu,began,end\nc,2,,60\nd,1,5,\n", mapping: "start=began,requested=began",
+		want: "00:00:00 allocated c cpu=2 inferred\n00:00:05 allocated d cpu=1\n00:01:00 released c"},
+
+	{name: "no end", content: "container,cpu,start,stopped_on\nc,2,3600,3690\n", change: untaken, says: []string{"--map end=COLUMN", "--taken-at"}},
+	{name: "a duration in place of an end", content: "container,cpu,start,duration\nc,2,3600,90\n", change: untaken, want: ran},
+	{name: "an empty duration", content: "container,cpu,start,duration\nc,2,3600,\n", want: started},
+	{name: "a duration's unit in its name", content: "container;cpu;start;Duration (min)\nc;2;3600;1,5\n", want: ran},
+	{name: "a duration's unit in the map", content: "container,cpu,start,end,took\nc,2,3600,1,90000\n", mapping: "duration=took:ms", want: ran},
+	{name: "an end beside a duration", content: "container,cpu,start,end,elapsed\nc,2,3600,3690,7\n", want: ran},
+	{name: "both mapped", content: "container,cpu,start,a,b\n", mapping: "end=a,duration=b", says: []string{"choose one"}},
+	{name: "bad durations", content: "container,cpu,requested,start,duration\na,1,,0,10:30\nb,1,,0,-5\nc,1,,0,1e12\nd,1,0,,5\ne,1,,0,5 weeks\n",
+		says: []string{`f:2: duration: "10:30"`, "f:3: duration", "f:4: duration: 1e12 is over 100 years", "f:5: the container has a duration but no start", "f:6: duration"}},
+
+	{name: "counts of cores and devices", content: "node,ncpus,gpu_num,gpu_model,gpu_mem,cpu_time\nn,2,1,A,9,9\n", want: twoCores + ",gpu=1"},
+	{name: "a count beside a fraction", content: "node,num_gpu,gpu_milli\nn,2,1000\n", says: []string{`"gpu_milli" and "num_gpu" could both give gpu`}},
+	{name: "sockets or cores", content: "node,cpu,cores\nn,2,64\n", says: []string{"could both give cpu"}},
+	{name: "a request beside an amount", content: "node,memory_gib,Requested Memory (GiB)\nn,1,2\n", says: []string{"could both give memory"}},
+	{name: "a rival that the map settles", content: "node,cpu,cores\nn,2,64\n", mapping: "cpu=cpu", want: twoCores},
+	{name: "memory that may be KiB", content: "node,memory\nn,536870912\n", want: "00:00:00 added n memory=536870912",
+		says: []string{"error f: memory has no unit and is never as much as 1 GiB"}},
+	{name: "storage that may be GiB", content: "node,storage\nn,500\n", want: "00:00:00 added n storage=500", says: []string{"error f: storage has no unit"}},
+	{name: "bytes that a later row shows", content: "node,memory\nm,536870912\nn,1073741824\n", want: "00:00:00 added m memory=536870912\n" + gib},
 }
 
 func read(content, mapping string, change func(*rows.Options)) (*rowstest.Sink, error) {
-	shared := rows.Options{Origin: time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC), Dates: dates.Options{Zone: time.UTC}}
+	origin := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
+	shared := rows.Options{Origin: origin, TakenAt: origin.AddDate(0, 1, 0), Dates: dates.Options{Zone: time.UTC}}
 	if change != nil {
 		change(&shared)
 	}
@@ -106,9 +139,19 @@ func TestRead(t *testing.T) {
 	}
 }
 
+func TestSpellingsOfADuration(t *testing.T) {
+	for _, cell := range []string{"90", "90.000", "90 s", "1.5min", "0.025 h", "1m30s", "1m 30s", "0:01:30", "0-00:01:30", "0 days 00:01:30.000"} {
+		sink, err := read("container,cpu,start,duration\nc,2,3600,"+cell+"\n", "", nil)
+		sink.Expect(t, err, ran)
+	}
+	sink, err := read("container,cpu,start,duration\nc,2,3600,2-25:00:00\n", "", nil)
+	sink.Expect(t, err, started+"\n2026-03-04T02:00:00 released c")
+}
+
 func TestBadMaps(t *testing.T) {
 	for mapping, want := range map[string]string{
 		"node": "FIELD=COLUMN", "cpu=a*": "FIELD=COLUMN", "memory=a:GB": "suffix", "user=a*b": "not a resource", "cpu=a,vcores=b": "twice",
+		"duration=a:Gi": "ms s m h d",
 	} {
 		if _, err := ParseMap(strings.Split(mapping, ",")); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", mapping, err, want)

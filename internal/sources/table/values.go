@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"math/big"
 	"regexp"
 	"slices"
@@ -74,12 +75,33 @@ func (r *reader) amount(b binding, cells []string) (none resources.Resources, er
 		return none, err
 	}
 	amount, err := resources.FromMap(map[string]string{b.field: product + strings.TrimSuffix(unit, plainUnit)})
-	held, _ := amount.Get(resources.Memory).Int64()
-	if unit == "" && b.field == resources.Memory && held < leastMemory[r.kind] && strings.Trim(product, "0.") != "" && err == nil {
-		return none, text.Unsettled("%s has no unit and is too little to be bytes; give one, as in --map memory=%s:Mi, or :Gi, or :%s for bytes",
-			cells[b.indexes[0]], strings.Join(b.columns, "*"), plainUnit)
+	if unit != "" || !resources.InBytes(b.field) || err != nil || strings.Trim(product, "0.") == "" {
+		return amount, err
 	}
-	return amount, err
+	held, fits := amount.Get(b.field).Int64()
+	if !fits {
+		held = math.MaxInt64
+	}
+	if b.field == resources.Memory && held < leastMemory[r.kind] {
+		return none, text.Unsettled("%s has no unit and is too little to be bytes; %s", cells[b.indexes[0]], askForUnit(b))
+	}
+	r.bare[b.field] = max(r.bare[b.field], held, 1)
+	return amount, nil
+}
+
+// checkBareBytes doubts a column with no unit that never reaches a GiB, as that is what a column of KiB looks like.
+func (r *reader) checkBareBytes(file string) error {
+	for _, b := range r.bindings {
+		if most := r.bare[b.field]; most > 0 && most < 1<<30 {
+			return text.Unsettled("%s: %s has no unit and is never as much as 1 GiB in bytes, so it may be in KiB or more; %s",
+				file, strings.Join(b.columns, "*"), askForUnit(b))
+		}
+	}
+	return nil
+}
+
+func askForUnit(b binding) string {
+	return fmt.Sprintf("give one, as in --map %s=%s:Mi, or :Ki or :Gi, or :%s for bytes", b.field, strings.Join(b.columns, "*"), plainUnit)
 }
 
 func multiply(a, b string) string {
@@ -118,11 +140,15 @@ func chooseUnit(b binding, stated string) (string, error) {
 	return unit, nil
 }
 
+func isMissing(cell string) bool {
+	return slices.ContainsFunc([]string{"", "-", "n/a", "na", "nan", "nat", "null", "none", "unknown", `\N`}, func(word string) bool {
+		return strings.EqualFold(cell, word)
+	})
+}
+
 // parseTime reads a date, seconds after the origin, or with no origin a Unix time in seconds or milliseconds.
 func (r *reader) parseTime(cell string) (dates.Reading, error) {
-	if slices.ContainsFunc([]string{"", "-", "n/a", "na", "nan", "nat", "null", "none", "unknown", `\N`}, func(word string) bool {
-		return strings.EqualFold(cell, word)
-	}) {
+	if isMissing(cell) {
 		return dates.Reading{}, nil
 	}
 	if !numeric.MatchString(cell) || dottedDate.MatchString(cell) {

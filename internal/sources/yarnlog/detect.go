@@ -3,7 +3,7 @@ package yarnlog
 import "regexp"
 
 // A line of a ResourceManager's own classes, under a full or a shortened logger name.
-var resourceManagerLine = regexp.MustCompile(`(?m)(^|\x00)(\d{4}-\d\d-\d\d[ T]|\d\d/\d\d/\d\d )\d\d:\d\d:\d\d[,. ].{0,120}?` +
+var resourceManagerLine = regexp.MustCompile(`(?m)(^|\x00)\[?(\d{4}[-/]\d\d[-/]\d\d[ T]|\d\d/\d\d/\d\d |\d\d [A-Z][a-z]{2} \d{4} )\d\d:\d\d:\d\d.{1,120}?` +
 	`(\bresourcemanager\.[A-Za-z]|\b(RMAuditLogger|RMContainerImpl|RMNodeImpl|RMAppImpl|RMAppAttemptImpl|ResourceManager|` +
 	`ResourceTrackerService|CapacityScheduler|FairScheduler)\b)`)
 

@@ -194,7 +194,10 @@ func parseSize(text string) (*resources.Resources, error) {
 		case "vCores":
 			name = "vcores"
 		}
-		amounts[name] = strings.TrimSpace(amount)
+		// Amazon EMR adds how far a container may grow, as "max memory". No resource has a space in its name.
+		if !strings.HasPrefix(name, "max ") {
+			amounts[name] = strings.TrimSpace(amount)
+		}
 	}
 	size, err := resources.FromMap(amounts)
 	if err != nil {

@@ -90,8 +90,8 @@ func TestFollowingGivesTheImportsEvents(t *testing.T) {
 			l.follow(time.UTC, time.Time{})
 			l.drain()
 			for line := range strings.Lines(s.logs[0]) {
-				wall, _, _ := splitHeader([]byte(line))
-				l.now = slices.MaxFunc([]time.Time{wall.Time, l.now.Add(time.Microsecond)}, time.Time.Compare)
+				when, _, _ := splitHeader([]byte(line))
+				l.now = slices.MaxFunc([]time.Time{when.wall.Time, l.now.Add(time.Microsecond)}, time.Time.Compare)
 				cut := random.IntN(len(line))
 				for _, part := range []string{line[:cut], line[cut:]} {
 					if l.write(part); random.IntN(4) == 0 {

@@ -105,7 +105,7 @@ var forms = []form{
 			`(?P<to>RESERVED|ALLOCATED|ACQUIRED|RUNNING|COMPLETED|EXPIRED|RELEASED|KILLED)\b`,
 	).vital(" Container Transitioned"),
 	newForm(containerAssigned, "Assigned container ",
-		`CONTAINER of capacity SIZE on host NODE,(?:.* used and <memory:\d+, vCores:(?P<value>-))?`).vital(" of capacity "),
+		`CONTAINER of capacity SIZE on host NODE,(?:.* used and <memory:\d+,(?: max memory:\d+,)? vCores:(?P<value>-))?`).vital(" of capacity "),
 	newForm(containerFreed, "Released container ", `CONTAINER of capacity SIZE on host NODE,`).vital(" of capacity "),
 	newForm(containerResized, "Increased container ", `CONTAINER of capacity SIZE on host`),
 	newForm(containerResized, "Decreased container ", `CONTAINER of capacity OTHER on host`),

@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
+	"regexp"
 	"time"
 )
 
@@ -51,11 +53,17 @@ type wallTime struct{ time.Time }
 
 func (w wallTime) String() string { return w.Format(time.DateTime) }
 
+// stamp is the time at the start of a line.
+type stamp struct {
+	wall  wallTime
+	exact time.Time // zero unless the line states its offset
+}
+
 // splitHeader parts a line into its time and its message. Lines without a time, such as those of a stack trace, give false.
-func splitHeader(line []byte) (wall wallTime, message []byte, ok bool) {
-	wall, rest, ok := cutTime(line)
+func splitHeader(line []byte) (when stamp, message []byte, ok bool) {
+	when, rest, ok := cutTime(line)
 	if !ok {
-		return wall, nil, false
+		return when, nil, false
 	}
 	// Layouts differ in what they put around the logger's name, but all end it with ": " or " - " outside brackets.
 	depth := 0
@@ -66,24 +74,37 @@ func splitHeader(line []byte) (wall wallTime, message []byte, ok bool) {
 		case c == ')' || c == ']':
 			depth--
 		case depth == 0 && rest[i+1] == ' ' && (c == ':' || c == '-' && i > len(" INFO ") && rest[i-1] == ' '):
-			return wall, bytes.TrimLeft(rest[i+1:], " "), true
+			return when, bytes.TrimLeft(rest[i+1:], " "), true
 		}
 	}
-	return wall, nil, true
+	return when, nil, true
 }
 
-func cutTime(line []byte) (wallTime, []byte, bool) {
-	const iso, console = "2006-01-02 15:04:05,000", "06/01/02 15:04:05"
-	layout := iso
-	switch {
-	case len(line) >= len(iso) && line[4] == '-' && line[10] == 'T':
-		layout = "2006-01-02T15:04:05,000"
-	case len(line) >= len(iso) && line[4] == '-':
-	case len(line) >= len(console) && line[2] == '/':
-		layout = console
-	default:
-		return wallTime{}, nil, false
+// timeLayouts are told apart by the character at one place. A fraction of a second and an offset may follow each.
+var timeLayouts = []struct {
+	layout string
+	place  int
+}{{"2006-01-02T15:04:05", 10}, {"2006-01-02 15:04:05", 4}, {"2006/01/02 15:04:05", 4}, {"06/01/02 15:04:05", 2}, {"02 Jan 2006 15:04:05", 2}}
+
+var statedOffset = regexp.MustCompile(`^(?:Z| UTC| GMT| ?([+-]\d\d):?(\d\d)?)(?:[\s\]]|$)`)
+
+func cutTime(line []byte) (when stamp, rest []byte, ok bool) {
+	line = bytes.TrimPrefix(line, []byte("["))
+	for _, form := range timeLayouts {
+		if len(line) < len(form.layout) || line[form.place] != form.layout[form.place] {
+			continue
+		}
+		if rest = line[len(form.layout):]; len(rest) > 1 && (rest[0] == ',' || rest[0] == '.') {
+			rest = bytes.TrimLeft(rest[1:], "0123456789")
+		}
+		shown, err := time.Parse(form.layout, string(line[:len(line)-len(rest)]))
+		when.wall = wallTime{shown.Truncate(time.Millisecond)}
+		if parts := statedOffset.FindSubmatch(rest); parts != nil {
+			offset, _ := time.ParseDuration(fmt.Sprintf("%sh0%sm", parts[1], parts[2])) // UTC has no digits, and gives zero.
+			when.exact = when.wall.Add(-offset)
+			rest = rest[len(bytes.TrimRight(parts[0], " \t")):]
+		}
+		return when, bytes.TrimPrefix(rest, []byte("]")), err == nil
 	}
-	shown, err := time.Parse(layout, string(line[:len(layout)]))
-	return wallTime{shown}, line[len(layout):], err == nil
+	return when, nil, false
 }

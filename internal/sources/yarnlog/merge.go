@@ -48,7 +48,7 @@ func merge(ctx context.Context, files []*survey, zone *time.Location, h *history
 	m := merger{history: h, seen: map[uint64]*stream{}}
 	for _, file := range files {
 		s := &stream{clock: clock{zone: zone, file: file}, writer: writer{auditOnly: !file.hasMain}}
-		s.now, _ = (&clock{zone: zone, file: file}).instant(&record{wall: file.first}) // A fault shows when the line is read.
+		s.now, _ = (&clock{zone: zone, file: file}).instant(&record{stamp: stamp{wall: file.first}}) // A fault shows when the line is read.
 		m.waiting = append(m.waiting, s)
 	}
 	slices.SortFunc(m.waiting, func(a, b *stream) int {

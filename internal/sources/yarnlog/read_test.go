@@ -84,11 +84,38 @@ func TestUntidyText(t *testing.T) {
 		"thread last":  strings.NewReplacer(logger, " INFO resourcemanager.Some (IPC Server handler 3: on 8031): "),
 		"source line":  strings.NewReplacer(logger, " INFO  resourcemanager.Some (Some.java:handle(422)) - "),
 		"ISO 8601":     strings.NewReplacer("2026-03-01 ", "2026-03-01T"),
+		"EMR's limits": strings.NewReplacer(", vCores:", ", max memory:9223372036854775807, max vCores:8, vCores:"),
 	} {
 		log := change.Replace(s.logs[0])
 		if diff := cmp.Diff(s.events, describe(read(t, time.UTC, log).events)); diff != "" || !Detect([]byte(log)) {
 			t.Errorf("%s: not detected, or:\n%s", name, diff)
 		}
+	}
+}
+
+func TestLayoutsOfTime(t *testing.T) {
+	berlin := zoneNamed(t, "Europe/Berlin")
+	for stamp, zone := range map[string]*time.Location{
+		"2026-03-01 11:00:00": berlin, "2026-03-01T11:00:00": berlin, "2026/03/01 11:00:00.000": berlin, "[2026-03-01 11:00:00,000]": berlin,
+		"2026-03-01 11:00:00.000400": berlin, "26/03/01 11:00:00": berlin, "01 Mar 2026 11:00:00,000": berlin,
+		"2026-03-01T10:00:00Z": nil, "2026-03-01T15:30:00,000+0530": nil, "[2026-03-01 06:30:00 -03:30]": nil, "2026-03-01T11:00:00.000+01": berlin,
+	} {
+		_, message, _ := strings.Cut(logOf("10:00:00 C1 Container Transitioned from RUNNING to COMPLETED"), "Some: ")
+		log := stamp + " INFO  RMContainerImpl:210 - " + message
+		if got := describe(read(t, zone, log).events); got != "10:00:00 container.released C1\n" || !Detect([]byte(log)) {
+			t.Errorf("%s: not detected, or %q", stamp, got)
+		}
+	}
+	if _, err := tryRead(t, berlin, "2026-03-01T10:00:00,000Z INFO ResourceManager: Transitioned to active state\n"); err == nil {
+		t.Error("a zone that the stated offset contradicts was accepted")
+	}
+}
+
+func TestEMRsLimitsDoNotHideTheCalculator(t *testing.T) {
+	got := describe(read(t, time.UTC, logOf(`10:00:00 Assigned container C1 of capacity <memory:1024, max memory:4096, vCores:1, max vCores:4> `+
+		`on host a:1, which has 5 containers, <5G,5> used and <memory:1024, max memory:4096, vCores:-1, max vCores:4> available after allocation`)).events)
+	if want := "~10:00:00 cluster.configured memory\n10:00:00 container.allocated C1 a:1 1G cpu=1\n"; got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }
 

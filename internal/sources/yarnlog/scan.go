@@ -13,8 +13,8 @@ import (
 // record is a line that has a time.
 type record struct {
 	fact
-	at     sources.Position
-	wall   wallTime
+	at sources.Position
+	stamp
 	digest uint64 // of the line, if it has a fact
 	fault  error  // why a line that matters cannot be read
 }
@@ -76,11 +76,11 @@ func (s *scanner) last() (record, error) {
 
 func (s *scanner) parse(line []byte) (record, bool) {
 	found := record{at: sources.Position{File: s.name, Line: s.lines.number}}
-	wall, message, timed := splitHeader(line)
+	when, message, timed := splitHeader(line)
 	if !timed {
 		return s.continuation(found, line)
 	}
-	found.wall = wall
+	found.stamp = when
 	found.fact, found.fault = parseMessage(message)
 	if found.kind != nothing {
 		found.digest = maphash.Bytes(digestSeed, line)

@@ -76,6 +76,9 @@ func (s *survey) see(line *record) {
 	}
 	s.last, s.lastLine = line.wall, line.at.Line
 	s.hasMain = s.hasMain || line.kind != nothing && line.kind < auditAllocated
+	if !line.exact.IsZero() {
+		s.firm = withOffset(s.firm, line.at, line.wall, line.exact.UnixMilli(), 0)
+	}
 	switch line.kind {
 	case becomingActive:
 		s.activated = line.wall
