@@ -53,6 +53,7 @@ var definitions = prepared([]*Definition{
 		schema: `"properties": {"reason": {"minLength": 1}}`, Help: "Cancels the event that stands under a source and id.",
 	},
 	rulesAdopted,
+	sourceCovered,
 })
 
 func resize(name Type, help string) *Definition {

@@ -24,20 +24,26 @@ import (
 func newCollectCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "collect SCHEDULER",
-		Short: "Follow a running YARN, Kubernetes or Storm cluster",
+		Short: "Follow a running YARN, Kubernetes, Slurm or Storm cluster",
 		Long: `Follow a scheduler, read-only, and record what it allocates.
 
 A collector compares what the scheduler says with what the ledger holds and sends the difference. It keeps no state,
 so after a crash or an outage it ends what ended, adds what began, and counts nothing twice.`,
 		Example: `  allocledger collect yarn --cluster prod --url http://rm1:8088
   allocledger collect kubernetes --cluster lab --label-key karpenter.sh/nodepool
+  allocledger collect slurm --cluster hpc --since 2026-01-01
   allocledger collect storm --cluster streams --url http://storm-ui:8080 --once`,
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return usagef("name a scheduler: yarn, kubernetes or storm") },
+		RunE: func(*cobra.Command, []string) error {
+			return usagef("name a scheduler: yarn, kubernetes, slurm or storm")
+		},
 	}
-	cmd.AddCommand(newCollectYARNCommand(), newCollectKubernetesCommand(), newCollectStormCommand())
+	cmd.AddCommand(newCollectYARNCommand(), newCollectKubernetesCommand(), newCollectSlurmCommand(), newCollectStormCommand())
 	return cmd
 }
+
+// pollInterval is the default for a scheduler that forgets what has ended.
+const pollInterval = 10 * time.Second
 
 // collectFlags holds the flags that every collector has.
 type collectFlags struct {
@@ -49,11 +55,11 @@ type collectFlags struct {
 }
 
 // addCollectFlags adds them to one scheduler's command. The source is the default one of the scheduler's importer.
-func addCollectFlags(cmd *cobra.Command, source string) *collectFlags {
+func addCollectFlags(cmd *cobra.Command, source string, interval time.Duration) *collectFlags {
 	f, flags := &collectFlags{connection: addConnectionFlags(cmd)}, cmd.Flags()
 	flags.StringVar(&f.cluster, "cluster", "", "the cluster's `NAME` in the ledger (required)")
 	flags.StringVar(&f.source, "source", source, "the `NAME` of who reports; keep it the same as in imports")
-	flags.DurationVar(&f.interval, "interval", 10*time.Second, "the `DURATION` between polls")
+	flags.DurationVar(&f.interval, "interval", interval, "the `DURATION` between polls")
 	flags.BoolVar(&f.once, "once", false, "poll once, and return when the events are in the reports")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "poll once, and write the events to standard output instead of the ledger")
 	flags.StringVar(&f.metricsListen, "metrics-listen", "", "serve Prometheus metrics at /metrics on this `HOST:PORT`")
@@ -126,7 +132,7 @@ func (f *collectFlags) summarize(cmd *cobra.Command, round *collect.Round) error
 	if _, err := fmt.Fprintf(out, "%s: %s\n", render.Escape(f.cluster), text); err != nil || round.Invalid == 0 {
 		return err
 	}
-	return fmt.Errorf("events left out as invalid: %d", round.Invalid)
+	return fmt.Errorf("events or records left out as invalid: %d", round.Invalid)
 }
 
 func addSchedulerCAFlag(cmd *cobra.Command) *string {

@@ -27,7 +27,7 @@ the service account.`,
 		Example: "  allocledger collect kubernetes --cluster lab --label-key karpenter.sh/nodepool --tag-label team",
 		Args:    noArgs,
 	}
-	common, flags := addCollectFlags(cmd, kubernetes.Source), cmd.Flags()
+	common, flags := addCollectFlags(cmd, kubernetes.Source, pollInterval), cmd.Flags()
 	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), new(clientcmd.ConfigOverrides)
 	rules.MigrationRules = nil // They would write to the home folder.
 	var conversion kubernetes.Conversion

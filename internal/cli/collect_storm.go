@@ -19,7 +19,7 @@ so every time is inferred.`,
 		Example: "  allocledger collect storm --cluster streams --url http://storm-ui:8080",
 		Args:    noArgs,
 	}
-	common := addCollectFlags(cmd, storm.Source)
+	common := addCollectFlags(cmd, storm.Source, pollInterval)
 	address := cmd.Flags().String("url", "", "the Storm UI's `URL` (required)")
 	caFile := addSchedulerCAFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

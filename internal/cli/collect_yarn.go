@@ -29,13 +29,13 @@ func newCollectYARNCommand() *cobra.Command {
 		Short: "Follow the nodes, queues and containers of a YARN cluster",
 		Long: `Follow a YARN cluster through its ResourceManager's REST API.
 
-Polling misses containers that begin and end between two polls, and sees every end late. For bills, run the collector
+Polling misses containers that begin and end between two polls, and ends the others when it last saw them. For bills, run the collector
 beside the ResourceManager with --follow-log: the log then gives exact starts and ends, and the API only repairs.`,
 		Example: `  allocledger collect yarn --cluster prod --url http://rm1:8088,http://rm2:8088
   allocledger collect yarn --cluster prod --url http://localhost:8088 --follow-log /var/log/hadoop/resourcemanager.log --tz UTC`,
 		Args: noArgs,
 	}
-	common, flags := addCollectFlags(cmd, yarnlog.Source), cmd.Flags()
+	common, flags := addCollectFlags(cmd, yarnlog.Source, pollInterval), cmd.Flags()
 	f := &yarnFlags{zone: addZoneFlag(cmd, "the IANA `ZONE` of the log's times and of --nodes-since")}
 	flags.StringSliceVar(&f.rest.URLs, "url", nil, "the `URL` of each ResourceManager, repeated or with commas (required)")
 	flags.StringVar(&f.rest.User, "yarn-user", "", "the `USER` to read as, under YARN's simple authentication")

@@ -15,6 +15,20 @@ type Scheduler interface {
 	Snapshot(ctx context.Context) (*Snapshot, error)
 }
 
+// Archive is a scheduler's record of all that has run, beside a Scheduler that lists only its nodes.
+type Archive interface {
+	// Runs returns the runs that were waiting or running at some time in a window, each whole and as it is now.
+	// With apps, it returns only theirs.
+	Runs(ctx context.Context, from, to time.Time, apps []string) (*Runs, error)
+}
+
+// Runs is what an Archive has of a window.
+type Runs struct {
+	From, To   time.Time
+	List       []Run
+	Unreadable []error // as in Snapshot
+}
+
 // Feed is a stream of ready events beside a Scheduler, such as its tailed log. A feed owns starts and ends: each snapshot
 // is held back for a grace period and then repairs only what the feed has not delivered, with every end marked as inferred.
 type Feed interface {
@@ -38,13 +52,16 @@ type Snapshot struct {
 	Containers []Container // those that exist, and those known to have ended
 	Demands    []Demand
 
-	// AppEnds says when applications finished. A container that has vanished is released then, as inferred, rather than at Time.
-	AppEnds map[string]time.Time
+	Runs *Runs // of an Archive; the collector adds them
+	// Gone names containers that have ended at some time since they were last listed, even if the list is not complete.
+	Gone []string
 
 	Complete Complete
 	Totals   []Total
 	// Warnings say what was left out, or why a part is not complete. Each is logged once for as long as it lasts.
 	Warnings []string
+	// Unreadable says which records were left out, and why. They count as invalid.
+	Unreadable []error
 
 	// Recorded, if set, is called once the ledger holds all of the snapshot, so that the scheduler can forget what has ended.
 	Recorded func()
@@ -145,6 +162,18 @@ type Container struct {
 	Started Moment // when it entered Stage
 	Ended   Moment
 	Reason  string // why it ended, such as events.ReasonPreempted
+	Pause   Pause
+}
+
+// Pause is a guess at when a container held nothing. With no To it has not resumed. The zero value is no pause.
+type Pause struct{ From, To time.Time }
+
+// Run is one stretch of an application, all of whose events the scheduler states. No two of one application overlap.
+type Run struct {
+	App                       string
+	Submitted, Started, Ended time.Time // each the zero time if it has not happened
+	// Containers is not empty. The first two may have one id, for a wait whose size is not that of the allocation.
+	Containers []Container
 }
 
 // Demand is a number of like containers that have no ids, such as an application's outstanding requests.
@@ -162,4 +191,5 @@ type Demand struct {
 type Total struct {
 	Label               *string // nil for the whole cluster
 	Capacity, Allocated *resources.Resources
+	Only                string // the one resource that it adds up, if not all
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/resources"
 )
 
 // The events made here have no cluster, source or id yet. Importers and collectors share them, so that one fact gets one id.
@@ -63,6 +64,12 @@ func (c *Container) Life(now time.Time) []*events.Event {
 		life = append(life, waiting.Entering(c.Requested))
 	}
 	life = append(life, c.Entering(start))
+	if from := c.Pause.From; !from.IsZero() {
+		life = append(life, Around(from).Event(events.ContainerUpdated, events.Data{Container: c.ID, Resources: new(resources.Resources), Reason: "suspended"}))
+	}
+	if to := c.Pause.To; !to.IsZero() && (!c.Ended.Known() || to.Before(c.Ended.Time)) {
+		life = append(life, Around(to).Event(events.ContainerUpdated, events.Data{Container: c.ID, Resources: &c.Resources, Reason: "resumed"}))
+	}
 	if c.Ended.Known() {
 		life = append(life, c.Release(c.Ended.NotBefore(start.Time)))
 	}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -34,6 +35,9 @@ type Config struct {
 	Source    string // the one that the scheduler's importer uses
 	Scheduler sources.Scheduler
 
+	Archive   sources.Archive // optional
+	RunsSince time.Time       // with an archive, how far back the first poll reads at least
+
 	Feed  sources.Feed  // optional
 	Grace time.Duration // with a feed, how long Run holds each snapshot back
 
@@ -52,6 +56,10 @@ type Collector struct {
 	metrics *metrics
 	unsent  []*events.Event // from the feed
 
+	coverage   coverage
+	sightings  sightings
+	lookedBack lookBacks
+
 	// These only save requests and log lines.
 	settled, foreign, staysVoid, warned recent
 }
@@ -59,7 +67,7 @@ type Collector struct {
 // Round says what one comparison did.
 type Round struct {
 	Sent    map[events.Type]int
-	Invalid int   // events that were left out because the ledger would refuse them
+	Invalid int   // events that the ledger would refuse, and records that cannot be read
 	Gaps    []Gap // where the scheduler's own totals differ from the ledger's afterwards; none in a dry run
 }
 
@@ -77,7 +85,13 @@ func New(config Config) *Collector {
 }
 
 // Once records the feed as far as it goes, then one snapshot with no grace. It returns once they are in the reports.
-func (c *Collector) Once(ctx context.Context) (*Round, error) { return c.poll(ctx, 0) }
+func (c *Collector) Once(ctx context.Context) (*Round, error) {
+	round, err := c.poll(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	return round, c.sendCoverage(ctx)
+}
 
 // Run follows the scheduler until the context ends. It logs failures and tries again, less and less often.
 func (c *Collector) Run(ctx context.Context) {
@@ -87,6 +101,7 @@ func (c *Collector) Run(ctx context.Context) {
 	if c.config.Feed == nil {
 		grace = 0
 	}
+	defer c.breakCoverage(ctx)
 	for ctx.Err() == nil {
 		next := time.Now().Add(c.config.Interval)
 		round, err := c.poll(ctx, grace)
@@ -94,6 +109,7 @@ func (c *Collector) Run(ctx context.Context) {
 		case ctx.Err() != nil:
 			return
 		case err != nil:
+			c.breakCoverage(ctx)
 			pause := retry.NextBackOff()
 			next = time.Now().Add(pause)
 			c.config.Logger.Error("poll failed", "error", err, "retry_in", pause.Round(time.Millisecond))
@@ -125,8 +141,12 @@ func (c *Collector) poll(ctx context.Context, grace time.Duration) (*Round, erro
 	if err := c.followUntil(ctx, snapshot.Time.Add(grace), round); err != nil {
 		return nil, err
 	}
-	if err := c.reconcile(ctx, snapshot, round); err != nil {
-		c.metrics.failures.WithLabelValues("ledger").Inc()
+	if err := c.recordPoll(ctx, snapshot, round); err != nil {
+		part := "ledger"
+		if _, is := errors.AsType[schedulerError](err); is {
+			part = "scheduler"
+		}
+		c.metrics.failures.WithLabelValues(part).Inc()
 		return nil, err
 	}
 	if snapshot.Recorded != nil && c.config.DryRun == nil {
@@ -144,25 +164,57 @@ func (c *Collector) snapshot(ctx context.Context) (*sources.Snapshot, error) {
 		return nil, err
 	}
 	snapshot.Time = snapshot.Time.Truncate(time.Millisecond)
+	c.sightings.refresh(snapshot)
 	for _, warning := range snapshot.Warnings {
 		c.warn(warning)
 	}
 	return snapshot, nil
 }
 
-func (c *Collector) reconcile(ctx context.Context, snapshot *sources.Snapshot, round *Round) (err error) {
-	// A void brings back a container that may need more repair, which a second pass sees.
-	var plan *plan
-	for pass := 0; pass == 0 || (pass == 1 && len(plan.voids) > 0 && c.config.DryRun == nil); pass++ {
-		if plan, err = c.newPlan(ctx, snapshot); err != nil {
-			return fmt.Errorf("reading the ledger: %w", err)
-		}
-		if err := c.send(ctx, c.identify(plan.ordered(), round), round); err != nil {
+func (c *Collector) recordPoll(ctx context.Context, snapshot *sources.Snapshot, round *Round) error {
+	if err := c.loadCoverage(ctx); err != nil {
+		return fmt.Errorf("reading the ledger: %w", err)
+	}
+	from, lookedBack := snapshot.Time, c.lookedBack
+	if c.config.Archive != nil {
+		from, lookedBack = c.windowStart(snapshot.Time)
+		if err := c.addRuns(ctx, snapshot, from, round); err != nil {
 			return err
 		}
+		from = snapshot.Runs.From
 	}
-	if c.config.DryRun != nil {
-		return nil
+	plan, err := c.reconcile(ctx, snapshot, round)
+	if err != nil || c.config.DryRun != nil {
+		return err
+	}
+	c.sightings, c.lookedBack = plan.nextSightings(), lookedBack
+	// An archive tells later what became of whatever is in doubt now.
+	if c.config.Archive == nil && (!snapshot.Complete.Allocated || len(plan.awaited) > 0) {
+		c.breakCoverage(ctx)
+	} else if err := c.cover(ctx, from, snapshot.Time); err != nil {
+		return err
+	}
+	round.Gaps, err = c.gaps(ctx, snapshot, plan)
+	return err
+}
+
+// reconcile sends the difference between a snapshot and the ledger.
+func (c *Collector) reconcile(ctx context.Context, snapshot *sources.Snapshot, round *Round) (plan *plan, err error) {
+	unreadable := snapshot.Unreadable
+	if snapshot.Runs != nil {
+		unreadable = slices.Concat(unreadable, snapshot.Runs.Unreadable)
+	}
+	for _, fault := range unreadable {
+		c.leaveOut(fault.Error(), round)
+	}
+	// A void brings back a container that may need more repair, which a second pass sees.
+	for pass := 0; pass == 0 || (pass == 1 && len(plan.voids) > 0 && c.config.DryRun == nil); pass++ {
+		if plan, err = c.newPlan(ctx, snapshot); err != nil {
+			return nil, fmt.Errorf("comparing with the ledger: %w", err)
+		}
+		if err := c.send(ctx, c.identify(plan.ordered(), round), round); err != nil {
+			return nil, err
+		}
 	}
 	for _, key := range plan.settles {
 		c.settled.add(key)
@@ -170,8 +222,7 @@ func (c *Collector) reconcile(ctx context.Context, snapshot *sources.Snapshot, r
 	for _, set := range []*recent{&c.settled, &c.foreign, &c.staysVoid, &c.warned} {
 		set.age()
 	}
-	round.Gaps, err = c.gaps(ctx, snapshot, plan)
-	return err
+	return plan, nil
 }
 
 // followUntil waits for the deadline, and meanwhile records what the feed delivers. It leaves the feed caught up.

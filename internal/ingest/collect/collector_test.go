@@ -103,7 +103,7 @@ func TestCollector(t *testing.T) {
 			registry, polls := prometheus.NewRegistry(), 0
 			w.config.Cluster, w.Cluster = "flaky", "flaky"
 			w.config.Metrics, w.config.Interval = registry, time.Millisecond
-			w.config.Ledger = &client.Client{Server: w.Client.Server, HTTP: &http.Client{Transport: new(losing)}}
+			w.config.Ledger = &client.Client{Server: w.Client.Server, Token: w.Client.Token, HTTP: &http.Client{Transport: new(losing)}}
 			w.config.Feed = feedOf(w, c1.Entering(c1.Started))
 			w.config.Scheduler = schedulerFunc(func() (*sources.Snapshot, error) {
 				if polls++; polls < 3 {

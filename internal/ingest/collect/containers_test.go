@@ -17,7 +17,7 @@ func TestContainers(t *testing.T) {
 		"an outage on a full node": func(w *world) {
 			w.poll(says(20, c1), "0 node.added node:n1 label: cpu:4", "10 container.allocated container:c1 node:n1 app:etl cpu:4")
 			w.poll(says(100, running("c3", 4, 60), ended(running("c2", 4, 50), exactly(60))),
-				"~100 container.released container:c1",
+				"~20 container.released container:c1 (last seen)",
 				"50 container.allocated container:c2 node:n1 app:etl cpu:4",
 				"60 container.released container:c2",
 				"60 container.allocated container:c3 node:n1 app:etl cpu:4")
@@ -32,16 +32,12 @@ func TestContainers(t *testing.T) {
 			w.poll(sources.Snapshot{Time: at(50), Containers: []sources.Container{{ID: "c1", Ended: exactly(45)}, {ID: "never", Ended: exactly(45)}}},
 				"45 container.released container:c1")
 		},
-		"the application's end is the better guess": func(w *world) {
-			w.once(says(20, c1))
-			finished := says(500)
-			finished.AppEnds = map[string]time.Time{"etl": at(70)}
-			w.poll(finished, "~70 container.released container:c1")
-		},
 		"a stated end replaces a guessed one": func(w *world) {
 			w.once(says(20, c1))
 			w.once(says(100))
-			w.poll(says(110, ended(c1, around(105))))
+			w.poll(says(105, ended(c1, around(15))))
+			w.poll(says(110, ended(c1, around(95))), "~110 event.voided one", "~95 container.released container:c1")
+			w.poll(says(115, ended(c1, around(105))))
 			w.poll(says(120, ended(c1, exactly(110))), "110 container.released container:c1")
 			w.poll(says(130, ended(c1, exactly(115))))
 			w.wantCoreSeconds("400")
@@ -104,7 +100,7 @@ func TestContainers(t *testing.T) {
 			w.once(says(20, c1))
 			orphaned := says(30, c1)
 			orphaned.Nodes = nil
-			w.poll(orphaned, "~30 node.removed node:n1")
+			w.poll(orphaned, "~20 node.updated node:n1 active:false (last seen)", "~30 node.removed node:n1")
 			w.wantOpen("node_lost")
 			w.poll(says(40, c1), "~40 node.added node:n1 label: cpu:4", "~40 container.allocated container:c1 node:n1 app:etl cpu:4")
 			w.wantOpen()
@@ -120,7 +116,8 @@ func TestContainers(t *testing.T) {
 			w.Send("slurm", theirs.Joining(theirs.Added), job.Entering(job.Started),
 				exactly(0).Event(events.QueueConfigured, events.Data{Queue: new("q"), Share: "0.5"}))
 			w.once(says(20, c1))
-			w.poll(sources.Snapshot{Time: at(30), Complete: everything}, "~30 container.released container:c1", "~30 node.removed node:n1")
+			w.poll(sources.Snapshot{Time: at(30), Complete: everything},
+				"~20 container.released container:c1 (last seen)", "~20 node.updated node:n1 active:false (last seen)", "~30 node.removed node:n1")
 			if !strings.Contains(w.log.String(), "--source slurm") {
 				w.t.Errorf("the log does not name the other source: %s", &w.log)
 			}
@@ -129,7 +126,7 @@ func TestContainers(t *testing.T) {
 		"going live after an import": func(w *world) {
 			logged, c2 := running("c1", 4, 11), running("c2", 0, 12)
 			w.Send(source, logged.Entering(logged.Started), c2.Entering(c2.Started))
-			w.poll(says(20, c1), "0 node.added node:n1 label: cpu:4", "~20 container.released container:c2")
+			w.poll(says(20, c1), "0 node.added node:n1 label: cpu:4", "~12 container.released container:c2 (last seen)")
 		},
 		"reused ids": func(w *world) {
 			worker := func(id, app string, start int) sources.Container {
@@ -141,12 +138,12 @@ func TestContainers(t *testing.T) {
 			w.poll(says(20, worker("s1", "a", 10)), "~10 container.allocated container:s1@00:10 node:n1 app:a cpu:2")
 			w.poll(says(30, worker("s1", "a", 11)))
 			w.poll(says(40, worker("s1", "b", 35)),
-				"~35 container.released container:s1@00:10", "~35 container.allocated container:s1@00:35 node:n1 app:b cpu:2")
-			w.poll(says(50), "~50 container.released container:s1@00:35")
-			w.poll(says(55, worker("s1", "b", 35)), "~50 container.allocated container:s1@00:50 node:n1 app:b cpu:2")
+				"~30 container.released container:s1@00:10 (last seen)", "~35 container.allocated container:s1@00:35 node:n1 app:b cpu:2")
+			w.poll(says(50), "~40 container.released container:s1@00:35 (last seen)")
+			w.poll(says(55, worker("s1", "b", 35)), "~40 container.allocated container:s1@00:40 node:n1 app:b cpu:2")
 			w.poll(says(900, worker("s2", "b", 58)),
-				"~58 container.released container:s1@00:50", "~58 container.allocated container:s2@00:58 node:n1 app:b cpu:2")
-			w.wantCoreSeconds("1980")
+				"~55 container.released container:s1@00:40 (last seen)", "~58 container.allocated container:s2@00:58 node:n1 app:b cpu:2")
+			w.wantCoreSeconds("1964")
 			w.WantNoAnomalies()
 		},
 		"demand without ids": func(w *world) {
@@ -157,7 +154,7 @@ func TestContainers(t *testing.T) {
 			}
 			w.once(says(1))
 			w.poll(asks(10, 2), "~10 container.requested container:k#1@00:10 cpu:1", "~10 container.requested container:k#2@00:10 cpu:1")
-			w.poll(asks(20, 1), "~20 container.released container:k#2@00:10")
+			w.poll(asks(20, 1), "~10 container.released container:k#2@00:10 (last seen)")
 			w.poll(asks(30, 2), "~30 container.requested container:k#2@00:30 cpu:1")
 			w.once(asks(40, 10_500))
 			row := collecttest.Rows[state.Headroom](w.Ledger, state.Headrooms.Spec(), "")[0]

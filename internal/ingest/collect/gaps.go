@@ -45,8 +45,9 @@ func (c *Collector) gaps(ctx context.Context, snapshot *sources.Snapshot, p *pla
 	}
 	var all []Gap
 	for _, total := range snapshot.Totals {
-		all = append(all, gapsOf(total.Label, "capacity", total.Capacity, labels, func(b state.Books) report.Amounts { return b.Capacity })...)
-		all = append(all, gapsOf(total.Label, "allocated", total.Allocated, labels, func(b state.Books) report.Amounts { return b.Allocated })...)
+		gaps := append(gapsOf(total.Label, "capacity", total.Capacity, labels, func(b state.Books) report.Amounts { return b.Capacity }),
+			gapsOf(total.Label, "allocated", total.Allocated, labels, func(b state.Books) report.Amounts { return b.Allocated })...)
+		all = append(all, slices.DeleteFunc(gaps, func(gap Gap) bool { return total.Only != "" && gap.Resource != total.Only })...)
 	}
 	c.metrics.setGaps(all)
 	return slices.DeleteFunc(all, func(gap Gap) bool { return gap.Amount.Sign() == 0 }), nil

@@ -111,11 +111,12 @@ func (w *world) poll(snapshot sources.Snapshot, want ...string) {
 	}
 }
 
+var plain = strings.NewReplacer(`"reason":"last seen"`, "(last seen)", `"`, "", `resources":{`, "", "{", "", "}", "", ",", " ", "2025-03-01T00:", "", ".000Z", "")
+
 // news describes the records since the last call, each like `~10 node.removed node:n1`, where ~ marks an inferred time.
 func (w *world) news() (lines []string) {
 	w.t.Helper()
-	records := collecttest.Rows[report.Record](w.Ledger, audit.History.Spec(), "")
-	plain := strings.NewReplacer(`"`, "", `resources":{`, "", "{", "", "}", "", ",", " ", "2025-03-01T00:", "", ".000Z", "")
+	records := w.History()
 	for _, record := range records[w.seen:] {
 		data := plain.Replace(string(record.Data))
 		if record.Type == string(events.EventVoided) {

@@ -13,28 +13,36 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
-// pastEvent is a standing event, with the data that says what it is about.
+// pastEvent is an event that was applied, with the data that says what it is about.
 type pastEvent struct {
-	kind       events.Type
-	time       time.Time
-	source, id string
-	inferred   bool
-	about      struct{ Node, Container, Queue, Label string }
+	kind            events.Type
+	time            time.Time
+	source, id      string
+	guessed, voided bool
+	about           struct{ Node, Container, Queue, Label, Reason string }
 }
+
+func (e pastEvent) onlyLastSeen() bool { return e.guessed && e.about.Reason == events.ReasonLastSeen }
 
 // pastEvents are in time order.
 type pastEvents []pastEvent
 
 // history returns the standing events that match the filters of the history report.
 func (v *ledgerView) history(ctx context.Context, filters report.Question) (pastEvents, error) {
+	found, err := v.records(ctx, filters)
+	return found.standing(), err
+}
+
+// records has the voided events too.
+func (v *ledgerView) records(ctx context.Context, filters report.Question) (pastEvents, error) {
 	if v.status.Cluster == "" {
 		return nil, nil
 	}
 	var found pastEvents
 	var unreadable error
 	err := client.Each(ctx, v.ledger, audit.History, audit.HistoryParams{Question: v.about(filters)}, func(row report.Record) {
-		if row.Outcome == "applied" && row.VoidedBy == 0 {
-			f := pastEvent{kind: events.Type(row.Type), time: row.Time, source: row.Source, id: row.ID, inferred: row.Inferred}
+		if row.Outcome == "applied" {
+			f := pastEvent{kind: events.Type(row.Type), time: row.Time, source: row.Source, id: row.ID, guessed: row.Inferred, voided: row.VoidedBy != 0}
 			unreadable = errors.Join(unreadable, json.Unmarshal(row.Data, &f.about))
 			found = append(found, f)
 		}
@@ -66,7 +74,15 @@ func (all pastEvents) from(source string) pastEvents {
 }
 
 func (all pastEvents) stated() pastEvents {
-	return all.where(func(f pastEvent) bool { return !f.inferred })
+	return all.where(func(f pastEvent) bool { return !f.guessed })
+}
+
+func (all pastEvents) inferred() pastEvents {
+	return all.where(func(f pastEvent) bool { return f.guessed })
+}
+
+func (all pastEvents) standing() pastEvents {
+	return all.where(func(f pastEvent) bool { return !f.voided })
 }
 
 func (all pastEvents) starts() pastEvents {

@@ -28,6 +28,15 @@ type ledgerView struct {
 type queueOnLabel struct{ queue, label string }
 
 func readLedger(ctx context.Context, ledger *client.Client, cluster string) (*ledgerView, error) {
+	v, err := readStatus(ctx, ledger, cluster)
+	if err != nil || v.status.Cluster == "" {
+		return v, err
+	}
+	return v, v.readReports(ctx)
+}
+
+// readStatus returns a view that has no rows.
+func readStatus(ctx context.Context, ledger *client.Client, cluster string) (*ledgerView, error) {
 	v := &ledgerView{
 		ledger: ledger, cluster: cluster,
 		labels: map[string]state.Label{}, shares: map[queueOnLabel]state.Queue{}, nodes: map[string]state.Node{},
@@ -38,11 +47,10 @@ func readLedger(ctx context.Context, ledger *client.Client, cluster string) (*le
 		return nil, err
 	}
 	index := slices.IndexFunc(status.Clusters, func(s report.ClusterStatus) bool { return s.Cluster == cluster })
-	if index < 0 {
-		return v, nil
+	if index >= 0 {
+		v.status = status.Clusters[index]
 	}
-	v.status = status.Clusters[index]
-	return v, v.readReports(ctx)
+	return v, nil
 }
 
 func (v *ledgerView) readReports(ctx context.Context) error {

@@ -27,7 +27,7 @@ func newMetrics(registry prometheus.Registerer, cluster string) *metrics {
 	with := promauto.With(registry)
 	m := &metrics{
 		polls:    with.NewCounter(counter("polls_total", "Snapshots of the scheduler that were recorded.")),
-		invalid:  with.NewCounter(counter("invalid_events_total", "Events left out because the ledger would refuse them.")),
+		invalid:  with.NewCounter(counter("invalid_events_total", "Events that the ledger would refuse, and records that cannot be read.")),
 		failures: with.NewCounterVec(counter("failures_total", "Failed attempts, by the part that failed."), []string{"part"}),
 		events:   with.NewCounterVec(counter("events_total", "New events that the ledger took."), []string{"type", "inferred"}),
 		lastGood: with.NewGauge(gauge("last_success_timestamp_seconds", "When the last snapshot that was recorded was taken.")),

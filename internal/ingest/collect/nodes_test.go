@@ -19,20 +19,20 @@ func TestNodesAndSettings(t *testing.T) {
 			w.poll(lists(10, n1), "~10 node.added node:n1 label: cpu:4", "~10 node.updated node:n1 active:false")
 			w.poll(lists(20, sources.Node{Name: "n1", Label: "gpu", Capacity: cores(8)}), "~20 node.updated node:n1 label:gpu cpu:8 active:true")
 			w.poll(lists(15, n1))
-			w.poll(lists(30), "~30 node.removed node:n1")
+			w.poll(lists(30), "~20 node.updated node:n1 active:false (last seen)", "~30 node.removed node:n1")
 			w.poll(lists(25, n1))
 			w.poll(lists(50, sources.Node{Name: "n1", Capacity: cores(1), Added: exactly(40)}), "40 node.added node:n1 label: cpu:1")
 			w.WantNoAnomalies()
 		},
 		"a node shrinks as its containers end": func(w *world) {
 			w.once(says(20, running("c1", 4, 10)))
-			w.poll(lists(30, node("n1", 1)), "~30 container.released container:c1", "~30 node.updated node:n1 cpu:1")
+			w.poll(lists(30, node("n1", 1)), "~20 container.released container:c1 (last seen)", "~30 node.updated node:n1 cpu:1")
 			w.WantNoAnomalies()
 		},
 		"containers go with their node": func(w *world) {
 			w.once(says(20, running("c1", 4, 10)))
 			w.poll(lists(90, sources.Node{Name: "n1", Removed: exactly(30)}, sources.Node{Name: "unknown", Removed: exactly(30)}),
-				"~30 container.released container:c1", "30 node.removed node:n1")
+				"~20 container.released container:c1 (last seen)", "30 node.removed node:n1")
 			w.WantNoAnomalies()
 		},
 		"nodes since": func(w *world) {

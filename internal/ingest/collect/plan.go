@@ -22,7 +22,8 @@ type plan struct {
 
 	present map[string]bool      // the nodes that the snapshot lists
 	removed map[string]time.Time // the nodes that this plan removes
-	renewed map[string]time.Time // by application, the earliest start of a new container under a reused id
+	gone    map[string]bool      // the containers that have ended, even if the snapshot is not complete
+	awaited []sighting           // what the ledger holds from the source, and the snapshot neither lists nor ends
 	settles []string             // keys of ended containers that need no second look once the plan is sent
 }
 
@@ -33,7 +34,10 @@ func (c *Collector) newPlan(ctx context.Context, snapshot *sources.Snapshot) (*p
 	}
 	p := &plan{
 		Collector: c, ledgerView: view, snapshot: snapshot, now: sources.Around(snapshot.Time),
-		present: map[string]bool{}, removed: map[string]time.Time{}, renewed: map[string]time.Time{},
+		present: map[string]bool{}, removed: map[string]time.Time{}, gone: map[string]bool{},
+	}
+	for _, id := range snapshot.Gone {
+		p.gone[id] = true
 	}
 	for _, step := range []func(context.Context) error{p.planSettings, p.planNodes, p.planContainers} {
 		if err := step(ctx); err != nil {

@@ -38,6 +38,11 @@ func (p *plan) planContainers(ctx context.Context) error {
 			return err
 		}
 	}
+	if p.snapshot.Runs != nil {
+		if err := p.planRuns(ctx, listed); err != nil {
+			return err
+		}
+	}
 	return p.planVanished(ctx, listed)
 }
 
@@ -75,16 +80,23 @@ func (p *plan) planLive(ctx context.Context, c *sources.Container) error {
 	return nil
 }
 
-// revive takes back the source's own guess that a container had ended, since the scheduler lists it afterwards.
-// A release that someone stated, or another source guessed, stands.
+// revive takes back the guesses that a container had ended, since the scheduler lists it afterwards: the source's own, and
+// any that only says when it was last seen. A release that someone stated, or another source's other guess, stands.
 func (p *plan) revive(releases pastEvents) {
-	if len(releases.stated()) > 0 || len(releases.from(p.config.Source)) < len(releases) || !releases.latest().Before(p.now.Time) {
-		return
+	stands := func(release pastEvent) bool {
+		if release.onlyLastSeen() {
+			return p.outdated(release.time)
+		}
+		return !release.guessed || release.source != p.config.Source || !release.time.Before(p.now.Time)
 	}
-	for _, release := range releases {
-		p.voids = append(p.voids, p.now.Event(events.EventVoided, events.Data{
-			Source: release.source, ID: release.id, Reason: "the scheduler still lists the container",
-		}))
+	if !slices.ContainsFunc(releases, stands) {
+		p.void(releases, "the scheduler still lists the container")
+	}
+}
+
+func (p *plan) void(guesses pastEvents, reason string) {
+	for _, guess := range guesses {
+		p.voids = append(p.voids, p.now.Event(events.EventVoided, events.Data{Source: guess.source, ID: guess.id, Reason: reason}))
 	}
 }
 

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/internal/sources"
 )
 
@@ -21,8 +19,7 @@ func (p *plan) holds(id string) bool {
 // withoutSettled leaves out the ended containers whose release the ledger has. A scheduler may list thousands for days.
 func (p *plan) withoutSettled(ctx context.Context, all []sources.Container) ([]sources.Container, error) {
 	done := map[string]bool{}
-	var ids []string
-	var records [][]byte
+	var releases []*events.Event
 	for i := range all {
 		c := &all[i]
 		if !c.Ended.Known() {
@@ -38,20 +35,15 @@ func (p *plan) withoutSettled(ctx context.Context, all []sources.Container) ([]s
 		if p.settled.has(key) {
 			done[c.ID] = true
 		} else if release := c.Release(c.Ended); p.stamp(release) == nil {
-			if record, err := events.Encode(release); err == nil && release.CheckRecordedAt(p.now.Time) == nil {
-				ids, records = append(ids, c.ID), append(records, record)
-			}
+			releases = append(releases, release)
 		}
 	}
-	for chunk := range slices.Chunk(records, batchEvents) {
-		standings, err := p.config.Ledger.Check(ctx, chunk)
-		if err != nil {
-			return nil, err
-		}
-		for i, standing := range standings {
-			done[ids[i]] = standing.Stands
-		}
-		ids = ids[len(chunk):]
+	standing, err := p.standing(ctx, releases)
+	if err != nil {
+		return nil, err
+	}
+	for _, release := range releases {
+		done[release.Data.Container] = standing[release.ID]
 	}
 	return slices.DeleteFunc(all, func(c sources.Container) bool { return done[c.ID] }), nil
 }
@@ -68,6 +60,10 @@ func (p *plan) planEnded(ctx context.Context, c *sources.Container) error {
 	}
 	releases := past.of(events.ContainerReleased)
 	switch {
+	case c.Ended.Inferred && len(releases) > 0 && releases.latest().Before(c.Ended.Time) &&
+		len(releases.where(pastEvent.onlyLastSeen)) == len(releases):
+		// The earliest guess would count. The second pass finds the container held again, and ends it.
+		p.void(releases, "the scheduler gives a later end")
 	case len(releases.stated()) > 0, len(releases) > 0 && c.Ended.Inferred:
 	case len(past.starts()) > 0:
 		p.finish(c, past)
@@ -96,40 +92,44 @@ func (p *plan) finish(c *sources.Container, past pastEvents) {
 
 // planVanished ends the containers that a complete list lacks.
 func (p *plan) planVanished(ctx context.Context, listed map[string]bool) error {
-	ends := map[string]*events.Event{}
 	complete := p.snapshot.Complete
 	completeStages := map[sources.Stage]bool{
 		sources.Pending: complete.Pending, sources.Reserved: complete.Reserved, sources.Allocated: complete.Allocated,
 	}
-	for id, held := range p.containers {
-		if !listed[id] && completeStages[stages[held.State]] && !complete.ExceptApps[held.App] && !p.outdated(held.Since) {
-			ends[id] = (&sources.Container{ID: id, Name: held.Name}).Release(p.guessEnd(held))
+	for _, id := range slices.Sorted(maps.Keys(p.containers)) {
+		held := p.containers[id]
+		if listed[id] || p.outdated(held.Since) {
+			continue
 		}
-	}
-	for id, lostAt := range p.lost {
-		if !listed[id] && complete.Allocated && !p.outdated(lostAt) {
-			ends[id] = (&sources.Container{ID: id}).Release(p.now)
+		vanished := p.gone[id] || (completeStages[stages[held.State]] && !complete.ExceptApps[held.App])
+		if !vanished && len(p.awaited) > 0 { // One is enough to leave the poll in doubt, so ask about no more.
+			p.awaited = append(p.awaited, sightingsOf(held)...)
+			continue
 		}
-	}
-	for _, id := range slices.Sorted(maps.Keys(ends)) {
 		ours, err := p.oursContainer(ctx, id)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
+		case !ours:
+		case vanished:
+			release, err := p.lastSeenRelease(ctx, held)
+			if err != nil {
+				return err
+			}
+			p.frees = append(p.frees, release)
+		default:
+			p.awaited = append(p.awaited, sightingsOf(held)...)
 		}
-		if ours {
-			p.frees = append(p.frees, ends[id])
+	}
+	for _, id := range slices.Sorted(maps.Keys(p.lost)) {
+		if listed[id] || !complete.Allocated || p.outdated(p.lost[id]) {
+			continue
+		}
+		if ours, err := p.oursContainer(ctx, id); err != nil {
+			return err
+		} else if ours {
+			p.frees = append(p.frees, (&sources.Container{ID: id}).Release(p.now))
 		}
 	}
 	return nil
-}
-
-// guessEnd returns the earliest time by which a vanished container is known to have gone.
-func (p *plan) guessEnd(held usage.Container) sources.Moment {
-	end := p.now.Time
-	for _, bound := range []time.Time{p.snapshot.AppEnds[held.App], p.removed[held.Node], p.renewed[held.App]} {
-		if !bound.IsZero() && bound.Before(end) {
-			end = bound
-		}
-	}
-	return sources.Around(end).NotBefore(held.Since)
 }

@@ -34,18 +34,35 @@ func (p *plan) planNodes(ctx context.Context) error {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.nodes)) {
-		if !p.snapshot.Complete.Nodes || p.present[name] {
+		if _, removed := p.removed[name]; removed || p.present[name] || (p.snapshot.Runs != nil && !p.snapshot.Complete.Nodes) {
 			continue
 		}
 		ours, err := p.oursNode(ctx, name)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		}
-		if ours {
-			p.removeNode(name, p.now)
+		case ours && p.snapshot.Complete.Nodes:
+			p.planVanishedNode(p.nodes[name])
+		case ours:
+			p.awaited = append(p.awaited, sighting{node: name})
 		}
 	}
 	return nil
+}
+
+// planVanishedNode stops a node's capacity when it was last seen. It is removed only now, since a removal loses the
+// containers on it, whose true ends may be later than that.
+func (p *plan) planVanishedNode(held state.Node) {
+	seen, _ := p.lastSeen(sighting{node: held.Node})
+	if held.Active && !p.outdated(held.Since) {
+		idle := events.Data{Node: held.Node, Active: new(false), Reason: events.ReasonLastSeen}
+		p.departures = append(p.departures, sources.Around(seen).NotBefore(held.Since).Event(events.NodeUpdated, idle))
+	}
+	if p.snapshot.Runs == nil || !slices.ContainsFunc(p.snapshot.Runs.List, func(run sources.Run) bool {
+		return run.Ended.IsZero() && slices.ContainsFunc(run.Containers, func(c sources.Container) bool { return c.Node == held.Node })
+	}) {
+		p.removeNode(held.Node, p.now)
+	}
 }
 
 func (p *plan) planNode(ctx context.Context, node sources.Node, backdating bool) (err error) {
@@ -128,7 +145,7 @@ func (p *plan) backdate(ctx context.Context, node sources.Node) (sources.Moment,
 	if err != nil || (len(added) > 0 && !added[0].time.After(p.config.NodesSince)) {
 		return sources.Moment{}, err
 	}
-	if len(added) > 0 && !added[0].inferred {
+	if len(added) > 0 && !added[0].guessed {
 		before := p.about(report.Question{Node: node.Name, Type: events.ContainerAllocated, To: added[0].time})
 		earlier, err := client.Ask(ctx, p.ledger, audit.History, audit.HistoryParams{Question: before, Limit: 1})
 		if err != nil || len(earlier.Rows) == 0 {

@@ -39,7 +39,7 @@ func expand(demands []sources.Demand) []sources.Container {
 // undated returns the reused id that a dated one was made from, or "".
 func undated(id string) string { return id[:max(0, strings.LastIndexByte(id, '@'))] }
 
-// dateReusedIDs appends its start to each reused id, and adds the containers that they replace as ended.
+// dateReusedIDs appends its start to each reused id, and notes that the containers which they replace have gone.
 func (p *plan) dateReusedIDs(ctx context.Context, all []sources.Container) ([]sources.Container, error) {
 	occupants := map[string]usage.Container{}
 	for _, id := range slices.Sorted(maps.Keys(p.containers)) {
@@ -59,19 +59,15 @@ func (p *plan) dateReusedIDs(ctx context.Context, all []sources.Container) ([]so
 	if err != nil {
 		return nil, err
 	}
-	var replaced []sources.Container
 	for _, c := range newcomers {
-		held, taken := occupants[c.ID]
-		c.Started = c.Started.Or(p.now.Time).NotBefore(vacated[c.ID]).NotBefore(held.Since)
-		if taken {
-			replaced = append(replaced, sources.Container{ID: held.Container, Name: held.Name, Ended: sources.Around(c.Started.Time)})
-		}
-		if first, known := p.renewed[c.App]; c.App != "" && (!known || c.Started.Time.Before(first)) {
-			p.renewed[c.App] = c.Started.Time
+		c.Started = c.Started.Or(p.now.Time).NotBefore(vacated[c.ID])
+		if held, taken := occupants[c.ID]; taken {
+			seen, _ := p.lastSeen(sightingsOf(held)...)
+			c.Started, p.gone[held.Container] = c.Started.NotBefore(seen).NotBefore(held.Since), true
 		}
 		c.ID += "@" + c.Started.Time.UTC().Format("2006-01-02T15:04:05.000Z")
 	}
-	return append(all, replaced...), nil
+	return all, nil
 }
 
 // vacated says when reused ids were last given up, as far as that is after a newcomer's start: the time before is already counted.

@@ -16,9 +16,12 @@ import (
 // batchEvents keeps a request within report.MaxRequestBytes even if every event is as large as one can be.
 const batchEvents = report.MaxRequestBytes/events.MaxRecordBytes - 1
 
-// stamp gives an event its cluster, source and id.
+// stamp gives an event its cluster and source, and an id if it has none.
 func (c *Collector) stamp(event *events.Event) error {
 	event.Cluster, event.Source = c.config.Cluster, c.config.Source
+	if event.ID != "" {
+		return nil
+	}
 	return sources.Identify(event)
 }
 
@@ -26,17 +29,46 @@ func (c *Collector) identify(planned []*events.Event, round *Round) []*events.Ev
 	return slices.DeleteFunc(planned, func(event *events.Event) bool {
 		err := c.stamp(event)
 		if err != nil {
-			c.leaveOut(event, err, round)
+			c.leaveOut(describe(event, err), round)
 		}
 		return err != nil
 	})
 }
 
-// leaveOut keeps one bad event from blocking all the others.
-func (c *Collector) leaveOut(event *events.Event, cause error, round *Round) {
+// leaveOut keeps one bad event or record from blocking all the others.
+func (c *Collector) leaveOut(what string, round *Round) {
 	round.Invalid++
 	c.metrics.invalid.Inc()
-	c.warn(fmt.Sprintf("left out %s of %q: %v", event.Type, cmp.Or(event.Data.Container, event.Data.Node), cause))
+	c.warn("left out " + what)
+}
+
+func describe(event *events.Event, fault error) string {
+	return fmt.Sprintf("%s of %q: %v", event.Type, cmp.Or(event.Data.Container, event.Data.Node), fault)
+}
+
+// standing returns the ids of those of the stamped events that the ledger holds.
+func (p *plan) standing(ctx context.Context, all []*events.Event) (map[string]bool, error) {
+	found := map[string]bool{}
+	for chunk := range slices.Chunk(all, batchEvents) {
+		var ids []string
+		var records [][]byte
+		for _, event := range chunk {
+			if record, err := events.Encode(event); err == nil && event.CheckRecordedAt(p.now.Time) == nil {
+				ids, records = append(ids, event.ID), append(records, record)
+			}
+		}
+		if len(records) == 0 || p.status.Cluster == "" {
+			continue
+		}
+		standings, err := p.config.Ledger.Check(ctx, records)
+		if err != nil {
+			return nil, err
+		}
+		for i, standing := range standings {
+			found[ids[i]] = standing.Stands
+		}
+	}
+	return found, nil
 }
 
 // send records complete events in order, and returns once they are in the reports.
@@ -47,7 +79,7 @@ func (c *Collector) send(ctx context.Context, all []*events.Event, round *Round)
 		for _, event := range chunk {
 			record, err := events.Encode(event)
 			if err = errors.Join(err, event.CheckRecordedAt(time.Now())); err != nil {
-				c.leaveOut(event, err, round)
+				c.leaveOut(describe(event, err), round)
 			} else if !c.staysVoid.has(event.ID) {
 				batch, records = append(batch, event), append(records, record)
 			}

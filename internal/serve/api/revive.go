@@ -8,8 +8,8 @@ import (
 	"github.com/allocledger/allocledger/projections/query"
 )
 
-// checkVoid keeps a writer from voiding by sending the event itself. It may only take back an inferred release,
-// as a collector does when a container that it thought had ended is listed again.
+// checkVoid keeps a writer from voiding by sending the event itself. It may only take back a guess at a container's end
+// or change, as a collector does when the scheduler shows otherwise.
 func (a *API) checkVoid(c *call, event *events.Event) error {
 	if c.caller.Role.Includes(tokens.Admin) {
 		return nil
@@ -25,6 +25,6 @@ func (a *API) checkVoid(c *call, event *events.Event) error {
 			return nil
 		}
 	}
-	return forbidden("the event %q voids another that is not an inferred release, which needs the role admin, and the token %q has the role %s; "+
+	return forbidden("the event %q voids another that is not an inferred release or update of a container, which needs the role admin, and the token %q has the role %s; "+
 		"none was recorded", event.ID, c.caller.Name, c.caller.Role)
 }

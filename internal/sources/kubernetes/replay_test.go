@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/ingest/collect"
 	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
 	"github.com/allocledger/allocledger/internal/reports/audit"
@@ -118,9 +119,7 @@ func (r *replay) load(dumps ...string) {
 	r.Send(Source, found.events...)
 }
 
-func (r *replay) history() []report.Record {
-	return collecttest.Rows[report.Record](r.Ledger, audit.History.Spec(), "")
-}
+func (r *replay) history() []report.Record { return r.History() }
 
 func (r *replay) coreSeconds(app string) string {
 	for _, row := range collecttest.Rows[statereport.App](r.Ledger, statereport.Apps.Spec(), "app="+app) {
@@ -165,6 +164,9 @@ func TestReplay(t *testing.T) {
 			}
 			r.agrees("last-describe.txt")
 			wantLast(r)
+			if !slices.ContainsFunc(r.history(), func(e report.Record) bool { return strings.Contains(string(e.Data), events.ReasonLastSeen) }) {
+				r.t.Error("no pod ends when it was last seen")
+			}
 		},
 		"a restart": func(r *replay) {
 			r.watch("first.json")

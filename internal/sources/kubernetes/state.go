@@ -1,6 +1,7 @@
 package kubernetes
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/resources"
 )
@@ -34,10 +36,15 @@ type state struct {
 	deleted  map[string]*entry // until they are recorded
 	dropped  int
 	replicas map[string]replicas // by node, for as long as it or one of its pods is there
+
+	// lastSeen is the last time at which the informers were known to be up to date. They may not be for as many
+	// snapshots as doubts says, since a watch that resumes needs a moment to deliver what it missed.
+	lastSeen time.Time
+	doubts   int
 }
 
 func newState() state {
-	return state{existing: map[string]*entry{}, deleted: map[string]*entry{}, replicas: map[string]replicas{}}
+	return state{lastSeen: time.Now(), existing: map[string]*entry{}, deleted: map[string]*entry{}, replicas: map[string]replicas{}}
 }
 
 func (s *state) put(e *entry) {
@@ -48,25 +55,38 @@ func (s *state) put(e *entry) {
 	}
 }
 
-// remove dates an end by when it was seen, unless the pod had already finished.
-func (s *state) remove(last *entry, now time.Time) {
+// interrupt notes that the API server is away.
+func (s *state) interrupt() { s.doubts = 2 }
+
+// remove dates an end by when it was seen, unless the pod had already finished. One that may have been missed for a time
+// ends when it was last seen.
+func (s *state) remove(last *entry, now time.Time, missed bool) {
+	missed = missed || s.doubts > 0
 	delete(s.existing, string(last.UID))
 	if len(s.deleted) >= maxDeleted {
 		s.dropped++
 		return
 	}
 	gone := *last
-	if gone.node != nil {
+	switch {
+	case gone.node != nil && missed:
+		return // The collector ends a node that a snapshot lacks in a way that loses no pod.
+	case gone.node != nil:
 		gone.node = &sources.Node{Name: gone.Name, Removed: sources.Around(now)}
-	} else {
+	case !gone.pod.Ended.Known():
 		gone.pod = new(*last.pod)
-		gone.pod.Ended = gone.pod.Ended.Or(now)
+		if gone.pod.Ended = sources.Around(now); missed {
+			gone.pod.Ended, gone.pod.Reason = sources.Around(s.lastSeen), cmp.Or(gone.pod.Reason, events.ReasonLastSeen)
+		}
 	}
 	s.deleted[string(gone.UID)] = &gone
 }
 
 // snapshot also returns the function that forgets the deleted objects in it.
 func (s *state) snapshot(now time.Time) (*sources.Snapshot, func()) {
+	if s.doubts = max(s.doubts-1, 0); s.doubts == 0 {
+		s.lastSeen = now
+	}
 	snapshot := &sources.Snapshot{
 		Time:     now,
 		Complete: sources.Complete{Nodes: true, Pending: true, Allocated: true, ExceptApps: map[string]bool{}},

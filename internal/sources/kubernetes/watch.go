@@ -80,7 +80,9 @@ func (w *Watcher) informer(resource string, example runtime.Object) cache.Contro
 func (w *Watcher) note(resource string, err error) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.failures[resource] = err
+	if w.failures[resource] = err; err != nil {
+		w.state.interrupt()
+	}
 }
 
 func (w *Watcher) failure() error {
@@ -103,6 +105,9 @@ func (w *Watcher) Snapshot(ctx context.Context) (*sources.Snapshot, error) {
 	probe, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	if _, err := w.core.Nodes().List(probe, metav1.ListOptions{Limit: 1}); err != nil {
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		w.state.interrupt()
 		return nil, fmt.Errorf("asking the API server: %w", err)
 	}
 	for {
@@ -165,7 +170,7 @@ func (h handler) OnUpdate(before, after any) {
 	}
 	// A relist shows an object that was deleted and created again as one that changed.
 	if old, ok := before.(*entry); ok && old.UID != current.UID {
-		h.state.remove(old, time.Now())
+		h.state.remove(old, time.Now(), true)
 	}
 	h.state.put(current)
 }
@@ -173,10 +178,11 @@ func (h handler) OnUpdate(before, after any) {
 func (h handler) OnDelete(object any) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if tombstone, ok := object.(cache.DeletedFinalStateUnknown); ok {
+	tombstone, missed := object.(cache.DeletedFinalStateUnknown)
+	if missed {
 		object = tombstone.Obj
 	}
 	if last, ok := object.(*entry); ok {
-		h.state.remove(last, time.Now())
+		h.state.remove(last, time.Now(), missed)
 	}
 }

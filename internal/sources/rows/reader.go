@@ -19,6 +19,7 @@ const maxTitleLines = 50
 type Dialect struct {
 	Separator byte // a space stands for any run of blanks
 	Quotes    bool
+	Split     func(line string) []string // if set, in place of both
 }
 
 // Header is a row that names columns.
@@ -39,7 +40,7 @@ func Candidates(head []byte, separators string) []Header {
 		start := len(all)
 		for _, separator := range []byte(separators) {
 			// Slurm separates with bars and never quotes, whatever a job's name starts with.
-			dialect := Dialect{separator, separator != ' ' && (separator != '|' || strings.HasPrefix(line, `"`))}
+			dialect := Dialect{Separator: separator, Quotes: separator != ' ' && (separator != '|' || strings.HasPrefix(line, `"`))}
 			if cells, err := dialect.split(strings.TrimSuffix(line, "\n"), nil); err == nil && len(cells) > 1 {
 				all = append(all, Header{dialect, number, Clean(cells)})
 			}
@@ -136,6 +137,8 @@ func (h Header) checkTitle(w *Writer, number int, line string) error {
 func (d Dialect) split(line string, more *text.Lines) ([]string, error) {
 	separator := string(rune(d.Separator))
 	switch {
+	case d.Split != nil:
+		return d.Split(line), nil
 	case d.Separator == ' ':
 		return strings.Fields(line), nil
 	case !d.Quotes || !strings.Contains(line, `"`):

@@ -34,7 +34,7 @@ func FuzzSplit(f *testing.F) {
 		if !lines.Scan() || lines.Text() == "" || strings.Contains(content, "\r") {
 			return
 		}
-		got, err := Dialect{',', true}.split(lines.Text(), lines)
+		got, err := Dialect{Separator: ',', Quotes: true}.split(lines.Text(), lines)
 		if want, refErr := csv.NewReader(strings.NewReader(content)).Read(); refErr == nil && (err != nil || !slices.Equal(got, want)) {
 			t.Errorf("got %q and %v, want %q", got, err, want)
 		}

@@ -40,6 +40,8 @@ type Sink interface {
 	Ranked(event *events.Event, record []byte, rank Rank) error
 	Invalid(at sources.Position, cause error) error
 	Note(message string)
+	// Seen takes an instant up to which the input shows a container to have been running, where no event does.
+	Seen(at time.Time)
 	// Claim says what a row holds to be true of a subject. Input that makes two claims of one subject is refused, with the advice.
 	Claim(at sources.Position, subject, claim, advice string) error
 }

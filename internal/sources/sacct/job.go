@@ -43,68 +43,89 @@ type job struct {
 	elapsed, suspended            time.Duration // or unknown
 	allocated, requested          allotment
 	reqMem                        string
-	endIsUnlisted                 bool // the output has no End column
+	endIsUnlisted                 bool           // there is not even the Unknown of a running job
+	submitIsEligible              bool           // the output has only that time, which Slurm may change after the start
+	spansAreRewritten             bool           // Elapsed or Suspended is not in a form that sacct gives
+	zone                          *time.Location // that the times were read in; nil if they are instants
 }
 
 func containerID(job string, from time.Time) string {
 	return job + "@" + from.UTC().Format("20060102T150405Z")
 }
 
-// write gives the job one container on each of its nodes. The first stands for the whole job while it waits.
 func (j *job) write(w *rows.Writer, line int) error {
 	row := &rows.Row{Cluster: j.cluster}
-	return w.Write(line, row, j.fill(row, func(message string) { w.Remark(line, message) }))
+	run, err := j.run(func(message string) { w.Remark(line, message) })
+	for i := range run.Containers {
+		row.Container(&run.Containers[i])
+	}
+	if err == nil && !run.Started.IsZero() && run.Ended.IsZero() {
+		w.Seen(j.start.Add(max(j.elapsed, 0) + max(j.suspended, 0)))
+	}
+	return w.Write(line, row, err)
 }
 
-func (j *job) fill(row *rows.Row, remark func(string)) error {
+// run gives the job one container on each of its nodes. The first stands for the whole job while it waits.
+func (j *job) run(remark func(string)) (sources.Run, error) {
 	if j.start.IsZero() || strings.HasPrefix(j.nodeList, "None") || j.state == "PENDING" {
-		return j.fillUnstarted(row, remark)
+		waits, err := j.unstarted(remark)
+		return sources.Run{App: j.id, Submitted: j.submit, Ended: j.end, Containers: waits}, err
 	}
-	hosts, err := j.hosts()
-	if err != nil {
-		return err
+	if j.submit.After(j.start) && !j.submitIsEligible && (j.end.IsZero() || !j.submit.After(j.end)) {
+		// The record that follows a resize is submitted at the resize, but may keep the start of the one before it.
+		if j.elapsed != unknown {
+			j.elapsed = max(j.elapsed-j.submit.Sub(j.start), 0)
+		}
+		j.start = j.submit
+		remark("a record whose Start is before its Submit follows a resize, and counts from its Submit")
 	}
-	end, err := j.ending(remark)
-	if err != nil {
-		return err
-	}
-	if j.allocated.IsZero() && !end.Time.Equal(j.start) {
-		return errors.New("the job ran, but neither AllocTRES nor NCPUS says with what")
+	hosts, hostsErr := j.hosts()
+	end, endErr := j.ending(remark)
+	pause, pauseErr := j.pause(end, remark)
+	err := cmp.Or(hostsErr, endErr, pauseErr)
+	switch {
+	case err != nil:
+		return sources.Run{}, err
+	case j.allocated.IsZero() && !end.Time.Equal(j.start):
+		return sources.Run{}, errors.New("the job ran, but neither AllocTRES nor NCPUS says with what")
+	case !pause.From.IsZero():
+		remark("a suspended job counts for its Elapsed; sacct does not say when the pause was, so that is inferred")
 	}
 	id := containerID(j.id, j.start)
 	if j.end.Equal(j.start) && slices.Contains(restartStates, j.state) {
 		id += "/brief" // The job's next record may start in the same second.
 	}
+	run := sources.Run{App: j.id, Submitted: j.submit, Started: j.start, Ended: end.Time}
 	if !j.submit.IsZero() && j.submit.Before(j.start) {
-		if err := j.wait(row, id, sources.Moment{}); err != nil {
-			return err
+		if run.Containers, err = j.wait(id, sources.Moment{}); err != nil {
+			return sources.Run{}, err
 		}
 	}
 	for i, host := range hosts {
 		part := j.container(id, j.allocated)
 		part.Stage, part.Node, part.Resources = sources.Allocated, host, share(j.allocated.Resources, i, len(hosts))
-		part.Started, part.Ended = sources.Exactly(j.start), end
+		part.Started, part.Ended, part.Pause = sources.Exactly(j.start), end, pause
 		if i > 0 {
 			part.ID = fmt.Sprintf("%s/%d", id, i+1)
 		}
-		row.Container(part)
+		run.Containers = append(run.Containers, part)
 	}
-	return nil
+	return run, nil
 }
 
-// fillUnstarted leaves out a job that still waits, since its containers are named after a start that is yet to come.
-func (j *job) fillUnstarted(row *rows.Row, remark func(string)) error {
+// unstarted leaves out a job that still waits, since its containers are named after a start that is yet to come.
+func (j *job) unstarted(remark func(string)) ([]sources.Container, error) {
 	switch {
 	case j.elapsed > 0 && j.start.IsZero():
-		return fmt.Errorf("the job ran for %s, but has no Start", j.elapsed)
+		return nil, fmt.Errorf("the job ran for %s, but has no Start", j.elapsed)
 	case j.elapsed > 0:
-		return fmt.Errorf("the job ran for %s, but is pending or has no nodes", j.elapsed)
+		return nil, fmt.Errorf("the job ran for %s, but is pending or has no nodes", j.elapsed)
 	case j.end.IsZero() || j.submit.IsZero():
 		remark("left out jobs that have not started; a later dump brings their wait too")
 	case j.end.After(j.submit):
-		return j.wait(row, containerID(j.id, j.submit)+"/wait", sources.Exactly(j.end))
+		return j.wait(containerID(j.id, j.submit)+"/wait", sources.Exactly(j.end))
 	}
-	return nil
+	return nil, nil
 }
 
 func (j *job) hosts() ([]string, error) {
@@ -122,53 +143,34 @@ func (j *job) hosts() ([]string, error) {
 }
 
 func (j *job) ending(remark func(string)) (sources.Moment, error) {
-	over := slices.Contains(endStates, j.state) || (j.state == "" && j.endIsUnlisted)
+	over := slices.Contains(endStates, j.state) || (j.state == "" && j.endIsUnlisted && j.elapsed != unknown)
 	switch {
 	case !j.end.IsZero() && (j.state == "RUNNING" || j.state == "SUSPENDED"):
 		remark("a running job with an End, as sacct -T gives, counts until then, or until the end that a later dump states")
-		return sources.Around(j.end), j.checkLength(remark)
+		return sources.Around(j.end), nil
 	case !j.end.IsZero():
-		return sources.Exactly(j.end), j.checkLength(remark)
+		return sources.Exactly(j.end), nil
 	case over && j.elapsed != unknown:
 		remark("with no End, a job is taken to have ended Elapsed after its Start")
 		return sources.Around(j.start.Add(j.elapsed + max(j.suspended, 0))), nil
 	case over:
 		return sources.Moment{}, fmt.Errorf("the job is %s, but has neither End nor Elapsed", cmp.Or(j.state, "over"))
 	}
-	remark("jobs that are still running count until a later dump ends them")
 	return sources.Moment{}, nil
 }
 
-// checkLength compares the times with Slurm's own count, which shows a wrong zone wherever the clocks changed.
-func (j *job) checkLength(remark func(string)) error {
-	length := j.end.Sub(j.start)
-	switch excess := length - j.elapsed - max(j.suspended, 0); {
-	case length < 0:
-		return fmt.Errorf("the job's End is %s before its Start; if the clocks went back then, is --tz right?", -length)
-	case j.elapsed == unknown:
-	case excess == -time.Hour || (excess == time.Hour && j.suspended != unknown):
-		return fmt.Errorf("from Start to End is %s, but Elapsed is %s; is --tz the zone that sacct ran in?", length, j.elapsed)
-	case excess == 0 && j.suspended > 0:
-		remark("suspended jobs count from Start to End, since sacct does not say when they were suspended")
-	case excess != 0:
-		remark("Elapsed is not the time from Start to End, which is what counts; the job was suspended, or --tz is wrong")
-	}
-	return nil
-}
-
-func (j *job) wait(row *rows.Row, id string, end sources.Moment) error {
+func (j *job) wait(id string, end sources.Moment) ([]sources.Container, error) {
 	request, err := j.request()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	c := j.container(id, request)
 	c.Stage, c.Started, c.Ended = sources.Pending, sources.Exactly(j.submit), end
-	row.Container(c)
-	return nil
+	return []sources.Container{c}, nil
 }
 
-func (j *job) container(id string, size allotment) *sources.Container {
-	c := &sources.Container{
+func (j *job) container(id string, size allotment) sources.Container {
+	c := sources.Container{
 		ID: id, Name: strings.ToValidUTF8(j.name[:min(len(j.name), maxNameBytes)], ""), Resources: size.Resources,
 		Owner:  sources.Owner{App: j.id, User: j.user, Queue: j.account, Tags: map[string]string{}},
 		Reason: strings.ToLower(j.state), // PREEMPTED becomes events.ReasonPreempted.

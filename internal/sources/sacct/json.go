@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,6 +46,7 @@ type jsonJob struct {
 	} `json:"state"`
 	Time *struct {
 		Submission number `json:"submission"`
+		Eligible   number `json:"eligible"`
 		Start      number `json:"start"`
 		End        number `json:"end"`
 		Elapsed    number `json:"elapsed"`
@@ -118,6 +120,29 @@ func (w *words) UnmarshalJSON(value []byte) error {
 	return json.Unmarshal(value, &(*w)[0])
 }
 
+// jsonMeta says what wrote a document. It may come before or after the jobs.
+type jsonMeta struct {
+	Plugin struct {
+		Type string `json:"type"`
+	} `json:"plugin"`
+	Slurm struct {
+		Release string `json:"release"`
+	} `json:"Slurm"`
+}
+
+var startlessRelease = regexp.MustCompile(`^(21\.08\.|22\.05\.[0-7]\b)`)
+
+// lacksStarts reports whether each job's time.start is really the time at which it became eligible.
+func (m *jsonMeta) lacksStarts() bool {
+	return startlessRelease.MatchString(m.Slurm.Release) || slices.Contains([]string{"openapi/dbv0.0.36", "openapi/dbv0.0.37"}, m.Plugin.Type)
+}
+
+// jsonDocument is what has been read of one document.
+type jsonDocument struct {
+	meta        jsonMeta
+	runningLine int // of a job that has not ended, whose start cannot be worked out from its end
+}
+
 // readJSON reads one job at a time, from one document or from several that were joined.
 func readJSON(file sources.File, w *rows.Writer) error {
 	content, err := file.Open()
@@ -126,39 +151,46 @@ func readJSON(file sources.File, w *rows.Writer) error {
 	}
 	defer content.Close()
 	decoder := text.NewJSON(content)
+	var document jsonDocument
 	sawJobs := false
 	for {
 		depth, kind := decoder.StackDepth(), decoder.PeekKind()
 		var value jsontext.Value
-		var list string
-		if depth == 2 && kind != ']' {
+		var member string
+		if (depth == 2 && kind != ']') || (depth == 1 && kind == '{') {
 			value, err = decoder.ReadValue()
-			list, _, _ = strings.Cut(string(decoder.StackPointer())[1:], "/")
-		} else if depth == 1 && kind == '{' {
-			err = decoder.SkipValue()
+			member, _, _ = strings.Cut(strings.TrimPrefix(string(decoder.StackPointer()), "/"), "/")
 		} else if _, err = decoder.ReadToken(); kind == '[' {
 			sawJobs = sawJobs || decoder.StackPointer() == "/jobs"
 		}
 		switch {
 		case errors.Is(err, io.EOF) && !sawJobs:
-			return fmt.Errorf(`%s: the JSON has no list of "jobs", as sacct --json gives`, file.Name)
+			return fmt.Errorf("%s: the JSON has no list of \"jobs\", as sacct --json gives; for the nodes, run this instead:\n  %s", file.Name, sinfoCommand)
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return decoder.Explain(file.Name, err)
-		case list == "jobs":
-			err = writeJSONJob(w, decoder.LineOf(value), value)
-		case list == "errors":
+		case depth == 0:
+			document = jsonDocument{}
+		case member == "meta":
+			_ = json.Unmarshal(value, &document.meta) // One of another shape is not from the releases that matter.
+		case member == "jobs" && depth == 2:
+			err = document.writeJob(w, decoder.LineOf(value), value)
+		case member == "errors" && depth == 2:
 			err = w.Invalid(w.At(decoder.LineOf(value)), fmt.Errorf("sacct itself failed, so jobs may be missing: %.200s",
 				strings.Join(strings.Fields(string(value)), " ")))
 		}
 		if err != nil {
 			return err
 		}
+		if document.runningLine > 0 && document.meta.lacksStarts() {
+			return fmt.Errorf("%s: from Slurm 21.08 to 22.05.7, --json does not say when a running job started; "+
+				"run this instead, with your own dates:\n  %s", w.At(document.runningLine), sacctCommand)
+		}
 	}
 }
 
-func writeJSONJob(w *rows.Writer, line int, value []byte) error {
+func (d *jsonDocument) writeJob(w *rows.Writer, line int, value []byte) error {
 	var record jsonJob
 	err := text.Unmarshal("job", value, &record)
 	var j *job
@@ -167,6 +199,13 @@ func writeJSONJob(w *rows.Writer, line int, value []byte) error {
 	}
 	if err != nil {
 		return w.Invalid(w.At(line), err)
+	}
+	switch mayBeEligible := record.Time.Eligible.Set && record.Time.Eligible == record.Time.Start && j.suspended != unknown; {
+	case j.state == "PENDING" || strings.HasPrefix(j.nodeList, "None"):
+	case j.end.IsZero():
+		d.runningLine = cmp.Or(d.runningLine, line)
+	case j.elapsed != unknown && (mayBeEligible || d.meta.lacksStarts()):
+		j.start = j.end.Add(-j.elapsed - max(j.suspended, 0))
 	}
 	return j.write(w, line)
 }

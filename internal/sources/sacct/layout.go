@@ -30,6 +30,7 @@ const (
 	nodeList
 	nodeCount
 	allocTRES
+	allocGRES
 	reqTRES
 	cpus
 	reqCPUs
@@ -43,6 +44,7 @@ var fieldColumns = [fieldCount][]string{
 	partition: {"partition"}, qos: {"qos"}, state: {"state"}, submit: {"submit", "eligible"}, start: {"start"}, end: {"end"},
 	elapsed: {"elapsed", "elapsedraw"}, suspended: {"suspended"}, nodeList: {"nodelist"}, nodeCount: {"allocnodes", "nnodes"},
 	allocTRES: {"alloctres"}, reqTRES: {"reqtres"}, cpus: {"ncpus", "alloccpus"}, reqCPUs: {"reqcpus"}, reqMem: {"reqmem"},
+	allocGRES: {"allocgres"},
 }
 
 // freeText lists the columns that users fill. sacct does not escape the separators and line breaks in them.
@@ -57,7 +59,7 @@ var (
 	countShape = regexp.MustCompile(`^([\d.]+[KMGTP]?)?$`)
 	tresShape  = regexp.MustCompile(`^([^=]+=[^=]+)*$`)
 	stateShape = regexp.MustCompile(`^([A-Z_]+( by \d+)?\+?)?$`)
-	spanShape  = regexp.MustCompile(`^(?:(?:(?:(\d{1,4})-)?(\d{1,5}):)?(\d\d?):)?(\d{1,9})(?:\.\d+)?$`)
+	spanShape  = regexp.MustCompile(`^(?:(?:(?:([12]?\d{1,4})-)?(\d{1,5}):)?(\d\d?):)?(\d{1,9})(?:\.\d+)?$`)
 
 	shapes = map[string]*regexp.Regexp{
 		"jobid": idShape, "jobidraw": idShape, "submit": timeShape, "eligible": timeShape, "start": timeShape, "end": timeShape,

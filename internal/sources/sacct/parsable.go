@@ -2,6 +2,7 @@ package sacct
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,11 +15,11 @@ import (
 	"github.com/allocledger/allocledger/internal/sources/text"
 )
 
-// jobReader reads the output of sacct -P or -p.
+// jobReader reads the text that sacct prints.
 type jobReader struct {
 	*layout
 	writer    *rows.Writer
-	separator string
+	separator string // "" for fixed widths
 	dates     dates.Parser
 
 	held     []string // a row that the next line may go on with
@@ -27,19 +28,30 @@ type jobReader struct {
 
 	lastJob     string // with a partition
 	jobs, steps int
+	resized     map[string]time.Time // when, by cluster and container
 }
 
-func readJobs(file sources.File, header rows.Header, options rows.Options, w *rows.Writer) error {
-	r := &jobReader{layout: newLayout(header.Names), writer: w, separator: string(rune(header.Separator))}
+func readJobs(file sources.File, head []byte, header rows.Header, options rows.Options, w *rows.Writer) error {
+	r := &jobReader{layout: newLayout(header.Names), writer: w, separator: string(rune(header.Separator)), resized: map[string]time.Time{}}
 	if err := r.check(); err != nil {
 		return fmt.Errorf("%s: %w", file.Name, err)
 	}
-	if header.Separator == ' ' {
-		return fmt.Errorf("%s: without -P, sacct cuts long values short; run this instead, with your own dates:\n  %s", file.Name, sacctCommand)
+	switch {
+	case header.Split != nil:
+		_, r.separator, _ = delimitedHeader(head)
+	case header.Separator == ' ' && isUnderlined(header, head):
+		r.separator, header.Split = "", new(fixedWidths).split
+	case header.Separator == ' ':
+		return fmt.Errorf("%s: without -P, sacct's columns cannot be told apart unless the dashes below their names are there; "+
+			"run this instead, with your own dates:\n  %s", file.Name, sacctCommand)
 	}
 	r.dates = dates.Parser{Options: options.Dates, Survey: func(see func(string)) error {
 		l := newLayout(header.Names)
-		return header.Each(file, nil, func(_ int, cells []string) error {
+		survey := header
+		if r.separator == "" {
+			survey.Split = new(fixedWidths).split
+		}
+		return survey.Each(file, nil, func(_ int, cells []string) error {
 			for _, f := range []field{submit, start, end} {
 				see(l.cell(cells, f))
 			}
@@ -90,7 +102,7 @@ func isIDHeading(cell string) bool {
 // continues holds for a line that cannot be a row of its own, after one that ends in free text.
 func (r *jobReader) continues(cells []string) bool {
 	const maxLines = 1000
-	if r.held == nil || len(cells) >= len(r.keys) || r.heldSize >= maxLines || idShape.MatchString(r.cell(cells, jobID)) && r.column[jobID] < len(r.held) {
+	if r.held == nil || r.separator == "" || len(cells) >= len(r.keys) || r.heldSize >= maxLines || idShape.MatchString(r.cell(cells, jobID)) && r.column[jobID] < len(r.held) {
 		return false
 	}
 	if len(r.held) < len(r.keys) {
@@ -104,11 +116,14 @@ func (r *jobReader) flush() error {
 	if r.held == nil {
 		return nil
 	}
-	cells, err := r.align(r.held, r.separator)
+	cells, err := r.whole(r.held)
 	r.held = nil
 	var j *job
 	if err == nil {
-		j, err = r.parse(cells)
+		j, err = r.parse(cells, func(message string) { r.writer.Remark(r.heldLine, message) })
+	}
+	if err == nil && j != nil {
+		err = r.checkResize(j)
 	}
 	switch {
 	case err != nil:
@@ -121,8 +136,39 @@ func (r *jobReader) flush() error {
 	return j.write(r.writer, r.heldLine)
 }
 
+// checkResize refuses the record after a resize if nothing says when it began.
+func (r *jobReader) checkResize(j *job) error {
+	if !j.submit.IsZero() && !j.submitIsEligible {
+		return nil
+	}
+	id := j.cluster + " " + containerID(j.id, j.start)
+	if end, seen := r.resized[id]; seen && !end.Equal(j.end) {
+		return text.Unsettled("the job was resized and kept its Start, so only Submit says from when this size counts; "+
+			"run this instead, with your own dates:\n  %s", sacctCommand)
+	}
+	if j.state == "RESIZING" && j.end.After(j.start) {
+		r.resized[id] = j.end
+	}
+	return nil
+}
+
+// whole returns a row with one whole value for each column.
+func (r *jobReader) whole(cells []string) ([]string, error) {
+	switch {
+	case r.separator != "":
+		return r.align(cells, r.separator)
+	case len(cells) != len(r.keys):
+		return nil, errors.New("the row does not line up with the dashes below the header")
+	}
+	if f, cut := r.mendCuts(cells); cut {
+		return nil, r.blame(f, text.Unsettled("%q is cut short, as sacct does without -P; run this instead, with your own dates:\n  %s",
+			r.cell(cells, f), sacctCommand))
+	}
+	return cells, nil
+}
+
 // parse returns nil for a step.
-func (r *jobReader) parse(cells []string) (*job, error) {
+func (r *jobReader) parse(cells []string, remark func(string)) (*job, error) {
 	cell := func(f field) string { return r.cell(cells, f) }
 	id := cell(jobID)
 	if !idShape.MatchString(id) {
@@ -144,23 +190,29 @@ func (r *jobReader) parse(cells []string) (*job, error) {
 	}
 	j := &job{
 		id: id, name: cell(jobName), cluster: cell(cluster), user: cell(user), account: cell(account),
-		partition: cell(partition), qos: cell(qos), nodeList: cell(nodeList), reqMem: cell(reqMem), endIsUnlisted: !r.has(end),
+		partition: cell(partition), qos: cell(qos), nodeList: cell(nodeList), reqMem: cell(reqMem), endIsUnlisted: cell(end) == "",
 	}
+	j.submitIsEligible = r.has(submit) && r.keys[r.column[submit]] == "eligible"
 	j.state, _, _ = strings.Cut(strings.ToUpper(cell(state)), " ")
 	if j.state != "" && !slices.Contains(endStates, j.state) && !slices.Contains(liveStates, j.state) {
 		if !stateShape.MatchString(j.state) || strings.HasSuffix(j.state, "+") {
 			return nil, fmt.Errorf("%s: %.60q is not a job's state", r.names[r.column[state]], cell(state))
 		}
-		r.writer.Remark(r.heldLine, "a job in a state that is not known is taken to run until its End")
+		remark("a job in a state that is not known is taken to run until its End")
 	}
 	j.nodeCount, _ = strconv.Atoi(cell(nodeCount)) // It only checks NodeList, and may be rounded to 1K.
 	var sizeErr, requestErr error
 	j.allocated, sizeErr = r.size(cells, allocTRES, cpus)
 	j.requested, requestErr = r.size(cells, reqTRES, reqCPUs)
-	if cell(allocTRES) == "" && !j.allocated.IsZero() {
-		r.writer.Remark(r.heldLine, "with no AllocTRES only a job's cpus are known, not its memory or GPUs")
+	switch {
+	case cell(allocTRES) != "" || j.allocated.IsZero():
+	case r.has(allocGRES):
+		remark("with no AllocTRES a job's memory is not known")
+	default:
+		remark("with no AllocTRES only a job's cpus are known, not its memory or GPUs")
 	}
-	return j, cmp.Or(sizeErr, requestErr, r.readTimes(cells, j))
+	gresErr := r.blame(allocGRES, j.allocated.include(cell(allocGRES)))
+	return j, cmp.Or(sizeErr, requestErr, gresErr, r.readTimes(cells, j))
 }
 
 func (r *jobReader) size(cells []string, tres, count field) (allotment, error) {
@@ -186,11 +238,18 @@ func (r *jobReader) readTimes(cells []string, j *job) (err error) {
 	if j.suspended, err = parseSpan(r.cell(cells, suspended)); err != nil {
 		return r.blame(suspended, err)
 	}
+	j.spansAreRewritten = slices.ContainsFunc([]field{elapsed, suspended}, func(f field) bool {
+		cell := r.cell(cells, f)
+		return strings.Count(cell, ":") < 2 && spanShape.MatchString(cell) && r.keys[r.column[f]] != "elapsedraw"
+	})
 	readings := make([]dates.Reading, 3)
 	for i, f := range []field{submit, start, end} {
 		if readings[i], err = r.parseTime(r.cell(cells, f)); err != nil {
 			return r.blame(f, err)
 		}
+	}
+	if readings[1].Text != "" {
+		j.zone = r.dates.Zone
 	}
 	times, err := r.dates.Settle(readings, func(times []time.Time) bool {
 		return times[2].Sub(times[1]) == j.elapsed+max(j.suspended, 0)

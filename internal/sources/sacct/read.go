@@ -6,24 +6,28 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/sources/rows"
 )
 
 const (
-	source     = "slurm"
+	// Source is the default source of the events.
+	Source = "slurm"
+
 	separators = "|\t;, "
 
-	sacctCommand = "sacct -a -X -D -P --noconvert -S 2026-01-01 -E now " +
-		"-o JobID,Cluster,User,Account,Partition,QOS,State,Submit,Start,End,Elapsed,Suspended,NodeList,ReqTRES,AllocTRES,JobName"
-	sinfoCommand = `sinfo -N -o '%N|%P|%c|%m|%G'`
+	sacctColumns = "JobID,Cluster,User,Account,Partition,QOS,State,Submit,Start,End,Elapsed,Suspended,NodeList,ReqTRES,AllocTRES,JobName"
+	sacctCommand = "sacct -a -X -D -P --noconvert -S 2026-01-01 -E now -o " + sacctColumns
+	sinfoCommand = `sinfo -a -N -o '%N|%P|%c|%m|%G'`
 )
 
 var (
 	jsonStart = regexp.MustCompile(`^\s*\{`)
 	jsonJobs  = regexp.MustCompile(`"jobs"\s*:\s*\[`)
 	jsonSlurm = regexp.MustCompile(`(?i)slurm|"job_id"`)
+	jsonNodes = regexp.MustCompile(`"sinfo"\s*:\s*\[|(?s)"nodes"\s*:\s*\[.*"real_memory"|"[Ss]lurm"\s*:\s*\{.*"nodes"\s*:\s*\[`)
 	// A row with no header above it: bars, with a job's id between two of them and a time or state between others.
 	bareID   = regexp.MustCompile(`(?m)(^|\|)\d+([_+]\d+)?(\.\w+)?\|`)
 	bareCell = regexp.MustCompile(`(?m)(^|\|)(\d{4}-\d\d-\d\dT[\d:]{8}|COMPLETED|RUNNING|FAILED|cpu=\d+[^|]*)(\||$)`)
@@ -33,7 +37,7 @@ var (
 // that the user named, if any.
 func Detect(head []byte, columns []string) bool {
 	if jsonStart.Match(head) {
-		return jsonJobs.Match(head) && jsonSlurm.Match(head)
+		return (jsonJobs.Match(head) && jsonSlurm.Match(head)) || jsonNodes.Match(head)
 	}
 	if columns != nil {
 		return isSlurms(columns)
@@ -49,13 +53,21 @@ func DetectBare(head []byte) bool {
 }
 
 func findHeader(head []byte) (rows.Header, bool) {
+	if header, _, found := delimitedHeader(head); found {
+		return header, true
+	}
 	for _, header := range rows.Candidates(head, separators) {
+		if header.Separator == ' ' && slices.ContainsFunc(header.Names, isSeparator) {
+			continue
+		}
 		if l := newLayout(header.Names); (l.namesJobs() && l.known > 1) || isNodeHeader(header.Names) {
 			return header, true
 		}
 	}
 	return rows.Header{}, false
 }
+
+func isSeparator(word string) bool { return len(word) == 1 && strings.Contains(separators, word) }
 
 // Read reads one file. A job's containers are named after its id and start, so requeues and reused ids stay apart,
 // and a later dump ends what an earlier one left running.
@@ -64,7 +76,7 @@ func Read(file sources.File, options rows.Options, sink rows.Sink) error {
 	if err != nil {
 		return err
 	}
-	w := rows.NewWriter(file.Name, options, source, sink)
+	w := rows.NewWriter(file.Name, options, Source, sink)
 	defer w.Finish()
 	if jsonStart.Match(head) {
 		return readJSON(file, w)
@@ -78,7 +90,7 @@ func Read(file sources.File, options rows.Options, sink rows.Sink) error {
 	if isNodeHeader(header.Names) && !newLayout(header.Names).namesJobs() {
 		return readNodes(file, head, header, options, w)
 	}
-	return readJobs(file, header, options, w)
+	return readJobs(file, head, header, options, w)
 }
 
 // headerFrom finds how the rows of a file with no header are split.

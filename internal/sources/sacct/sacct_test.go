@@ -56,7 +56,7 @@ var cases = []struct {
 		00:30:00 requested 7@010000Z cpu=9 label=p user=u1 queue=a qos=q in hpc
 		01:00:00 allocated 7@010000Z on n09 cpu=3.334,memory=342 label=p user=u1 queue=a qos=q in hpc
 		01:00:00 allocated 7@010000Z/2 on n10 cpu=3.333,memory=341 label=p user=u1 queue=a qos=q in hpc
-		01:00:00 allocated 7@010000Z/3 on m cpu=3.333,memory=341 label=p user=u1 queue=a qos=q in hpc`, []string{"still running"}},
+		01:00:00 allocated 7@010000Z/3 on m cpu=3.333,memory=341 label=p user=u1 queue=a qos=q in hpc`, nil},
 	{"typed GPUs count once", short + "7|T01:00:00||billing=9,gres/gpu:a100=2,gres/gpu:t4=1,gres/gpu=3,gres/gpumem=80G,mem=2\n", utc,
 		"01:00:00 allocated 7@010000Z billing=9,gpu=3,memory=2097152 gpu_type=a100,t4", nil},
 	{"GPUs that are only typed", short + "7|T01:00:00||gres/gpu:a100=2,gres/gpu:t4=1,license/x=2\n", utc,
@@ -86,6 +86,7 @@ var cases = []struct {
 		03:00:00 released 8_[]@010000Z/wait reason=cancelled`, []string{"f:4: left out jobs that have not started"}},
 	{"a finished job with no End", "JobID|State|Start|End|Elapsed|NCPUS\n7|FAILED|T01:00:00|Unknown|1-00:00:17|2\n", utc,
 		"01:00:00 allocated 7@010000Z cpu=2\n2026-03-02T01:00:17 released 7@010000Z reason=failed inferred", nil},
+	{"an End that was emptied", timed + "7|T01:00:00||01:00:00|2\n", utc, oneHour + " inferred", nil},
 	{"Unix times need no zone", short + "7|1772326800|1772330400|cpu=2\n", rows.Options{}, oneHour, nil},
 
 	{"bars in a name", named + "7|\"a|b||T01:00:00|T02:00:00|2\n", utc, withName(`"a|b|`), nil},
@@ -105,7 +106,7 @@ var cases = []struct {
 	{"a header below its data", "7|T01:00:00|T02:00:00|cpu=2\n" + short, utc, "", []string{"looks like data"}},
 	{"saved by a spreadsheet", "Jobs;;;\n\njobid; Start ;END;AllocTRES\n7;01.03.2026 01:00;01.03.2026 02:00;\"cpu=2,node=1\"\n", utc, oneHour, nil},
 	{"no times", "JobID|JobName|Partition|Account|AllocCPUS|State|ExitCode\n", utc, "", []string{"no Start", sacctCommand}},
-	{"fixed widths", "JobID  Start  End  NCPUS\n------ ------ ---- -----\n", utc, "", []string{"without -P", sacctCommand}},
+	{"fixed widths with no dashes", "JobID  Start  End  NCPUS\n", utc, "", []string{"without -P", sacctCommand}},
 	{"a cut list of nodes", "JobID|Start|End|NCPUS|NNodes|NodeList\n7|T01:00:00||2|3|n[1-2]\n8|T01:00:00||2|3|n[1-2,+\n", utc, "",
 		[]string{"names 2", "f:3: NodeList"}},
 	{"a job with no size", short + "7|T01:00:00|T02:00:00|\n", utc, "", []string{"with what"}},
@@ -118,7 +119,6 @@ var cases = []struct {
 		with(berlin, func(o *rows.Options) { o.Dates.RepeatedHour = dates.Second }),
 		"2025-10-26T01:10:00 allocated 7@20251026T011000Z cpu=2\n2025-10-26T01:30:00 released 7@20251026T011000Z", nil},
 	{"Elapsed shows a wrong zone", timed + "7|2025-10-26T01:30:00|2025-10-26T04:30:00|04:00:00|2\n", utc, "", []string{"is --tz the zone"}},
-	{"a suspended job", "JobID|Start|End|Elapsed|Suspended|NCPUS\n7|T01:00:00|T02:00:00|00:40:00|00:20:00|2\n", utc, oneHour, []string{"suspended"}},
 
 	{"JSON", `{"meta":{"Slurm":{}},"jobs":[{"job_id":7.0,"state":{"current":"RUNNING"},"array":{"job_id":0,"task_id":null},
 		"time":{"start":1772326800,"end":0},"tres":{"allocated":[{"type":"cpu","name":null,"count":2.0}]}},
@@ -140,6 +140,7 @@ var cases = []struct {
 	{"sinfo with no time", "NODELIST PARTITION CPUS\na p 4\n", utc, "", []string{"--origin"}},
 	{"sinfo with no sizes", "NODELIST NODES PARTITION STATE\na 1 p idle\n", fromMidnight, "", []string{sinfoCommand}},
 	{"sinfo without -N", "NODELIST PARTITION CPUS\nn[1-4] p 4+\n", fromMidnight, "", []string{"different sizes"}},
+	{"sinfo with a fraction", "NODELIST CPUS\na 1/2\n", fromMidnight, "", []string{`CPUS: "1/2"`}},
 	{"sinfo with a cut GRES", "NODELIST CPUS GRES\na 4 gpu:nvidia_a100_80gb\n", fromMidnight, "", []string{"cut short"}},
 }
 

@@ -19,7 +19,6 @@ import (
 var (
 	dateLine    = regexp.MustCompile(`(?m)^[A-Z][a-z]{2} [A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d \d{4}`) // from sinfo -l
 	clusterLine = regexp.MustCompile(`(?m)^CLUSTER: (\S+)`)                                        // from sinfo -M
-	gresDetails = regexp.MustCompile(`\([^)]*\)`)
 	outOfUse    = regexp.MustCompile(`(?i)^(down|drain(ed)?|fail|futr|future|inval|maint)\b|\+(drain|fail)|\*$`)
 )
 
@@ -105,37 +104,41 @@ func (r *nodeReader) cell(cells []string, keys ...string) string {
 }
 
 func (r *nodeReader) fill(line int, row *rows.Row, cells []string) error {
-	last := r.keys[len(r.keys)-1]
-	if len(cells) < len(r.keys) || (len(cells) > len(r.keys) && last != "reason" && last != "comment") {
-		return fmt.Errorf("the row has %d cells, but there are %d columns; this keeps them apart: %s", len(cells), len(r.keys), sinfoCommand)
-	}
-	size, err := r.size(cells)
-	if err != nil {
-		return err
-	}
-	hosts, err := expandHosts(r.cell(cells, "nodelist", "hostnames"))
-	if err != nil {
-		return err
-	}
-	label := events.NormalizeLabel(strings.TrimSuffix(r.cell(cells, "partition"), "*"))
-	inactive := outOfUse.MatchString(r.cell(cells, "state", "statecomplete"))
-	if inactive && !r.current {
+	nodes, err := r.parse(cells)
+	if len(nodes) > 0 && nodes[0].Inactive && !r.current {
 		r.writer.Remark(line, "nodes that were down or drained when sinfo ran count in full, since that may not have been so from --origin on")
 	}
-	for _, host := range hosts {
-		key := [2]string{r.writer.ClusterOf(row), host}
+	for _, node := range nodes {
+		key := [2]string{r.writer.ClusterOf(row), node.Name}
 		if first, seen := r.labels[key]; seen {
-			if first != label {
+			if first != node.Label {
 				r.writer.Remark(line, "a node in several partitions counts once, in the first that is listed")
 			}
 			continue
 		}
-		r.labels[key] = label
-		row.Node(&sources.Node{
-			Name: host, Label: label, Capacity: size.Resources, Inactive: inactive && r.current, Added: sources.Exactly(r.since),
-		})
+		r.labels[key] = node.Label
+		node.Inactive, node.Added = node.Inactive && r.current, sources.Exactly(r.since)
+		row.Node(&node)
 	}
-	return nil
+	return err
+}
+
+func (r *nodeReader) parse(cells []string) (nodes []sources.Node, err error) {
+	last := r.keys[len(r.keys)-1]
+	if len(cells) < len(r.keys) || (len(cells) > len(r.keys) && last != "reason" && last != "comment") {
+		return nil, fmt.Errorf("the row has %d cells, but there are %d columns; this keeps them apart: %s", len(cells), len(r.keys), sinfoCommand)
+	}
+	size, err := r.size(cells)
+	if err != nil {
+		return nil, err
+	}
+	label := events.NormalizeLabel(strings.TrimSuffix(r.cell(cells, "partition"), "*"))
+	inactive := outOfUse.MatchString(r.cell(cells, "state", "statecomplete"))
+	hosts, err := expandHosts(r.cell(cells, "nodelist", "hostnames"))
+	for _, host := range hosts {
+		nodes = append(nodes, sources.Node{Name: host, Label: label, Capacity: size.Resources, Inactive: inactive})
+	}
+	return nodes, err
 }
 
 func (r *nodeReader) size(cells []string) (allotment, error) {
@@ -146,7 +149,9 @@ func (r *nodeReader) size(cells []string) (allotment, error) {
 	if !slices.Contains(r.keys, "cpus") && strings.ContainsAny(r.cell(cells, "nodelist", "hostnames"), "[,") {
 		return allotment{}, errors.New("CPUS(A/I/O/T) is the sum over several nodes; run sinfo with -N")
 	}
-	cores = cores[strings.LastIndexByte(cores, '/')+1:]
+	if counts := strings.Split(cores, "/"); len(counts) == 4 {
+		cores = counts[3]
+	}
 	if strings.HasSuffix(cores, "+") || strings.HasSuffix(memory, "+") {
 		return allotment{}, errors.New("the row stands for nodes of different sizes; run sinfo with -N")
 	}
@@ -158,24 +163,9 @@ func (r *nodeReader) size(cells []string) (allotment, error) {
 		return allotment{}, fmt.Errorf("MEMORY: %w", err)
 	}
 	var t tally
-	err = cmp.Or(t.add("cpu", cores), t.add("mem", memory), addGRES(&t, r.cell(cells, "gres")))
-	return t.finish(), err
-}
-
-// addGRES reads a list such as "gpu:a100:4(S:0-1),gpu:2,shard:32". Its items are separate devices, typed or not.
-func addGRES(t *tally, list string) error {
-	for item := range strings.SplitSeq(gresDetails.ReplaceAllString(list, ""), ",") {
-		parts := strings.Split(item, ":")
-		if item == "" || slices.Contains(parts, "no_consume") {
-			continue
-		}
-		count := parts[len(parts)-1]
-		if len(parts) == 1 || strings.Contains(item, "(") || count == "" || !countShape.MatchString(count) {
-			return fmt.Errorf("GRES: %.60q is not a whole list such as gpu:a100:4; is it cut short?", list)
-		}
-		if err := t.add("gres/"+parts[0], count); err != nil {
-			return fmt.Errorf("GRES: %w", err)
-		}
+	if err := t.addGRES(r.cell(cells, "gres")); err != nil {
+		return allotment{}, fmt.Errorf("GRES: %w", err)
 	}
-	return nil
+	err = cmp.Or(t.add("cpu", cores), t.add("mem", memory))
+	return t.finish(), err
 }

@@ -1,8 +1,9 @@
 package sacct
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,11 @@ import (
 
 // notAllocations are the TRES that count nodes, or measure what a job consumed.
 var notAllocations = []string{"node", "energy", "vmem", "pages", "fs/disk", "fs/lustre", "ic/ofed", "gres/gpumem", "gres/gpuutil"}
+
+// gpuPluginID is the number that AllocGRES may have in place of "gpu": its letters as bytes, the lowest first.
+const gpuPluginID = "7696487"
+
+var gresDetails = regexp.MustCompile(`\([^)]*\)`)
 
 // allotment is what a list of trackable resources adds up to.
 type allotment struct {
@@ -38,7 +44,7 @@ func parseTRES(list string) (allotment, error) {
 // tally adds up resources, each of which may be listed as a whole, by type, or both.
 type tally struct {
 	whole, byType resources.Resources
-	gpuTypes      map[string]bool
+	gpuTypes      []string
 	nodes         int
 }
 
@@ -76,12 +82,50 @@ func (t *tally) add(name, count string) error {
 	}
 	t.byType = t.byType.Add(amount)
 	if !amount.Get(resources.GPU).IsZero() {
-		if t.gpuTypes == nil {
-			t.gpuTypes = map[string]bool{}
-		}
-		t.gpuTypes[kind] = true
+		t.gpuTypes = append(t.gpuTypes, kind)
 	}
 	return nil
+}
+
+// addGRES reads a list such as "gpu:a100:4(S:0-1),gpu:2,shard:32". Its items are separate devices, typed or not.
+func (t *tally) addGRES(list string) error {
+	for item := range strings.SplitSeq(gresDetails.ReplaceAllString(list, ""), ",") {
+		parts := strings.Split(item, ":")
+		if item == "" || slices.Contains(parts, "no_consume") {
+			continue
+		}
+		name, count := parts[0], parts[len(parts)-1]
+		if len(parts) == 1 || strings.Contains(item, "(") || count == "" || !countShape.MatchString(count) {
+			return fmt.Errorf("%.60q is not a whole list such as gpu:a100:4; is it cut short?", list)
+		}
+		if name == gpuPluginID {
+			name = "gpu"
+		}
+		if err := t.add("gres/"+name, count); err != nil {
+			return err
+		}
+		if name == "gpu" && len(parts) > 2 && count != "0" {
+			t.gpuTypes = append(t.gpuTypes, parts[1])
+		}
+	}
+	return nil
+}
+
+// include adds those of a list of generic resources that the allotment lacks. A cluster need not track them as TRES.
+func (a *allotment) include(gres string) error {
+	if gres == "" {
+		return nil
+	}
+	var t tally
+	err := t.addGRES(gres)
+	listed := t.finish()
+	for name, amount := range listed.All() {
+		if a.Get(name).IsZero() {
+			a.Resources = a.With(name, amount)
+		}
+	}
+	a.gpuType = cmp.Or(a.gpuType, listed.gpuType)
+	return err
 }
 
 func (t *tally) finish() allotment {
@@ -91,7 +135,8 @@ func (t *tally) finish() allotment {
 			total = total.With(name, amount)
 		}
 	}
-	return allotment{total, strings.Join(slices.Sorted(maps.Keys(t.gpuTypes)), ","), t.nodes}
+	slices.Sort(t.gpuTypes)
+	return allotment{total, strings.Join(slices.Compact(t.gpuTypes), ","), t.nodes}
 }
 
 // share returns one of so many parts, which differ by at most one held unit and add up to the total.

@@ -41,8 +41,7 @@ func (r *reading) allowForRecovery() (awaited []sources.Container) {
 		// A node that had registered by the previous snapshot has reported all that it has.
 		reported := r.last.startedOn == r.info.StartedOn && r.last.nodes[c.Node]
 		if older[c.App] && reported && !r.Complete.ExceptApps[c.App] && r.Complete.Allocated {
-			c.Ended = sources.Around(r.Time)
-			r.Containers = append(r.Containers, c)
+			r.Gone = append(r.Gone, c.ID)
 		} else if older[c.App] {
 			awaited = append(awaited, c)
 		}

@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -110,12 +109,6 @@ func (r *reading) addApp(app *appInfo, containers []containerInfo, fault error) 
 	case !app.finished() && len(containers) == 0 && app.RunningContainers != 0:
 		// It is between two attempts, and may pass containers from one to the next.
 		r.Complete.ExceptApps[owner.App] = true
-	}
-	if len(containers) > 0 {
-		r.lastHeld[owner.App] = r.Time
-	}
-	if end := app.FinishedTime.time(); app.finished() && !end.IsZero() {
-		r.AppEnds[owner.App] = slices.MaxFunc([]time.Time{end, r.last.lastHeld[owner.App]}, time.Time.Compare)
 	}
 	for i := range containers {
 		if err := r.addContainer(&containers[i], owner); err != nil {

@@ -39,7 +39,6 @@ type recorded struct {
 	startedOn integer
 	nodes     map[string]bool
 	held      []sources.Container
-	lastHeld  map[string]time.Time // when each application was last seen with containers
 }
 
 const requestTimeout = time.Minute
@@ -80,7 +79,6 @@ type reading struct {
 	running    map[string]bool   // nodes
 	onNodes    int               // containers, as the nodes count them
 	apps       []appInfo
-	lastHeld   map[string]time.Time
 }
 
 // Snapshot reads the whole cluster from whichever ResourceManager is active.
@@ -90,14 +88,14 @@ func (c *Cluster) Snapshot(ctx context.Context) (*sources.Snapshot, error) {
 		return nil, err
 	}
 	r := &reading{
-		Snapshot: &sources.Snapshot{Time: c.config.Now(), AppEnds: map[string]time.Time{}},
+		Snapshot: &sources.Snapshot{Time: c.config.Now()},
 		manager:  m, info: info, last: &c.last, units: units{}, logIsFollowed: c.config.LogIsFollowed,
-		queuePaths: map[string]string{}, running: map[string]bool{}, lastHeld: map[string]time.Time{},
+		queuePaths: map[string]string{}, running: map[string]bool{},
 	}
 	r.Complete = sources.Complete{Nodes: true, Shares: true, Pending: true, Reserved: true, Allocated: true, ExceptApps: map[string]bool{}}
 	recovering := r.Time.Sub(info.StartedOn.time()) < c.config.RecoveryTime
 	if recovering {
-		r.last = &recorded{startedOn: c.last.startedOn, nodes: c.last.nodes, held: c.last.held, lastHeld: c.last.lastHeld}
+		r.last = &recorded{startedOn: c.last.startedOn, nodes: c.last.nodes, held: c.last.held}
 	}
 	for _, step := range []func(context.Context) error{r.readScheduler, r.readLabels, r.readNodes, r.readApps} {
 		if err := step(ctx); err != nil {
@@ -108,7 +106,7 @@ func (c *Cluster) Snapshot(ctx context.Context) (*sources.Snapshot, error) {
 		return nil, fmt.Errorf("the ResourceManager did not stay active while it was read: %w", cmp.Or(err, errors.New("it restarted")))
 	}
 	r.checkCounts()
-	next := recorded{r.Time, info.StartedOn, r.running, slices.Clone(r.Containers), r.lastHeld}
+	next := recorded{r.Time, info.StartedOn, r.running, slices.Clone(r.Containers)}
 	if recovering {
 		next.held = append(next.held, r.allowForRecovery()...)
 	}

@@ -188,9 +188,6 @@ func TestPublishedReplies(t *testing.T) {
 			t.Errorf("no %s in %q", share, describe(snapshot))
 		}
 	}
-	if end := snapshot.AppEnds["application_1479196259121_1041"]; end.UnixMilli() != 1479244718794 {
-		t.Errorf("the application ended at %s", end)
-	}
 	if nodes := snapshotOf(t, replies{"nodes": file("nodes-empty")}).Nodes; len(nodes) > 0 {
 		t.Errorf("nodes: %v", nodes)
 	}
@@ -230,11 +227,13 @@ func TestAfterAFailoverAContainerEndsOnceItsNodeHasReported(t *testing.T) {
 	manager.Replies["apps?unfinished"] = runningApp(`"startedTime":2000,"runningContainers":0`)
 	for _, node := range []string{"b:1", "b:1", "a:1"} {
 		manager.Replies["nodes"] = `{"nodes":{"node":{"id":"` + node + `","state":"RUNNING"}}}`
-		if snapshot := take(t, cluster); mayEnd(snapshot) || len(snapshot.Containers) > 0 {
+		if snapshot := take(t, cluster); mayEnd(snapshot) || len(snapshot.Gone) > 0 {
 			t.Fatalf("with only %s just back: %q", node, describe(snapshot))
 		}
 	}
-	wantLines(t, take(t, cluster), "container c1 a:1 cpu=1,memory=805306368 u1 root.team-a.etl ended=true")
+	if gone := take(t, cluster).Gone; !slices.Equal(gone, []string{"c1"}) {
+		t.Errorf("gone: %q", gone)
+	}
 }
 
 func TestFaultsAreErrorsThatNameTheCause(t *testing.T) {

@@ -4,6 +4,8 @@ package collecttest
 import (
 	"fmt"
 	"net/url"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,9 +14,11 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/server"
+	"github.com/allocledger/allocledger/internal/serve/tokens"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/testenv/inprocess"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 // Ledger is one cluster in a running ledger.
@@ -24,17 +28,24 @@ type Ledger struct {
 	t       testing.TB
 }
 
-// Start returns an empty ledger that stops with the test. The package's TestMain must call testenv.Main.
+// Start returns an empty ledger that stops with the test. Its client has the token that a collector should have,
+// which may write and not void. The package's TestMain must call testenv.Main.
 func Start(t testing.TB) *Ledger {
 	t.Helper()
-	return &Ledger{Client: inprocess.Serve(t, server.Config{}).Client, Cluster: "test", t: t}
+	file := filepath.Join(t.TempDir(), "tokens.json")
+	secret := must.Get(tokens.Add(file, tokens.Token{Name: "collector", Role: tokens.Write}))(t)
+	ledger := inprocess.Serve(t, server.Config{Access: server.Access{TokenFile: file}}).Client
+	ledger.Token = secret
+	return &Ledger{Client: ledger, Cluster: "test", t: t}
 }
 
 // For returns a cluster of a subtest's own in the same ledger, which is quicker than starting another.
 func (l *Ledger) For(t testing.TB) *Ledger { return &Ledger{Client: l.Client, Cluster: t.Name(), t: t} }
 
 // Shell runs commands against the ledger.
-func (l *Ledger) Shell() testenv.Shell { return testenv.NewShell(l.t).Against(l.Client.Server) }
+func (l *Ledger) Shell() testenv.Shell {
+	return testenv.NewShell(l.t).Against(l.Client.Server).With("ALLOCLEDGER_TOKEN=" + l.Client.Token)
+}
 
 // Rows returns a report on the cluster. The filters are a query string.
 func Rows[Row any](l *Ledger, spec report.Spec, filters string) []Row {
@@ -50,6 +61,12 @@ func Rows[Row any](l *Ledger, spec report.Spec, filters string) []Row {
 		l.t.Fatalf("%s?%s: %v", spec.Name, filters, err)
 	}
 	return result.Rows
+}
+
+// History returns the cluster's records, less those that only say when a collector looked.
+func (l *Ledger) History() []report.Record {
+	l.t.Helper()
+	return slices.DeleteFunc(Rows[report.Record](l, audit.History.Spec(), ""), func(r report.Record) bool { return r.Type == string(events.SourceCovered) })
 }
 
 // Send records events as a source, as an importer would.

@@ -29,6 +29,7 @@ func File(content string) sources.File {
 type Sink struct {
 	events   []ranked
 	messages []string
+	LastSeen time.Time
 }
 
 type ranked struct {
@@ -50,6 +51,13 @@ func (s *Sink) Invalid(at sources.Position, cause error) error {
 
 // Note implements rows.Sink.
 func (s *Sink) Note(message string) { s.messages = append(s.messages, "note "+message) }
+
+// Seen implements rows.Sink.
+func (s *Sink) Seen(at time.Time) {
+	if at.After(s.LastSeen) {
+		s.LastSeen = at
+	}
+}
 
 // Claim implements rows.Sink. Claims are the importer's to judge.
 func (*Sink) Claim(sources.Position, string, string, string) error { return nil }
