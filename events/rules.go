@@ -17,7 +17,8 @@ const (
 	FirstRules  Rules = 1
 	LatestRules Rules = 2
 
-	nullAttributes Rules = 2 // an attribute that is null counts as absent
+	nullAttributes   Rules = 2 // an attribute that is null counts as absent
+	supersededEvents Rules = 2 // an event with SupersededMark does not stand
 )
 
 // The limits are constants, since a replay must judge every record as it was first judged.

@@ -52,6 +52,7 @@ var definitions = prepared([]*Definition{
 		Type: EventVoided, about: AboutEvent, required: "source id reason", settle: requireReason,
 		schema: `"properties": {"reason": {"minLength": 1}}`, Help: "Cancels the event that stands under a source and id.",
 	},
+	importStarted, importRead, importHeld, importFinished, importWithdrawn, importCleared,
 	rulesAdopted,
 	sourceCovered,
 })

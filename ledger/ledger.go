@@ -39,11 +39,12 @@ const (
 	Refused       Outcome = "rejected"
 	StaysVoid     Outcome = "stays_void"
 	NothingToVoid Outcome = "nothing_to_void"
+	Superseded    Outcome = "superseded"
 )
 
 // Outcomes returns every outcome.
 func Outcomes() []Outcome {
-	return []Outcome{Applied, Duplicate, Conflicting, Refused, StaysVoid, NothingToVoid}
+	return []Outcome{Applied, Duplicate, Conflicting, Refused, StaysVoid, NothingToVoid, Superseded}
 }
 
 // Effect is all that one record did.
@@ -143,6 +144,10 @@ func (s *step) run() error {
 		if s.Outcome = Duplicate; s.Rules.After(s.Event) > s.Rules {
 			s.Outcome = Applied
 		}
+		return nil
+	}
+	if s.Rules.Supersedes(s.Event) {
+		s.Outcome = Superseded
 		return nil
 	}
 	if s.Outcome = s.admit(own); s.Outcome != Applied {

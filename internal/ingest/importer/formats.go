@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/ingest/collect"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/sources/eventsfile"
@@ -19,27 +20,27 @@ import (
 )
 
 type format struct {
-	name string
-	read func(ctx context.Context, files []sources.File, j *job) error
+	name, source string
+	manner       events.ImportManner
+	asSet        bool // read takes all its files at once, and not one
+	read         func(ctx context.Context, files []sources.File, j *job) error
 	// noisy formats hold stray bytes in lines that are not read.
 	noisy bool
 }
 
 var (
-	eventsFormat = &format{name: "events", read: oneByOne(func(file sources.File, j *job) error {
+	eventsFormat = &format{name: "events", read: oneFile(func(file sources.File, j *job) error {
 		return eventsfile.Read(file, eventsfile.Options{Cluster: j.Cluster, Source: j.Source, Import: j.importID, Dates: j.Dates}, j.intake)
 	})}
-	yarnFormat = &format{name: "yarn-log", noisy: true, read: func(ctx context.Context, files []sources.File, j *job) error {
-		return yarnlog.Logs{Held: j.held()}.Read(ctx, files, j.sourceOptions(), j.intake)
-	}}
-	sacctFormat = &format{name: "sacct", read: oneByOne(func(file sources.File, j *job) error {
-		return sacct.Read(file, j.Options.Options, sampler{j.intake, &j.slurmJobs})
+	yarnFormat  = &format{name: "yarn-log", source: yarnlog.Source, manner: events.LogLines, noisy: true, asSet: true, read: readYARN}
+	sacctFormat = &format{name: "sacct", source: sacct.Source, manner: events.WholeLives, read: oneFile(func(file sources.File, j *job) error {
+		return sacct.Read(file, j.Options.Options, j.intake)
 	})}
-	swfFormat = &format{name: "swf", read: oneByOne(func(file sources.File, j *job) error {
+	swfFormat = &format{name: "swf", source: swf.Source, manner: events.WholeLives, read: oneFile(func(file sources.File, j *job) error {
 		return swf.Read(file, j.Options.Options, j.intake)
 	})}
-	kubernetesFormat = &format{name: "kubernetes", read: readKubernetes}
-	tableFormat      = &format{name: "table", read: oneByOne(func(file sources.File, j *job) error {
+	kubernetesFormat = &format{name: "kubernetes", source: kubernetes.Source, manner: events.Snapshots, asSet: true, read: readKubernetes}
+	tableFormat      = &format{name: "table", source: table.Source, manner: events.WholeLives, read: oneFile(func(file sources.File, j *job) error {
 		return table.Read(file, j.Options.Options, j.Table, j.intake)
 	})}
 
@@ -103,24 +104,30 @@ func detect(head []byte, options *Options) *format {
 	return nil
 }
 
-func oneByOne(read func(sources.File, *job) error) func(context.Context, []sources.File, *job) error {
-	return func(_ context.Context, files []sources.File, j *job) error {
-		for _, file := range files {
-			if err := read(file, j); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+func oneFile(read func(sources.File, *job) error) func(context.Context, []sources.File, *job) error {
+	return func(_ context.Context, files []sources.File, j *job) error { return read(files[0], j) }
 }
 
 func (j *job) sourceOptions() sources.Options {
 	return sources.Options{Cluster: j.Cluster, Source: j.Source, Zone: j.Dates.Zone, Origin: j.Origin}
 }
 
-// readKubernetes needs what the ledger holds, since a dump ends a pod by not listing it.
+func readYARN(ctx context.Context, files []sources.File, j *job) error {
+	return yarnlog.Logs{Held: j.held(), Saw: func(watch yarnlog.Watch) {
+		j.Seen(watch.Until)
+		j.part().WatchedFrom, j.part().Stops = watch.From, watch.Stops
+	}}.Read(ctx, files, j.sourceOptions(), j.intake)
+}
+
+// readKubernetes reads the files as a set, since pods are sized by their nodes, but each was taken at a time of its own.
 func readKubernetes(ctx context.Context, files []sources.File, j *job) error {
-	return kubernetes.Dumps{Conversion: j.Kubernetes, Held: j.held()}.Read(ctx, files, j.sourceOptions(), j.intake)
+	reading := j.part().ImportReading
+	return kubernetes.Dumps{Conversion: j.Kubernetes, Begin: func(dump kubernetes.Dump) {
+		j.beginPart(dump.Name, reading)
+		if j.Seen(dump.Taken); dump.ListsNodes {
+			j.part().ListedAt, j.part().ListsAll = j.part().TakenAt, true
+		}
+	}}.Read(ctx, files, j.sourceOptions(), j.intake)
 }
 
 // held returns nil if there is no ledger to ask.

@@ -1,4 +1,5 @@
-// Package importer loads files into the ledger. It reads and validates all of them before it sends anything.
+// Package importer loads files into the ledger. It reads and validates all of them, and sets them against what the
+// ledger has, before it sends anything.
 package importer
 
 import (
@@ -14,12 +15,13 @@ import (
 
 	"golang.org/x/text/encoding"
 
+	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/books/imports"
 	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/sources/kubernetes"
 	"github.com/allocledger/allocledger/internal/sources/rows"
-	"github.com/allocledger/allocledger/internal/sources/sacct"
 	"github.com/allocledger/allocledger/internal/sources/table"
 )
 
@@ -30,9 +32,11 @@ type Options struct {
 	Kubernetes kubernetes.Conversion
 
 	Format      string            // one of Formats, or "" to recognise each file's
-	Encoding    encoding.Encoding // nil for UTF-8
+	Encoding    encoding.Encoding // nil to recognise it
 	SkipInvalid bool
 	DryRun      bool
+	Replace     []string       // the imports whose place it takes
+	ReportZone  *time.Location // of the months in the summary; nil for UTC
 
 	Stdin    io.Reader
 	Note     func(message string) // takes what the user should know, and each line that is left out
@@ -47,18 +51,24 @@ type job struct {
 	progress progress
 	summary  Summary
 
-	slurmJobs sacct.Sample
+	inputs            []*input
+	targets           []*target // by cluster
+	replacedElsewhere map[string][]string
+	slurmJobs         sample
+
+	usage, corrections *imports.Usage
 }
 
 func newJob(importID string, options Options) *job {
 	j := &job{Options: options, progress: progress{terminal: options.Terminal}}
-	j.Import = importID
+	j.Import, j.ReportZone = importID, cmp.Or(options.ReportZone, time.UTC)
 	j.Options.Note = func(message string) {
 		j.progress.clear()
 		options.Note(message)
 	}
 	j.intake = newIntake(importID, &j.Options)
 	j.summary = Summary{DryRun: options.DryRun, Files: []File{}, Rows: []report.Import{}}
+	j.usage, j.corrections = imports.NewUsage(j.ReportZone, j.now), imports.NewUsage(j.ReportZone, j.now)
 	return j
 }
 
@@ -80,116 +90,139 @@ func Run(ctx context.Context, ledger *client.Client, paths []string, options Opt
 	default:
 		return nil, err
 	}
-	if err := j.read(ctx, paths); err != nil || j.ledger == nil {
-		return &j.summary, err
-	}
-	// What an interrupted import sent must be in the reports to count as known.
-	j.progress.await("waiting for the reports")
-	status, err := ledger.Status(ctx, true)
-	if err != nil {
+	defer j.closeInputs()
+	if err := j.read(ctx, paths); err != nil {
 		return nil, err
 	}
-	overlaps := mayBeKnown(status, j.intake)
-	if overlaps {
-		if err := j.checkZone(ctx); err != nil {
+	if j.ledger == nil {
+		j.summary.Events = j.verbatim.count
+		return &j.summary, j.eachSubject(func(s *subject) error {
+			j.summary.Events += int64(len(s.told))
+			return ctx.Err()
+		})
+	}
+	if !j.DryRun {
+		var release func()
+		if ctx, release, err = j.ledger.LockImports(ctx, j.clusters(), func() { j.note("waiting for another import or void in the same cluster") }); err != nil {
 			return nil, err
 		}
+		defer release()
 	}
-	if j.DryRun {
-		return &j.summary, j.rehearse(ctx, status.Sequence)
+	if err := j.carryOut(ctx); err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	return &j.summary, j.record(ctx, overlaps)
+	return &j.summary, nil
 }
 
-func (j *job) rehearse(ctx context.Context, sequence int64) error {
-	_, unknown, err := findKnown(ctx, j.ledger, j.intake, &j.progress)
-	j.summary.Sequence = sequence
-	j.summary.setNew(unknown)
-	return err
-}
-
-func (j *job) record(ctx context.Context, skipKnown bool) error {
-	j.summary.Import = j.importID
-	accepted, err := send(ctx, j.ledger, j.intake, skipKnown, &j.progress)
-	if err != nil {
-		j.note(fmt.Sprintf("import %s stopped after %d new events were acknowledged; run it again to send the rest", j.importID, accepted))
-		return err
-	}
-	j.summary.setNew(accepted)
-	j.progress.await("waiting for the reports")
-	if err := j.summary.fetch(ctx, j.ledger); err != nil {
-		j.note(fmt.Sprintf("import %s is recorded in full, but may not be in the reports yet", j.importID))
-		return err
-	}
-	return nil
-}
-
-// Print writes the events that Run would send as JSON Lines, under no import. It needs no ledger.
+// Print writes the events that Run would send to an empty ledger as JSON Lines, under no import. It needs no ledger.
 func Print(ctx context.Context, w io.Writer, paths []string, options Options) error {
 	j := newJob("", options)
 	defer j.close()
+	defer j.closeInputs()
 	if err := j.read(ctx, paths); err != nil {
 		return err
 	}
 	j.progress.end()
-	buffered := bufio.NewWriter(w)
-	err := j.each(func(record []byte) error {
-		_, _ = buffered.Write(record) // WriteByte returns the first error.
-		return cmp.Or(buffered.WriteByte('\n'), ctx.Err())
+	inOrder := newOutbox()
+	defer inOrder.close()
+	err := j.eachSubject(func(s *subject) error {
+		for _, told := range s.told {
+			if err := inOrder.addItem(told); err != nil {
+				return err
+			}
+		}
+		return ctx.Err()
 	})
-	return cmp.Or(err, buffered.Flush())
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriter(w)
+	write := func(e entry) error {
+		_, _ = buffered.Write(e.payload) // WriteByte returns the first error.
+		return cmp.Or(buffered.WriteByte('\n'), ctx.Err())
+	}
+	return cmp.Or(inOrder.each(write), j.verbatim.each(write), buffered.Flush())
+}
+
+func (j *job) closeInputs() {
+	for _, in := range j.inputs {
+		_ = in.close() // It was only read.
+	}
 }
 
 // read validates and spools all the files.
 func (j *job) read(ctx context.Context, paths []string) error {
-	var inputs []*input
-	var size int64
 	for _, path := range paths {
 		in, err := openInput(ctx, path, j.Stdin)
 		if err != nil {
 			return err
 		}
-		defer in.close() //nolint:errcheck // It was only read.
-		in.encoding, in.advance = j.Encoding, j.progress.add
+		j.inputs, in.encoding = append(j.inputs, in), j.Encoding
 		if in.format, err = recognise(in, &j.Options); err != nil {
 			return err
 		}
 		if in.format == nil {
 			j.note(in.name + " is empty")
+			j.inputs = j.inputs[:len(j.inputs)-1]
+			_ = in.close()
 			continue
 		}
-		inputs, size = append(inputs, in), size+in.size
-		j.summary.Files = append(j.summary.Files, File{in.name, in.format.name})
+		digest, err := in.sha256()
+		if err != nil {
+			return err
+		}
+		j.summary.Files = append(j.summary.Files, File{in.name, in.format.name, digest})
 	}
-	if inputs == nil {
+	if len(j.inputs) == 0 {
 		return errors.New("the input is empty")
+	}
+	if err := j.readInputs(ctx); err != nil {
+		return err
+	}
+	if j.bySubject.count+j.verbatim.count == 0 {
+		j.note("no events were found")
+	}
+	if err := cmp.Or(j.checkClaims(), j.settleParts(j.TakenAt, cmp.Or(j.Cluster, sources.DefaultCluster))); err != nil {
+		return err
+	}
+	j.summary.Invalid, j.summary.From, j.summary.To = j.invalid, j.first, j.last
+	for _, p := range j.parts {
+		if p.file != nil && p.TakenAt.After(j.summary.TakenAt) {
+			j.summary.TakenAt = p.TakenAt
+		}
+	}
+	return nil
+}
+
+func (j *job) readInputs(ctx context.Context) error {
+	var size int64
+	for _, in := range j.inputs {
+		size, in.position, in.advance = size+in.size, 0, j.progress.add
 	}
 	j.progress.begin("reading", size, true)
 	for _, f := range formats {
-		if err := j.readFormat(ctx, f, inputs); err != nil {
-			return err
+		var sets [][]sources.File
+		for _, in := range j.inputs {
+			if in.format == f && f.asSet && len(sets) > 0 {
+				sets[0] = append(sets[0], in.file(ctx))
+			} else if in.format == f {
+				sets = append(sets, []sources.File{in.file(ctx)})
+			}
+		}
+		for _, files := range sets {
+			j.beginPart(files[0].Name, events.ImportReading{Source: cmp.Or(j.Source, f.source), Format: f.name, Manner: f.manner})
+			if err := f.read(ctx, files, j); err != nil {
+				if line, ok := errors.AsType[*lineError](err); ok {
+					return line
+				}
+				return err
+			}
 		}
 	}
-	if j.count() == 0 {
-		j.note("no events were found")
-	}
-	j.summary.Events, j.summary.Invalid, j.summary.From, j.summary.To = j.count(), j.invalid, j.first, j.last
-	return j.checkClaims()
+	return nil
 }
 
-func (j *job) readFormat(ctx context.Context, f *format, inputs []*input) error {
-	var files []sources.File
-	for _, in := range inputs {
-		if in.format == f {
-			files = append(files, in.file(ctx))
-		}
-	}
-	if len(files) == 0 {
-		return nil
-	}
-	err := f.read(ctx, files, j)
-	if line, ok := errors.AsType[*lineError](err); ok {
-		return line
-	}
+func (j *job) stopped(err error) error {
+	j.note(fmt.Sprintf("import %s stopped before it was recorded in full; run it again, or the next import or void in its cluster takes it out", j.importID))
 	return err
 }

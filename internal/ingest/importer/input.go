@@ -2,6 +2,8 @@ package importer
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"os"
@@ -75,6 +77,12 @@ func copyInput(ctx context.Context, name string, stream io.Reader) (*input, erro
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return &input{name: name, content: file, size: size, close: file.Close}, nil
+}
+
+func (in *input) sha256() (string, error) {
+	digest := sha256.New()
+	_, err := io.Copy(digest, io.NewSectionReader(in.content, 0, in.size))
+	return hex.EncodeToString(digest.Sum(nil)), err
 }
 
 // head returns the start of the text.

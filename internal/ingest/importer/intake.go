@@ -2,21 +2,18 @@ package importer
 
 import (
 	"cmp"
-	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"strings"
 	"time"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/books/imports"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/sources/rows"
 	"github.com/allocledger/allocledger/internal/sources/text"
 )
-
-// maxTies bounds the memory spent on finding repeats among the events of one instant. The ledger ignores any that get by.
-const maxTies = 1 << 17
 
 // intake is every reader's sink. It judges each event as the server would, and spools it.
 type intake struct {
@@ -25,14 +22,17 @@ type intake struct {
 	skipInvalid bool
 	note        func(string)
 
-	sorted   spool // by time
-	verbatim spool // the events of events files, in their own order
-	claims   spool
-	voided   map[identity]bool // what the voids in the input name
-	origins  map[origin]bool
+	parts     []*part // the last is being read
+	bySubject spool
+	verbatim  spool // the events of events files, in their own order
+	claims    spool
+	voided    map[identity]bool // what the voids in the input name
+	origins   map[origin]bool   // of the verbatim events
 
+	skipped     map[string]*imports.Bits // the lines left out, by file
 	invalid     int64
 	first, last time.Time
+	key, value  []byte // scratch
 }
 
 // identity is what identifies an event.
@@ -44,13 +44,13 @@ type origin struct{ cluster, source string }
 func newIntake(importID string, options *Options) *intake {
 	return &intake{
 		importID: importID, now: time.Now(), skipInvalid: options.SkipInvalid, note: options.Note,
-		sorted: spool{limit: runBytes}, verbatim: spool{limit: runBytes}, claims: spool{limit: runBytes / 4},
-		voided: map[identity]bool{}, origins: map[origin]bool{},
+		bySubject: spool{limit: runBytes}, verbatim: spool{limit: runBytes}, claims: spool{limit: runBytes / 4},
+		voided: map[identity]bool{}, origins: map[origin]bool{}, skipped: map[string]*imports.Bits{},
 	}
 }
 
 func (c *intake) close() {
-	c.sorted.close()
+	c.bySubject.close()
 	c.verbatim.close()
 	c.claims.close()
 }
@@ -75,7 +75,11 @@ func (c *intake) Invalid(at sources.Position, cause error) error {
 	if !c.skipInvalid {
 		return &lineError{at, cause, " (nothing was imported; --skip-invalid leaves out such lines)"}
 	}
-	c.invalid++
+	if c.invalid++; c.skipped[at.File] == nil {
+		c.skipped[at.File] = new(imports.Bits)
+	}
+	c.skipped[at.File].Add(int64(at.Line))
+	c.part().incomplete = true
 	c.note(fmt.Sprintf("%s: left out: %v", at, cause))
 	return nil
 }
@@ -92,7 +96,22 @@ func (c *intake) Event(at sources.Position, event *events.Event) error {
 
 func (c *intake) Ranked(event *events.Event, record []byte, rank rows.Rank) error {
 	c.observe(event)
-	return c.sorted.add(event.Time.UnixMilli(), uint8(rank), record)
+	c.part().observe(event)
+	return c.addToSubject(event, record, rank)
+}
+
+func (c *intake) addToSubject(event *events.Event, record []byte, rank rows.Rank) error {
+	c.key = subjectKey(c.key[:0], event.Cluster, imports.SubjectOf(event))
+	c.value = binary.AppendUvarint(binary.AppendUvarint(append(c.value[:0], byte(rank)), uint64(len(c.parts)-1)), uint64(c.bySubject.count))
+	c.value = append(c.value, record...)
+	return c.bySubject.add(c.key, c.value)
+}
+
+func subjectKey(key []byte, cluster string, subject imports.Subject) []byte {
+	for _, name := range [...]string{cluster, string(subject.Kind), subject.Name, subject.Source} {
+		key = append(append(key, name...), 0) // No name has a NUL.
+	}
+	return key
 }
 
 func (c *intake) Record(at sources.Position, event *events.Event, record []byte) error {
@@ -100,11 +119,12 @@ func (c *intake) Record(at sources.Position, event *events.Event, record []byte)
 		return c.Invalid(at, err)
 	}
 	c.observe(event)
-	return c.verbatim.add(0, 0, record)
+	c.origins[origin{event.Cluster, event.Source}] = true
+	c.part().clusters[event.Cluster] = true
+	return c.verbatim.add(nil, record)
 }
 
 func (c *intake) observe(event *events.Event) {
-	c.origins[origin{event.Cluster, event.Source}] = true
 	if event.Type == events.EventVoided {
 		c.voided[identity{event.Cluster, event.Data.Source, event.Data.ID}] = true
 		return
@@ -118,52 +138,20 @@ func (c *intake) observe(event *events.Event) {
 }
 
 func (c *intake) Claim(at sources.Position, subject, claim, advice string) error {
-	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(subject))
-	return c.claims.add(int64(hash.Sum64()), 0, []byte(strings.Join([]string{subject, claim, at.String(), advice}, "\xff")))
+	return c.claims.add([]byte(subject), []byte(strings.Join([]string{claim, at.String(), advice}, "\xff")))
 }
 
 // checkClaims finds rows that contradict each other. Neither can be left out, since either may be the right one.
 func (c *intake) checkClaims() error {
-	var key int64
-	earlier := map[string][]string{} // by subject, among those of one key
+	var subject string
+	var first []string
 	return c.claims.each(func(e entry) error {
-		if e.key != key {
-			key = e.key
-			clear(earlier)
-		}
-		fields := strings.SplitN(string(e.payload), "\xff", 4)
-		subject, claim, at, advice := fields[0], fields[1], fields[2], fields[3]
-		if first, seen := earlier[subject]; !seen {
-			earlier[subject] = fields
-		} else if first[1] != claim {
-			return fmt.Errorf("%s: %s is %s, but at %s it is %s; %s", at, subject, claim, first[2], first[1], advice)
+		fields := strings.SplitN(string(e.payload), "\xff", 3)
+		if claim, at, advice := fields[0], fields[1], fields[2]; string(e.key) != subject {
+			subject, first = string(e.key), fields
+		} else if first[0] != claim {
+			return fmt.Errorf("%s: %s is %s, but at %s it is %s; %s", at, subject, claim, first[1], first[0], advice)
 		}
 		return nil
 	})
-}
-
-func (c *intake) count() int64 { return c.sorted.count + c.verbatim.count }
-
-// each visits the records in the order of sending, less the repeats that overlapping files give.
-// Events files come last, since their voids may name events of the others.
-func (c *intake) each(visit func(record []byte) error) error {
-	var instant int64
-	seen := map[[16]byte]struct{}{}
-	err := c.sorted.each(func(e entry) error {
-		if e.key != instant || len(seen) >= maxTies {
-			instant = e.key
-			seen = map[[16]byte]struct{}{}
-		}
-		digest := sha256.Sum256(e.payload)
-		if _, repeat := seen[[16]byte(digest[:])]; repeat {
-			return nil
-		}
-		seen[[16]byte(digest[:])] = struct{}{}
-		return visit(e.payload)
-	})
-	if err != nil {
-		return err
-	}
-	return c.verbatim.each(func(e entry) error { return visit(e.payload) })
 }

@@ -1,12 +1,13 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/cli/client"
+	"github.com/allocledger/allocledger/internal/books/imports"
 	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
@@ -16,7 +17,7 @@ const (
 )
 
 // inBatches hands the records that are not skipped to take, in order. The next batch is read while take has one.
-func inBatches(ctx context.Context, c *intake, skip *bitset, take func(context.Context, [][]byte) error) error {
+func inBatches(ctx context.Context, records *spool, skip *imports.Bits, take func(context.Context, [][]byte) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	batches := make(chan [][]byte)
 	group.Go(func() error {
@@ -31,7 +32,7 @@ func inBatches(ctx context.Context, c *intake, skip *bitset, take func(context.C
 		defer close(batches)
 		var batch [][]byte
 		var block []byte // holds many records, to spare an allocation for each
-		size, index := 0, -1
+		size, index := 0, int64(-1)
 		flush := func() error {
 			select {
 			case batches <- batch:
@@ -41,8 +42,9 @@ func inBatches(ctx context.Context, c *intake, skip *bitset, take func(context.C
 				return ctx.Err()
 			}
 		}
-		err := c.each(func(record []byte) error {
-			if index++; skip.has(index) {
+		err := records.each(func(e entry) error {
+			record := e.payload
+			if index++; skip.Has(index) {
 				return nil
 			}
 			if len(record) > cap(block)-len(block) {
@@ -63,43 +65,25 @@ func inBatches(ctx context.Context, c *intake, skip *bitset, take func(context.C
 	return group.Wait()
 }
 
-// send returns how many events the ledger took. One request is under way at a time, which keeps the order.
-func send(ctx context.Context, ledger *client.Client, c *intake, skipKnown bool, bar *progress) (accepted int64, err error) {
-	options, known := report.SendOptions{SkipKnown: skipKnown}, new(bitset)
-	if len(c.voided) > 0 {
-		// While the input's own voids are under way, the server's idea of what stands is out of date.
-		options.SkipKnown = false
-		if known, _, err = findKnown(ctx, ledger, c, bar); err != nil {
-			return 0, err
-		}
-	}
-	bar.begin("sending", c.count()-known.count, false)
-	err = inBatches(ctx, c, known, func(ctx context.Context, batch [][]byte) error {
-		sent, err := ledger.Send(ctx, batch, options)
-		if err != nil {
+// send records what is not skipped. One request is under way at a time, which keeps the order.
+func (j *job) send(ctx context.Context, records *spool, skip *imports.Bits) error {
+	j.progress.begin("sending", records.count-skip.Count, false)
+	return inBatches(ctx, records, skip, func(ctx context.Context, batch [][]byte) error {
+		_, err := j.ledger.Send(ctx, batch, report.SendOptions{})
+		j.progress.add(int64(len(batch)))
+		return err
+	})
+}
+
+// sendFacts records facts about imports, in order.
+func (j *job) sendFacts(ctx context.Context, facts []*events.Event) error {
+	records := spool{limit: runBytes / 4}
+	defer records.close()
+	for _, fact := range facts {
+		record, err := events.Encode(fact)
+		if err = cmp.Or(err, records.add(nil, record)); err != nil {
 			return err
 		}
-		accepted += int64(sent.Accepted)
-		bar.add(int64(len(batch)))
-		return nil
-	})
-	return accepted, err
-}
-
-// bitset is a set of records, by their place in the order of sending.
-type bitset struct {
-	words []uint64
-	count int64
-}
-
-func (b *bitset) has(index int) bool {
-	return index/64 < len(b.words) && b.words[index/64]&(1<<(index%64)) != 0
-}
-
-func (b *bitset) add(index int) {
-	for len(b.words) <= index/64 {
-		b.words = append(b.words, 0)
 	}
-	b.words[index/64] |= 1 << (index % 64)
-	b.count++
+	return j.send(ctx, &records, new(imports.Bits))
 }

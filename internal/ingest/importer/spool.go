@@ -2,6 +2,7 @@ package importer
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"container/heap"
 	"encoding/binary"
@@ -16,18 +17,18 @@ import (
 const (
 	runBytes    = 16 << 20
 	blockBytes  = 16 << 10 // each run needs about two while runs are merged
-	headerBytes = 8 + 1 + 4
+	headerBytes = 4 + 4
 )
 
 // entry is a payload and its place in the order.
-type entry struct {
-	key     int64
-	rank    uint8
-	payload []byte
-}
+type entry struct{ key, payload []byte }
 
-func compareEntries(a, b entry) int {
-	return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.rank, b.rank))
+func compareEntries(a, b entry) int { return bytes.Compare(a.key, b.key) }
+
+// split returns the entry that ends some bytes.
+func split(data []byte, keyBytes, payloadBytes int) entry {
+	payload := len(data) - payloadBytes
+	return entry{data[payload-keyBytes : payload], data[payload:]}
 }
 
 // spool is a stable external sort: it holds at most limit bytes of payloads, and the rest in sorted, compressed runs on disk.
@@ -40,8 +41,8 @@ type spool struct {
 	runEnds []int64
 }
 
-func (s *spool) add(key int64, rank uint8, payload []byte) error {
-	if len(s.arena)+len(payload) > s.limit {
+func (s *spool) add(key, payload []byte) error {
+	if len(s.arena)+len(key)+len(payload) > s.limit {
 		if err := s.spill(); err != nil {
 			return err
 		}
@@ -49,8 +50,8 @@ func (s *spool) add(key int64, rank uint8, payload []byte) error {
 	if s.arena == nil {
 		s.arena = make([]byte, 0, s.limit)
 	}
-	s.arena = append(s.arena, payload...)
-	s.entries = append(s.entries, entry{key, rank, s.arena[len(s.arena)-len(payload):]})
+	s.arena = append(append(s.arena, key...), payload...)
+	s.entries = append(s.entries, split(s.arena, len(key), len(payload)))
 	s.count++
 	return nil
 }
@@ -66,10 +67,10 @@ func (s *spool) spill() (err error) {
 	run := s2.NewWriter(buffered, s2.WriterBlockSize(blockBytes), s2.WriterConcurrency(1))
 	var header [headerBytes]byte
 	for _, e := range s.entries {
-		binary.LittleEndian.PutUint64(header[:], uint64(e.key))
-		header[8] = e.rank
-		binary.LittleEndian.PutUint32(header[9:], uint32(len(e.payload)))
+		binary.LittleEndian.PutUint32(header[:], uint32(len(e.key)))
+		binary.LittleEndian.PutUint32(header[4:], uint32(len(e.payload)))
 		_, _ = run.Write(header[:]) // Close returns the first error.
+		_, _ = run.Write(e.key)
 		_, _ = run.Write(e.payload)
 	}
 	if err := cmp.Or(run.Close(), buffered.Flush()); err != nil {
@@ -139,6 +140,7 @@ type run struct {
 	number int
 	reader io.Reader
 	header [headerBytes]byte
+	data   []byte
 }
 
 func (r *run) advance() (more bool, err error) {
@@ -146,9 +148,10 @@ func (r *run) advance() (more bool, err error) {
 		return false, nil
 	}
 	if err == nil {
-		size := int(binary.LittleEndian.Uint32(r.header[9:]))
-		r.entry = entry{int64(binary.LittleEndian.Uint64(r.header[:])), r.header[8], slices.Grow(r.payload[:0], size)[:size]}
-		_, err = io.ReadFull(r.reader, r.payload)
+		keyBytes, payloadBytes := int(binary.LittleEndian.Uint32(r.header[:])), int(binary.LittleEndian.Uint32(r.header[4:]))
+		r.data = slices.Grow(r.data[:0], keyBytes+payloadBytes)[:keyBytes+payloadBytes]
+		r.entry = split(r.data, keyBytes, payloadBytes)
+		_, err = io.ReadFull(r.reader, r.data)
 	}
 	if err != nil {
 		return false, tempError(fmt.Errorf("reading it back: %w", err))

@@ -15,8 +15,8 @@ func TestSpoolSortsStablyWithinItsLimit(t *testing.T) {
 		defer s.close()
 		var want []entry
 		for i := range 3000 {
-			e := entry{random.Int64N(40) - 20, uint8(random.IntN(3)), fmt.Append(nil, i, strings.Repeat(".", random.IntN(200)))}
-			if err := s.add(e.key, e.rank, e.payload); err != nil || cap(s.arena) > limit {
+			e := entry{fmt.Append(nil, random.IntN(120)), fmt.Append(nil, i, strings.Repeat(".", random.IntN(200)))}
+			if err := s.add(e.key, e.payload); err != nil || cap(s.arena) > limit {
 				t.Fatalf("got %v with %d bytes held, at a limit of %d", err, cap(s.arena), limit)
 			}
 			want = append(want, e)

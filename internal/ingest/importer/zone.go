@@ -3,11 +3,12 @@ package importer
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/sources"
-	"github.com/allocledger/allocledger/internal/sources/rows"
 	"github.com/allocledger/allocledger/internal/sources/sacct"
 )
 
@@ -17,23 +18,52 @@ const (
 	maxShift = 22 * time.Hour
 )
 
-// sampler is a sink that also shows each event to a sample.
-type sampler struct {
-	rows.Sink
-	sample *sacct.Sample
+// sample keeps a few Slurm jobs that ran only once: the first and the last, where dumps overlap, and some from between.
+type sample struct{ first, last, between []sampled }
+
+type sampled struct{ start, end *events.Event }
+
+func (s *sample) see(told []item) {
+	var job sampled
+	for _, one := range told {
+		switch e := one.event; {
+		case one.part == nil || one.part.Format != sacctFormat.name || strings.Contains(e.Data.Container, "/"):
+		case e.Type == events.ContainerAllocated && job.start != nil:
+			return
+		case e.Type == events.ContainerAllocated:
+			job.start = e
+		case e.Type == events.ContainerReleased:
+			job.end = e
+		}
+	}
+	if job.start == nil {
+		return
+	}
+	s.first = keepLeast(s.first, job, func(a, b sampled) int { return a.start.Time.Compare(b.start.Time) })
+	s.last = keepLeast(s.last, job, func(a, b sampled) int { return b.start.Time.Compare(a.start.Time) })
+	// Ids are digests, so the least of them are spread evenly.
+	s.between = keepLeast(s.between, job, func(a, b sampled) int { return strings.Compare(a.start.ID, b.start.ID) })
 }
 
-func (s sampler) Ranked(event *events.Event, record []byte, rank rows.Rank) error {
-	s.sample.See(event)
-	return s.Sink.Ranked(event, record, rank)
+func keepLeast(kept []sampled, job sampled, compare func(a, b sampled) int) []sampled {
+	const limit = 5
+	at, _ := slices.BinarySearchFunc(kept, job, compare)
+	if at == limit {
+		return kept
+	}
+	return slices.Insert(kept[:min(len(kept), limit-1)], at, job)
 }
 
-// checkZone warns if the ledger has the input's Slurm jobs as read in another zone, and so as other containers.
-// It cannot refuse, since a job may also have been requeued. Two jobs must agree, unless there is only one.
+// checkZone refuses Slurm jobs that the ledger has at other times, by a difference between zones. That finds a dump
+// made in another zone than its --tz says, which no setting shows. One start could be a requeue, so two events must agree.
 func (j *job) checkZone(ctx context.Context) error {
-	starts, jobsByShift := j.slurmJobs.Starts(), map[time.Duration]int{}
-	for _, start := range starts {
-		shifts, err := j.standingShifts(ctx, start)
+	agreeing, tried := map[time.Duration]int{}, map[*events.Event]bool{}
+	for _, job := range slices.Concat(j.slurmJobs.first, j.slurmJobs.last, j.slurmJobs.between) {
+		if tried[job.start] || j.target(job.start.Cluster).isNew {
+			continue
+		}
+		tried[job.start] = true
+		shifts, records, err := j.standingShifts(ctx, job.start)
 		if err != nil {
 			return err
 		}
@@ -41,34 +71,50 @@ func (j *job) checkZone(ctx context.Context) error {
 		if len(shifts) != 1 || shifts[0] == 0 {
 			continue
 		}
-		if jobsByShift[shifts[0]]++; jobsByShift[shifts[0]] == min(2, len(starts)) {
-			j.note(fmt.Sprintf("the ledger seems to have these jobs under another --tz, and then they count twice: "+
-				"job %s starts at %s here, and at %s in cluster %q; find the wrong import with `allocledger imports`, and void it",
-				*start.Data.App, start.Time.Format(time.RFC3339), start.Time.Add(shifts[0]).Format(time.RFC3339), start.Cluster))
-			return nil
+		holders, err := j.holdersOf(ctx, records)
+		if err != nil {
+			return err
+		} else if len(holders) == 0 {
+			continue
+		}
+		ends, _, err := j.standingShifts(ctx, job.end)
+		if agreeing[shifts[0]]++; slices.Contains(ends, shifts[0]) && !job.end.Inferred {
+			agreeing[shifts[0]]++
+		}
+		if err != nil {
+			return err
+		} else if agreeing[shifts[0]] >= 2 {
+			return errOtherZone(job.start, shifts[0], holders[len(holders)-1])
 		}
 	}
 	return nil
 }
 
-// standingShifts returns each difference between zones by which the ledger has a job's start moved, and otherwise the same.
-func (j *job) standingShifts(ctx context.Context, start *events.Event) ([]time.Duration, error) {
-	var shifts, standing []time.Duration
+func errOtherZone(start *events.Event, shift time.Duration, holder string) error {
+	where, remedy := "the ledger", ""
+	if holder != "" {
+		where, remedy = "import "+holder, ", or --replace "+holder+" if that was wrong"
+	}
+	return fmt.Errorf("%s has these jobs in another zone, and they would count twice: job %s starts at %s here, and at %s there; "+
+		"give the --tz that sacct ran in%s (nothing was imported)",
+		where, *start.Data.App, start.Time.Format(time.RFC3339), start.Time.Add(shift).Format(time.RFC3339), remedy)
+}
+
+// standingShifts returns each difference between zones by which the ledger has an event moved, and otherwise the same.
+func (j *job) standingShifts(ctx context.Context, event *events.Event) (standing []time.Duration, found [][]byte, err error) {
+	var shifts []time.Duration
 	var records [][]byte
 	for shift := -maxShift; shift <= maxShift; shift += zoneStep {
-		shifted := sacct.Shifted(start, shift)
+		shifted := sacct.Shifted(event, shift)
 		if record, err := sources.Encode(shifted); err == nil && shifted.CheckRecordedAt(j.now) == nil {
 			shifts, records = append(shifts, shift), append(records, record)
 		}
 	}
 	standings, err := j.ledger.Check(ctx, records)
-	if err != nil {
-		return nil, err
-	}
-	for i, shift := range shifts {
+	for i := range standings {
 		if standings[i].Stands {
-			standing = append(standing, shift)
+			standing, found = append(standing, shifts[i]), append(found, records[i])
 		}
 	}
-	return standing, nil
+	return standing, found, err
 }

@@ -27,6 +27,7 @@ type outbox struct {
 	held            []heldWork
 	err             error // the sink's first, after which nothing is sent
 	gaps            map[gap]*tally
+	watch           watching
 }
 
 type heldWork struct {

@@ -21,6 +21,7 @@ const Source = "yarn"
 // Logs reads ResourceManager and audit logs.
 type Logs struct {
 	Held sources.Held // nil for no knowledge of the ledger
+	Saw  func(Watch)  // may be nil; called once, at the end
 }
 
 // Read reads files, given in any order, as one history. It opens each twice.
@@ -58,6 +59,9 @@ func (l Logs) Read(ctx context.Context, files []sources.File, options sources.Op
 	}
 	if err := merge(ctx, surveys, zone, h); err != nil {
 		return err
+	}
+	if l.Saw != nil {
+		l.Saw(h.out.watch.result())
 	}
 	return h.finish()
 }

@@ -60,7 +60,7 @@ type run struct {
 }
 
 func (h *history) followRun(line kind, from *writer) {
-	if from.auditOnly {
+	if h.out.watch.line(h.now.time, from.auditOnly); from.auditOnly {
 		return
 	}
 	if h.run.inherits && h.run.lastLine.time.IsZero() {
@@ -71,12 +71,14 @@ func (h *history) followRun(line kind, from *writer) {
 	current := !from.activeSince.Before(h.run.since)
 	switch {
 	case change == tookOver:
+		h.out.watch.tookOver(h.now.time)
 		h.stop(h.run.lastLine)
 		h.run = run{since: h.now.time, lastLine: h.now, recoverBy: h.now.time.Add(RecoveryTime)}
 	case change == stoodDown && current:
+		h.out.watch.stopped(h.now.time)
 		h.stop(h.now)
 	case current && !wasIdle && !from.idle:
-		h.run.lastLine = h.now
+		h.run.lastLine, h.out.watch.lastActive = h.now, h.now.time
 	}
 }
 
