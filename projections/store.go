@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -191,16 +190,3 @@ func hasCode(err error, code string) bool {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && failure.Code == code
 }
-
-// advisoryLock is the second key of one of our advisory locks. They are local to a database.
-type advisoryLock int32
-
-const (
-	lockSpace = 0x616c6c6f // "allo", the first key
-
-	schemaLock advisoryLock = iota
-	projectorLock
-	replayLock
-)
-
-func (l advisoryLock) keys() string { return strconv.Itoa(lockSpace) + ", " + strconv.Itoa(int(l)) }

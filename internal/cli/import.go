@@ -23,8 +23,8 @@ func newImportCommand() *cobra.Command {
 		Long: `Load files into the ledger, and return once their events are in the reports.
 
 Each file's format is recognised by its content. Files may be gzipped, and - is standard input.
-Nothing is written unless all of the input is valid. Events that the ledger already has are not sent,
-so importing a file twice, overlapping files, or an interrupted import again changes no total.`,
+Nothing is written unless all of the input is valid. The books are what importing each input once, oldest first, would give:
+overlapping files count once, a newer one corrects an older one, and what a file leaves open ends when it was taken.`,
 		Example: `  allocledger import resourcemanager.log* --cluster prod
   sacct -a -X -D -P --noconvert -S 2026-01-01 -o ALL | allocledger import - --tz Europe/Berlin
   allocledger import nodes.csv --cluster lab --map node=host,memory=ram:Gi --origin 2026-01-01`,
@@ -34,7 +34,8 @@ so importing a file twice, overlapping files, or an interrupted import again cha
 	}
 	flags := new(importFlags)
 	flags.register(cmd)
-	cmd.Flags().BoolVar(&flags.options.DryRun, "dry-run", false, "validate the files and count the new events, but write nothing")
+	cmd.Flags().BoolVar(&flags.options.DryRun, "dry-run", false, "validate the files and show the change in usage, but write nothing")
+	cmd.Flags().StringSliceVar(&flags.options.Replace, "replace", nil, "void these `IMPORTS`, and load the files in their place")
 	printing := cmd.Flags().Bool("print", false, "write the events to standard output as JSON Lines, and contact no ledger")
 	output, connection := addOutputFlag(cmd), addConnectionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
@@ -69,7 +70,9 @@ type importFlags struct {
 
 func (f *importFlags) register(cmd *cobra.Command) {
 	flags, o := cmd.Flags(), &f.options
-	f.zone = addZoneFlag(cmd, "the IANA `ZONE` of times that state no offset")
+	// ALLOCLEDGER_TZ is the zone of reports, which need not be that of a file.
+	f.zone = new(zoneFlag)
+	flags.Var(f.zone, "tz", "the IANA `ZONE` of times that state no offset")
 	flags.StringVar(&o.Cluster, "cluster", "", "the cluster's `NAME` (default: the one that the file names, or \"default\")")
 	flags.StringVar(&o.Source, "source", "", "the `NAME` of who reports (default: an event's own, or the scheduler's name)")
 	flags.BoolVar(&o.SkipInvalid, "skip-invalid", false, "list the lines that cannot be read, and import the rest")
@@ -106,7 +109,7 @@ func (f *importFlags) print(cmd *cobra.Command, paths []string) error {
 
 func (f *importFlags) resolve(cmd *cobra.Command, paths []string) (options importer.Options, err error) {
 	options = f.options
-	options.Dates.Zone, options.Stdin = f.zone.given, cmd.InOrStdin()
+	options.Dates.Zone, options.ReportZone, options.Stdin = f.zone.given, f.zone.location(), cmd.InOrStdin()
 	options.Note = func(message string) { cmd.PrintErrln("note:", render.Escape(message)) }
 	if isTerminal(cmd.ErrOrStderr()) {
 		options.Terminal = cmd.ErrOrStderr()

@@ -11,6 +11,7 @@ import (
 	"github.com/allocledger/allocledger/internal/books/imports"
 	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/projections/internal/planner"
 )
 
 // ClusterBooks is one cluster of a view, as planning an import or a void reads it.
@@ -187,3 +188,5 @@ func (b *ClusterBooks) lastPlaces(s *statement, reach imports.Reach) (places []i
 	nodes, err := collect(s, `SELECT name FROM nodes WHERE `+where.String(), func(p *imports.Place) []any { return []any{&p.Node} })
 	return append(places, nodes...), err
 }
+
+func forEachRow(subquery string) string { return "LATERAL " + planner.Fenced(subquery) }

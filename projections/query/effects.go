@@ -108,11 +108,7 @@ func (v *View) Receipts(offsets []int64) (map[int64]report.Receipt, error) {
 
 // Standings says what the books know of each event.
 func (v *View) Standings(asked []*events.Event) ([]report.Standing, error) {
-	// Without statistics, a long list would make the planner read the whole journal.
-	if _, err := v.tx.Exec(v.ctx, `SET LOCAL enable_seqscan = off; SET LOCAL max_parallel_workers_per_gather = 0`); err != nil {
-		return nil, err
-	}
-	uses, err := tables.IdentityUses(v.ctx, v.tx, report.Map(asked, func(e *events.Event) recall.HashedIdentity { return recall.IdentityOf(e).Hashed() }))
+	uses, err := v.usesOf(asked, recall.IdentityOf)
 	standings := make([]report.Standing, len(asked))
 	for i := range uses {
 		for _, use := range uses[i] {
@@ -121,9 +117,30 @@ func (v *View) Standings(asked []*events.Event) ([]report.Standing, error) {
 			case use.Void != nil:
 				standings[i].CancelledBy = append(standings[i].CancelledBy, report.Cancellation{Source: use.Void.Source, ID: use.Void.ID, Conflict: use.Conflicted})
 			case !use.Conflicted:
-				standings[i].Stands = true
+				standings[i].Stands, standings[i].Sequence = true, use.Sequence
 			}
 		}
 	}
 	return standings, err
+}
+
+// Targets returns the last event that was applied under the source and id that each void names, or nil.
+func (v *View) Targets(voids []*events.Event) ([]*events.Event, error) {
+	uses, err := v.usesOf(voids, recall.TargetOf)
+	return report.Map(uses, func(uses []recall.Use) (target *events.Event) {
+		for _, use := range uses {
+			if !use.Conflicted {
+				target = use.Event
+			}
+		}
+		return target
+	}), err
+}
+
+func (v *View) usesOf(asked []*events.Event, identity func(*events.Event) recall.Identity) ([][]recall.Use, error) {
+	// Without statistics, a long list would make the planner read the whole journal.
+	if _, err := v.tx.Exec(v.ctx, `SET LOCAL enable_seqscan = off; SET LOCAL max_parallel_workers_per_gather = 0`); err != nil {
+		return nil, err
+	}
+	return tables.IdentityUses(v.ctx, v.tx, report.Map(asked, func(e *events.Event) recall.HashedIdentity { return identity(e).Hashed() }))
 }

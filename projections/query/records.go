@@ -21,8 +21,13 @@ func (v *View) History(after, limit int64) ([]report.Record, error) {
 
 // Voidable returns, newest first, up to limit matching events that stand and come before a sequence, without their effects.
 func (v *View) Voidable(before, limit int64) ([]report.Record, error) {
-	return v.records(false, v.stands("j")+` AND j.type NOT IN ('event.voided', 'rules.adopted') AND j.sequence < `+number(before)+`
-		ORDER BY j.sequence DESC LIMIT `+number(limit))
+	return v.records(false, v.stands("j")+` AND j.type NOT IN ('event.voided', 'rules.adopted') AND NOT starts_with(j.type::text, 'import.')
+		AND j.sequence < `+number(before)+` ORDER BY j.sequence DESC LIMIT `+number(limit))
+}
+
+// Records returns, newest first, the matching records among some sequences, without their effects.
+func (v *View) Records(sequences []int64) ([]report.Record, error) {
+	return v.records(false, `j.sequence = ANY (`+numbers(sequences)+`) ORDER BY j.sequence DESC`)
 }
 
 // HasRecord reports whether any record matches, voided or not.

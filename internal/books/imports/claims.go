@@ -106,7 +106,7 @@ func (p *Planner) tellersOf(r *Record) (tellers []*Import) {
 		if p.byID[id] == nil {
 			p.byID[id] = &Import{ID: id}
 		}
-		if p.byID[id].Stands() {
+		if p.byID[id].standsBehind(r.Sequence) {
 			tellers = append(tellers, p.byID[id])
 		}
 	}

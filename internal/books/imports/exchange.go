@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
 // Books is what planning asks of one snapshot of storage, about one cluster.
@@ -57,6 +58,22 @@ type Entry struct {
 	Start    json.RawMessage `json:"start,omitempty" doc:"Its import.started event."`
 }
 
+// Entries describes a cluster's imports.
+func (c Catalog) Entries(cluster string) (entries []Entry, err error) {
+	entries = make([]Entry, len(c))
+	for at, i := range c {
+		entries[at] = Entry{Import: i.ID, Stands: !i.LeftOver() && i.Shows(), LeftOver: i.LeftOver()}
+		if i.ImportStart == nil {
+			continue
+		}
+		entries[at].Stands = i.Stands()
+		if entries[at].Start, err = events.Encode(NewFact(cluster, events.ImportStarted, i.ImportStart, i.StartedAt)); err != nil {
+			return nil, err
+		}
+	}
+	return entries, nil
+}
+
 // Request asks how the books must change for a part of an input. Nothing is recorded.
 type Request struct {
 	Cluster string          `json:"cluster"`
@@ -92,10 +109,10 @@ type Plan struct {
 	// NeedsAdmin is the first void that only an admin may send. The server leaves it out for an admin.
 	NeedsAdmin string `json:"needs_admin,omitempty" doc:"What is in the way, if the caller may not send the voids."`
 
-	Corrected      int     `json:"corrected" doc:"The runs and containers of which more than a guess is taken back."`
-	Overruled      int     `json:"overruled" doc:"Those that newer inputs tell otherwise."`
-	CorrectedUsage []Month `json:"corrected_usage,omitempty"`
-	Usage          []Month `json:"usage,omitempty"`
+	Corrected      int                  `json:"corrected" doc:"The runs and containers of which more than a guess is taken back."`
+	Overruled      int                  `json:"overruled" doc:"Those that newer inputs tell otherwise."`
+	CorrectedUsage []report.MonthChange `json:"corrected_usage,omitempty"`
+	Usage          []report.MonthChange `json:"usage,omitempty"`
 }
 
 // Draft returns the import that an import.started event begins.

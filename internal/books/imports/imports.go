@@ -23,6 +23,7 @@ const Source = "allocledger"
 type Import struct {
 	ID string
 	*events.ImportStart
+	Started   int64 // the sequence of its first fact
 	StartedAt time.Time
 	Files     []events.ImportFile
 	// Order breaks ties between inputs that were taken at the same instant.
@@ -30,16 +31,40 @@ type Import struct {
 	// Holds are the records of others that the input had too, and that it therefore did not send.
 	Holds Sequences
 
-	Finished, Withdrawn bool
+	Finished bool
+	// Withdrawn is the sequence of its withdrawal, or 0.
+	Withdrawn int64
 	// Changed is the sequence of its last record, and ClearedThrough the last that has been accounted for since it stopped standing.
 	Changed, ClearedThrough int64
 }
 
 // Stands reports whether the books follow the import.
-func (i *Import) Stands() bool { return !i.Withdrawn && (i.ImportStart == nil || i.Finished) }
+func (i *Import) Stands() bool { return i.Withdrawn == 0 && (i.ImportStart == nil || i.Finished) }
+
+// standsBehind reports whether the books follow one of its records. A sender may go on using an id that is not on
+// record after it was voided.
+func (i *Import) standsBehind(sequence int64) bool {
+	return i.Stands() || (i.ImportStart == nil && sequence > i.Withdrawn)
+}
+
+// Shows reports whether a withdrawal would be news.
+func (i *Import) Shows() bool { return i.Withdrawn == 0 || i.standsBehind(i.Changed) }
 
 // LeftOver reports whether the books may still show an import that was interrupted or withdrawn.
-func (i *Import) LeftOver() bool { return !i.Stands() && i.Changed > i.ClearedThrough }
+func (i *Import) LeftOver() bool {
+	return !i.Stands() && (i.ClearedThrough < 0 || (i.ImportStart != nil && i.Changed > i.ClearedThrough))
+}
+
+// State says in a word whether it stands.
+func (i *Import) State() string {
+	switch {
+	case i.standsBehind(i.Changed):
+		return "standing"
+	case i.Withdrawn > 0:
+		return "voided"
+	}
+	return "unfinished"
+}
 
 // reading returns how the import read one source, or nil if its events are to be taken as they are.
 func (i *Import) reading(source string) *events.ImportReading {
@@ -70,7 +95,7 @@ func NewCatalog(facts []recall.Entry, extents map[string]Extent) Catalog {
 		}
 		i := byID[about.ImportID()]
 		if i == nil {
-			i = &Import{ID: about.ImportID(), Order: fact.Sequence, Changed: extents[about.ImportID()].Last}
+			i = &Import{ID: about.ImportID(), Started: fact.Sequence, Order: fact.Sequence, Changed: extents[about.ImportID()].Last}
 			byID[i.ID], catalog = i, append(catalog, i)
 		}
 		i.take(fact.Sequence, fact.Event.Time, about, extents[i.ID])
@@ -104,7 +129,7 @@ func (i *Import) take(sequence int64, at time.Time, about events.AboutImport, ex
 	case *events.ImportFinish:
 		i.Finished = true
 	case *events.ImportWithdrawal:
-		i.Withdrawn, i.ClearedThrough = true, -1
+		i.Withdrawn, i.ClearedThrough = sequence, -1
 		return
 	case *events.ImportClearance:
 		i.ClearedThrough = min(fact.Through, sequence)
@@ -126,7 +151,7 @@ func (c Catalog) Without(ids ...string) Catalog {
 	rest := slices.DeleteFunc(slices.Clone(c), func(i *Import) bool { return slices.Contains(ids, i.ID) })
 	for _, id := range ids {
 		withdrawn := *c.Find(id)
-		withdrawn.Withdrawn, withdrawn.ClearedThrough = true, -1
+		withdrawn.Withdrawn, withdrawn.ClearedThrough = newest, -1
 		rest = append(rest, &withdrawn)
 	}
 	return rest

@@ -1,9 +1,11 @@
 package imports
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
 // Selection weighs a void of events that were picked by filters or by id.
@@ -12,6 +14,13 @@ type Selection struct {
 	// Unended is a container that would keep its start and lose its end, and UnendedCount how many there are.
 	Unended      string
 	UnendedCount int64
+}
+
+// PlaceOf returns the place of a record that is about a container.
+func PlaceOf(r report.Record) Place {
+	var data struct{ Container string }
+	_ = json.Unmarshal(r.Data, &data) // It has been applied, so it is valid.
+	return Place{Sequence: r.Sequence, Container: data.Container, Time: r.Time}
 }
 
 // Pick adds a record to those that are to be voided.

@@ -9,16 +9,11 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/values/calendar"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/resources"
 )
-
-// Month is a change in one month's allocated usage.
-type Month struct {
-	Month   string                 `json:"month" doc:"Such as 2026-03."`
-	Seconds map[string]json.Number `json:"allocated_seconds" doc:"By resource, in cores, bytes or devices times seconds."`
-}
 
 // Usage adds up changes in allocated usage. A nil one ignores them.
 type Usage struct {
@@ -117,7 +112,7 @@ func (u *Usage) count(month, resource string, seconds *big.Rat) {
 }
 
 // AddMonths takes in what another Usage gave.
-func (u *Usage) AddMonths(months []Month) {
+func (u *Usage) AddMonths(months []report.MonthChange) {
 	for _, month := range months {
 		for resource, number := range month.Seconds {
 			if seconds, ok := new(big.Rat).SetString(string(number)); ok {
@@ -128,12 +123,12 @@ func (u *Usage) AddMonths(months []Month) {
 }
 
 // Months returns, in order, the months that change.
-func (u *Usage) Months() (months []Month) {
+func (u *Usage) Months() (months []report.MonthChange) {
 	if u == nil {
 		return nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(u.seconds)) {
-		month := Month{name, map[string]json.Number{}}
+		month := report.MonthChange{Month: name, Seconds: report.Amounts{}}
 		for resource, seconds := range u.seconds[name] {
 			if seconds.Sign() != 0 {
 				month.Seconds[resource] = json.Number(strings.TrimSuffix(strings.TrimRight(seconds.FloatString(6), "0"), "."))

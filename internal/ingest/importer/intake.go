@@ -57,8 +57,6 @@ func (c *intake) close() {
 
 func (c *intake) Note(message string) { c.note(message) }
 
-func (*collector) Seen(time.Time) {}
-
 // lineError is a line that stops the import. It says all that there is to say, whatever a reader wraps it in.
 type lineError struct {
 	at     sources.Position

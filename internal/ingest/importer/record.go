@@ -22,10 +22,10 @@ func (j *job) carryOut(ctx context.Context) error {
 	if err := j.aim(); err != nil {
 		return err
 	}
-	if err := j.checkClusterNames(status); err != nil {
+	if err := j.survey(ctx); err != nil {
 		return err
 	}
-	if err := j.survey(ctx); err != nil {
+	if err := j.checkClusterNames(status); err != nil {
 		return err
 	}
 	if err := j.checkSettings(ctx); err != nil {
@@ -45,7 +45,8 @@ func (j *job) carryOut(ctx context.Context) error {
 		}
 	}
 	if earlier := j.repeated(); earlier != "" && !planned.revived && !verbatim.revived {
-		return j.summarise(ctx, earlier, planned.events+j.verbatim.count)
+		j.summary.repeat(earlier, planned.events+j.verbatim.count)
+		return nil
 	}
 	j.summary.count(planned, j.verbatim.count, verbatim.indexes.Count)
 	j.summary.CorrectedUsage = j.corrections.Months()
@@ -61,10 +62,15 @@ func (j *job) carryOut(ctx context.Context) error {
 	if err := j.voidElsewhere(ctx); err != nil {
 		return err
 	}
-	if j.summary.Usage = j.usage.Months(); j.DryRun {
+	if j.showsUsage() {
+		j.summary.Usage = j.usage.Months()
+	}
+	if j.DryRun {
 		return nil
 	}
-	return j.summarise(ctx, j.importID, 0)
+	j.progress.await("waiting for the reports")
+	j.summary.Import = j.importID
+	return j.summary.fetch(ctx, j.ledger)
 }
 
 func (j *job) showsUsage() bool { return j.DryRun || (len(j.Replace) > 0 && j.verbatim.count == 0) }

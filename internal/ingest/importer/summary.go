@@ -18,18 +18,28 @@ import (
 
 // Summary says what an import did. Its JSON names are promises.
 type Summary struct {
-	Import   string    `json:"import,omitempty"` // absent in a dry run
+	Import   string    `json:"import,omitempty"`   // absent in a dry run
+	Repeated bool      `json:"repeated,omitempty"` // the import is an earlier one, of the same files and settings
 	DryRun   bool      `json:"dry_run"`
 	Sequence int64     `json:"sequence"`
 	Files    []File    `json:"files"`
 	From     time.Time `json:"from,omitzero"` // the times of the input's first and last events, voids apart
 	To       time.Time `json:"to,omitzero"`
+	TakenAt  time.Time `json:"taken_at,omitzero"`
 
 	Events int64 `json:"events"`
 	// New and Known are absent in a dry run that no ledger answered.
 	New     *int64 `json:"new,omitempty"`
 	Known   *int64 `json:"known,omitempty"`
 	Invalid int64  `json:"invalid"`
+	// Superseded counts the events that are only kept, and Overruled their containers, which newer inputs tell otherwise.
+	Superseded int64 `json:"superseded,omitempty"`
+	Overruled  int   `json:"overruled,omitempty"`
+	// Corrected counts the containers that this input tells otherwise than older ones did.
+	Corrected      int                  `json:"corrected,omitempty"`
+	CorrectedUsage []report.MonthChange `json:"corrected_usage,omitempty"`
+	// Usage is the whole change. It is worked out only in a dry run or a replacement.
+	Usage []report.MonthChange `json:"usage,omitempty"`
 
 	Anomalies int64           `json:"anomalies"` // those that the new events raised and that are still open
 	Rows      []report.Import `json:"rows"`      // one for each cluster that got new events
@@ -39,9 +49,18 @@ type Summary struct {
 type File struct {
 	Name   string `json:"name"`
 	Format string `json:"format"`
+	SHA256 string `json:"sha256"`
 }
 
-func (s *Summary) setNew(count int64) { s.New, s.Known = &count, new(s.Events-count) }
+func (s *Summary) count(planned *planning, verbatim, verbatimKnown int64) {
+	s.Events, s.New, s.Known = planned.events+verbatim, new(planned.fresh+verbatim-verbatimKnown), new(planned.known+verbatimKnown)
+}
+
+// repeat says that the input is that of an earlier import, and so has nothing to add.
+func (s *Summary) repeat(earlier string, events int64) {
+	s.Import, s.Repeated, s.Events, s.New, s.Known = earlier, true, events, new(int64), &events
+	s.Superseded, s.Overruled, s.Corrected = 0, 0, 0
+}
 
 // fetch waits until the import is in the reports.
 func (s *Summary) fetch(ctx context.Context, ledger *client.Client) error {
@@ -49,7 +68,7 @@ func (s *Summary) fetch(ctx context.Context, ledger *client.Client) error {
 	if err != nil {
 		return err
 	}
-	s.Sequence, s.Rows = result.Sequence, append(s.Rows, result.Rows...)
+	s.Sequence, s.Rows = result.Sequence, slices.DeleteFunc(result.Rows, func(row report.Import) bool { return row.Records == 0 })
 	for _, row := range s.Rows {
 		for _, count := range row.OpenAnomalies {
 			s.Anomalies += count
@@ -62,15 +81,27 @@ func (s *Summary) fetch(ctx context.Context, ledger *client.Client) error {
 func (s *Summary) WriteText(w io.Writer, zone *time.Location) error {
 	var out strings.Builder
 	line := func(name, value string) { fmt.Fprintf(&out, "%-10s %s\n", name, render.Escape(value)) }
-	line("import", cmp.Or(s.Import, "none: this was a dry run, and nothing was written"))
+	line("import", cmp.Or(s.Import, "none: this was a dry run, and nothing was written")+render.If(s.Repeated, ", which had the same files and settings"))
 	line("read", s.describeFiles())
 	if !s.From.IsZero() {
 		line("time span", fmt.Sprintf("%s to %s %s", s.From.In(zone).Format(time.DateTime), s.To.In(zone).Format(time.DateTime), zone))
 	}
+	if !s.TakenAt.IsZero() {
+		line("taken at", fmt.Sprintf("%s %s; what was still open then ends there, until a later input goes on", s.TakenAt.In(zone).Format(time.DateTime), zone))
+	}
 	if s.New == nil {
 		line("events", fmt.Sprint(s.Events, " valid"))
 	} else {
-		line("events", fmt.Sprintf("%d new, %d known", *s.New, *s.Known))
+		line("events", fmt.Sprintf("%d new, %d known", *s.New, *s.Known)+render.If(s.Superseded > 0, fmt.Sprintf(", %d superseded by newer inputs", s.Superseded)))
+	}
+	if s.Corrected > 0 {
+		line("corrected", render.Count(int64(s.Corrected), "container")+render.If(len(s.CorrectedUsage) == 0, ", with no change in the total usage"))
+	}
+	for _, month := range s.CorrectedUsage {
+		line("", render.MonthChange(month))
+	}
+	for _, month := range s.Usage {
+		line("usage", render.MonthChange(month))
 	}
 	if s.Invalid > 0 {
 		line("left out", fmt.Sprint(s.Invalid, " invalid"))

@@ -11,6 +11,8 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/books/imports"
+	"github.com/allocledger/allocledger/internal/cli/client"
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
@@ -75,7 +77,7 @@ func (j *job) checkClusterNames(status *report.Status) error {
 		if t.isNew = !existing[t.cluster]; !t.isNew {
 			continue
 		}
-		if other, found := alike[fold(t.cluster)]; found {
+		if other, found := alike[fold(t.cluster)]; found && j.replacedElsewhere[other] == nil {
 			return fmt.Errorf("the cluster %q differs from %q only by letter case or spaces, and its work would count apart; give --cluster %q",
 				t.cluster, other, other)
 		}
@@ -97,6 +99,41 @@ func (j *job) survey(ctx context.Context) error {
 	}
 	j.replacedElsewhere = replacedIn
 	return err
+}
+
+// findReplaced returns the imports that are to be replaced, by the clusters that they are in.
+func (j *job) findReplaced(ctx context.Context) (map[string][]string, error) {
+	byCluster := map[string][]string{}
+	for _, id := range j.Replace {
+		found, err := client.Ask(ctx, j.ledger, audit.Imports, report.Question{Import: id})
+		if err != nil {
+			return nil, err
+		}
+		if len(found.Rows) == 0 || found.Rows[0].Import != id {
+			return nil, fmt.Errorf("--replace: there is no import %q; `allocledger imports` lists them (nothing was imported)", id)
+		}
+		for _, row := range found.Rows {
+			byCluster[row.Cluster] = append(byCluster[row.Cluster], id)
+		}
+	}
+	return byCluster, nil
+}
+
+// voidElsewhere takes the replaced imports out of the clusters that the input does not have.
+func (j *job) voidElsewhere(ctx context.Context) error {
+	for cluster, ids := range j.replacedElsewhere {
+		for _, id := range ids {
+			voided, err := j.ledger.Void(ctx, report.Encode(audit.VoidParams{
+				Question: report.Question{Clusters: []string{cluster}, Import: id, Zone: j.ReportZone.String()},
+				Reason:   "replaced by import " + j.importID, Yes: !j.DryRun,
+			}))
+			if err != nil {
+				return fmt.Errorf("voiding import %s in cluster %q: %w", id, cluster, err)
+			}
+			j.usage.AddMonths(voided.Usage)
+		}
+	}
+	return nil
 }
 
 func (t *target) take(catalog []imports.Entry, replaced []string) error {

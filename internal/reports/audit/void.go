@@ -1,6 +1,8 @@
 package audit
 
 import (
+	"strings"
+
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/projections/query"
 )
@@ -21,13 +23,12 @@ func VoidTakes() []report.Param {
 
 // Check refuses a void that is not explained, or that may select more than was meant.
 func (p VoidParams) Check() error {
-	filters := p.Question
-	switch filters.Clusters, filters.Zone = nil, ""; {
+	switch {
 	case len(p.Clusters) == 0:
 		return report.Wrong("cluster", "is required")
 	case p.Reason == "":
 		return report.Wrong("reason", "is required")
-	case len(report.Encode(filters)) == 0:
+	case p.filters() == 0:
 		return report.Wrong("cluster", "alone would select every event; add source and id, import, or another filter")
 	case p.ID != "" && p.Source == "":
 		return report.Wrong("id", "names an event only together with source")
@@ -35,8 +36,22 @@ func (p VoidParams) Check() error {
 	return nil
 }
 
-// CheckVoidTarget refuses an import or an id that the log has never had. Voiding twice is no fault, but a script that
+// filters counts those that narrow the cluster.
+func (p VoidParams) filters() int {
+	p.Clusters, p.Zone = nil, ""
+	return len(report.Encode(p.Question))
+}
+
+// IsOfWholeImport reports whether the void withdraws an import, and does not merely pick some of its events.
+func (p VoidParams) IsOfWholeImport() bool {
+	return p.Import != "" && !strings.Contains(p.Import, "/") && p.filters() == 1
+}
+
+// ErrNoVoidTarget refuses an import or an id that the log has never had. Voiding twice is no fault, but a script that
 // mistypes an id must not go on to import the same usage again.
+var ErrNoVoidTarget = report.Refuse(report.ErrNotFound, "no record matches, voided or not; `allocledger imports` and `allocledger history` show what there is")
+
+// CheckVoidTarget returns ErrNoVoidTarget for such a void.
 func CheckVoidTarget(v *query.View) error {
 	if v.Import == "" && v.ID == "" {
 		return nil
@@ -44,5 +59,5 @@ func CheckVoidTarget(v *query.View) error {
 	if found, err := v.HasRecord(); found || err != nil {
 		return err
 	}
-	return report.Refuse(report.ErrNotFound, "no record matches, voided or not; `allocledger imports` and `allocledger history` show what there is")
+	return ErrNoVoidTarget
 }

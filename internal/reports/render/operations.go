@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/values/decimal"
 )
 
 // Status writes the state of the ledger and what it has heard from each cluster.
@@ -73,6 +75,7 @@ var outcomeMeanings = map[string]string{
 	"conflict":        "in conflict with an event that stands, so nothing changed",
 	"rejected":        "rejected, so nothing changed",
 	"stays_void":      "the repeat of a voided event, so nothing changed",
+	"superseded":      "kept out of the books, since a newer input tells it otherwise",
 	"nothing_to_void": "a void of no standing event, so nothing changed",
 }
 
@@ -90,31 +93,58 @@ func Receipt(w io.Writer, event *events.Event, receipt report.Receipt, zone *tim
 
 // Voided says which events were voided, or would be.
 func Voided(w io.Writer, voided *report.Voided, zone *time.Location) error {
-	p, rows := &Page{zone: zone}, voided.Rows
-	if voided.Events == 0 {
-		p.Line("No standing event matches as of sequence %d, so there is nothing to void.", voided.Sequence)
-		return p.Flush(w)
-	}
+	p := &Page{zone: zone}
 	verb := "Would void"
 	if voided.Done {
 		verb = "Voided"
 	}
-	p.Line("%s %s as of sequence %d: %s.\n", verb, Count(voided.Events, "event"), voided.Sequence, Escape(Tally(voided.Types)))
+	switch {
+	case voided.Events > 0:
+		p.Line("%s %s as of sequence %d: %s.\n", verb, Count(voided.Events, "event"), voided.Sequence, Escape(Tally(voided.Types)))
+		voidedTable(p, voided)
+	case voided.Withdrawn:
+		p.Line("%s the import as of sequence %d. It has no standing event that another import does not hold too.", verb, voided.Sequence)
+	default:
+		p.Line("No standing event matches as of sequence %d, so there is nothing to void.", voided.Sequence)
+		return p.Flush(w)
+	}
+	if voided.Restored > 0 {
+		p.Line("\nRestored from the other imports: %s.", Count(voided.Restored, "event"))
+	}
+	if voided.Unended != "" {
+		p.Line("\nWithout this end, container %s counts until it gets another.", Escape(voided.Unended))
+	}
+	p.Line("\nChange in usage (months in %s):%s", zone, If(len(voided.Usage) == 0, " none"))
+	for _, month := range voided.Usage {
+		p.Line("  %s", Escape(MonthChange(month)))
+	}
+	if !voided.Done {
+		p.Line("\nNothing has changed. Run this again with --yes to go ahead.")
+	}
+	return p.Flush(w)
+}
+
+// MonthChange writes a change such as "2026-03: -200 core-hours, +4 GPU-hours".
+func MonthChange(change report.MonthChange) string {
+	return change.Month + ": " + strings.Join(report.Map(report.ResourcesIn(change.Seconds), func(r report.Resource) string {
+		hours := r.Hours(change.Seconds)
+		return decimal.Format(hours, decimal.PlacesFor(hours), true) + " " + r.Units().Hours
+	}), ", ")
+}
+
+func voidedTable(p *Page, voided *report.Voided) {
+	rows := voided.Rows
 	p.Table([]Column{
 		Figures("SEQUENCE", rows, func(r report.Record) string { return fmt.Sprint(r.Sequence) }),
-		Words("TIME ("+zone.String()+")", rows, func(r report.Record) string { return p.Time(r.Time) }),
+		Words("TIME ("+p.zone.String()+")", rows, func(r report.Record) string { return p.Time(r.Time) }),
 		Words("TYPE", rows, func(r report.Record) string { return r.Type }),
 		Words("SOURCE", rows, func(r report.Record) string { return r.Source }),
 		Words("ID", rows, func(r report.Record) string { return r.ID }),
 		Words("DATA", rows, func(r report.Record) string { return DataList(r.Data) }),
 	}, nil)
 	if more := voided.Events - int64(len(rows)); more > 0 {
-		p.Line("and %s, which `allocledger history` lists with the same filters.", Count(more, "older event"))
+		p.Line("and %s.", Count(more, "older event"))
 	}
-	if !voided.Done {
-		p.Line("\nNothing has changed. Run this again with --yes to go ahead.")
-	}
-	return p.Flush(w)
 }
 
 // Replay writes the result of a verify or a rebuild.

@@ -24,7 +24,7 @@ type Record struct {
 	Import     string          `json:"import"`
 	Inferred   bool            `json:"inferred"`
 	Data       json.RawMessage `json:"data" doc:"As it was sent."`
-	Outcome    string          `json:"outcome" enum:"applied,duplicate,conflict,rejected,stays_void,nothing_to_void"`
+	Outcome    string          `json:"outcome" enum:"applied,duplicate,conflict,rejected,stays_void,nothing_to_void,superseded"`
 	Voids      int64           `json:"voids,omitempty" doc:"The sequence of the event that this one cancelled."`
 	VoidedBy   int64           `json:"voided_by,omitempty" doc:"The sequence of the void that cancelled this event."`
 	Bytes      []byte          `json:"bytes,omitempty" doc:"A rejected record, whole."`
@@ -110,12 +110,27 @@ type Import struct {
 	RecordedAt    time.Time        `json:"recorded_at"`
 	FirstSequence int64            `json:"first_sequence"`
 	LastSequence  int64            `json:"last_sequence"`
-	FirstTime     time.Time        `json:"first_time"`
-	LastTime      time.Time        `json:"last_time"`
+	FirstTime     time.Time        `json:"first_time,omitzero"`
+	LastTime      time.Time        `json:"last_time,omitzero"`
 	Records       int64            `json:"records"`
 	Outcomes      map[string]int64 `json:"outcomes"`
 	Voided        int64            `json:"voided" doc:"How many of its events have since been voided."`
 	OpenAnomalies map[string]int64 `json:"open_anomalies" doc:"By kind, those that its records raised."`
 	// Unplaced is given only when one import is asked for, and none of it is voided.
 	Unplaced Fractions `json:"unplaced,omitempty" doc:"The share of its allocated usage with no node, or on one that never had capacity."`
+
+	// The rest is absent if the events only carry an import's id, and nothing else is on record of it.
+	State    string            `json:"state,omitempty" enum:"standing,unfinished,voided"`
+	Files    []ImportFile      `json:"files,omitempty" nullable:"false"`
+	Settings map[string]string `json:"settings,omitempty" doc:"The flags that decided how the files were read."`
+	TakenAt  time.Time         `json:"taken_at,omitzero" doc:"When its input was taken."`
+}
+
+// ImportFile is a file that an import read.
+type ImportFile struct {
+	Name    string `json:"name"`
+	Format  string `json:"format"`
+	SHA256  string `json:"sha256"`
+	Invalid int64  `json:"invalid,omitempty" doc:"How many lines were left out."`
+	Skipped string `json:"skipped,omitempty" doc:"Those lines, as in 3,7-9."`
 }

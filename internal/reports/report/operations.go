@@ -57,6 +57,7 @@ type Receipt struct {
 // Standing is a row of POST /v1/events/check: what the ledger knows of an event's source, id and content.
 type Standing struct {
 	Stands      bool           `json:"stands"`
+	Sequence    int64          `json:"sequence,omitempty" doc:"Of the record that stands."`
 	CancelledBy []Cancellation `json:"cancelled_by,omitempty" nullable:"false"`
 }
 
@@ -74,6 +75,22 @@ type Voided struct {
 	Events   int64            `json:"events"`
 	Types    map[string]int64 `json:"types" doc:"The events by type."`
 	Rows     []Record         `json:"rows" nullable:"false" doc:"The newest of the events, at most 20."`
+
+	Withdrawn bool          `json:"withdrawn,omitempty" doc:"A whole import was named, and it stood."`
+	Restored  int64         `json:"restored,omitempty" doc:"How many events of other imports stand again, or follow anew from them."`
+	Unended   string        `json:"unended,omitempty" doc:"The container that loses its end and keeps its start."`
+	Usage     []MonthChange `json:"usage,omitempty" doc:"The change in allocated usage, for each month that has one."`
+}
+
+// MonthChange is a change in one month's allocated usage.
+type MonthChange struct {
+	Month   string  `json:"month" doc:"Such as 2026-03."`
+	Seconds Amounts `json:"allocated_seconds"`
+}
+
+// Lease is a line of the answer of POST /v1/imports/lock. The lock is given up when the answer ends.
+type Lease struct {
+	Held bool `json:"held" doc:"False while another import or void has the lock."`
 }
 
 // Status is the answer of GET /v1/status.

@@ -31,6 +31,8 @@ type API struct {
 	Tokens       *tokens.Keeper
 	Hosts        Hosts
 	QueryTimeout time.Duration
+	// Stopping is closed when the server shuts down, which ends the answers that would go on for ever.
+	Stopping <-chan struct{}
 
 	lanes lanes
 }
@@ -87,7 +89,7 @@ func (a *API) guarded(allowed policy, handle func(*call) error) http.HandlerFunc
 }
 
 func (r route) serve(c *call) error {
-	if !r.takesEvents {
+	if !r.takesEvents && r.body == nil {
 		if err := c.refuseBody(); err != nil {
 			return err
 		}
@@ -136,6 +138,13 @@ func taking[P any](handle func(*call, P) error) func(*call) error {
 
 func (c *call) answer(status int, body any) error {
 	return writeJSON(c.out, status, "application/json", body)
+}
+
+// writeLine sends one line of an answer at once.
+func (c *call) writeLine(line any) {
+	c.out.Header().Set("Content-Type", jsonLines)
+	_ = json.NewEncoder(c.out).Encode(line) // The request's context tells of a client that has gone.
+	_ = http.NewResponseController(c.out).Flush()
 }
 
 func writeJSON(out http.ResponseWriter, status int, contentType string, body any) error {

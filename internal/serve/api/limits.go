@@ -24,6 +24,8 @@ const (
 	maxReports  = 4
 	maxLookups  = 2
 	maxBulkJobs = 2 // of the reports
+	// Each import or void that has a lock, or waits for one, has a connection of its own.
+	maxImports = 16
 
 	smallBodyBytes = 1 << 20
 	// leastBodyBytes is what any body counts for, since a request costs memory too.
@@ -45,13 +47,14 @@ type lane struct {
 
 // lanes keep each kind of request from starving the others.
 type lanes struct {
-	reports, bulk, lookups, smallBodies, largeBodies lane
+	reports, bulk, imports, lookups, smallBodies, largeBodies lane
 }
 
 func newLanes(patience time.Duration) lanes {
 	sized := func(size int64, what string) lane { return lane{semaphore.NewWeighted(size), patience, what} }
 	return lanes{
 		reports: sized(maxReports, "other reports"), bulk: sized(maxBulkJobs, "other exports and voids"), lookups: sized(maxLookups, "other lookups"),
+		imports:     sized(maxImports, "other imports and voids"),
 		smallBodies: sized(smallLaneBytes, "other events"), largeBodies: sized(largeLaneBytes, "other large batches of events"),
 	}
 }

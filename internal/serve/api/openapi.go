@@ -80,6 +80,9 @@ func (r route) operation(schemas huma.Registry) *huma.Operation {
 	if r.offersCSV {
 		operation.Responses["200"].Content[csvType] = &huma.MediaType{}
 	}
+	if r.body != nil {
+		operation.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schemas.Schema(r.body, true, "")}}}
+	}
 	if r.takesEvents {
 		event := &huma.Schema{Ref: eventSchemaPath}
 		operation.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{

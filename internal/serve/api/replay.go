@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -53,9 +52,7 @@ func (a *API) replay(c *call, run func(context.Context, func(report.Progress)) (
 	begun := false
 	write := func(line report.ReplayLine) {
 		begun = true
-		c.out.Header().Set("Content-Type", jsonLines)
-		_ = json.NewEncoder(c.out).Encode(line) // The request's context tells of a client that has gone.
-		_ = http.NewResponseController(c.out).Flush()
+		c.writeLine(line)
 	}
 	result, err := run(c.Context(), func(progress report.Progress) { write(report.ReplayLine{Progress: &progress}) })
 	switch {

@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/books/imports"
 	"github.com/allocledger/allocledger/internal/reports"
 	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
@@ -18,6 +19,7 @@ type route struct {
 	params                []report.Param
 	offersCSV             bool
 	takesEvents           bool
+	body                  reflect.Type // of the JSON, if it takes something else than events
 	answer                reflect.Type // of the JSON, if it is that
 	contentType           string       // if it is not application/json
 	handle                func(*call) error
@@ -38,6 +40,14 @@ func (a *API) routes() []route {
 			method: http.MethodPost, path: "/v1/void", summary: "Void the standing events that match, or only show them",
 			params: audit.VoidTakes(), answer: reflect.TypeFor[report.Voided](), allows: admins, handle: taking(a.void),
 		},
+		{
+			method: http.MethodPost, path: "/v1/imports/lock", summary: "For `allocledger import`: keep other imports and voids out of clusters while connected",
+			params: report.ParamsOf[report.Question]("cluster"),
+			answer: reflect.TypeFor[report.Lease](), contentType: jsonLines, allows: writers, handle: taking(a.leaseImports),
+		},
+		importRoute(a, "catalog", "list a cluster's imports", listImports),
+		importRoute(a, "places", "list what an import bears on beside its own events", listPlaces),
+		importRoute(a, "plan", "say what a part of an input would change", planImport),
 		{
 			method: http.MethodPost, path: "/v1/rebuild", summary: "Replay the log into fresh tables and switch to them",
 			answer: reflect.TypeFor[report.ReplayLine](), contentType: jsonLines, allows: adminsOfAll, handle: a.rebuild,
@@ -72,6 +82,13 @@ func (a *API) routes() []route {
 		{method: http.MethodGet, path: "/{$}", allows: visitors, handle: showPage},
 		{method: http.MethodGet, path: "/console/{file...}", allows: visitors, handle: showPage},
 	}...)
+}
+
+func importRoute[Answer any](a *API, name, summary string, answer func(*call, *planning) (*Answer, error)) route {
+	return route{
+		method: http.MethodPost, path: "/v1/imports/" + name, summary: "For `allocledger import`: " + summary + ", and record nothing",
+		body: reflect.TypeFor[imports.Request](), answer: reflect.TypeFor[Answer](), allows: readers, handle: aboutImport(a, answer),
+	}
 }
 
 func showPage(c *call) error {

@@ -8,6 +8,7 @@ import (
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/serve/tokens"
 	"github.com/allocledger/allocledger/projections/query"
 )
 
@@ -30,6 +31,9 @@ func (c *call) decodeEach(records [][]byte, visit func([]*events.Event) error) e
 			}
 			if event.Type.Definition().Admin && !c.caller.operates() {
 				return forbidden("%s needs an admin of all clusters, which the token %q is not; none was recorded", event.Type, c.caller.Name)
+			}
+			if event.Type == events.ImportWithdrawn && !c.caller.Role.Includes(tokens.Admin) {
+				return forbidden("voiding or replacing an import needs the role admin, and the token %q has the role %s; none was recorded", c.caller.Name, c.caller.Role)
 			}
 			if err := c.caller.checkCluster(event.Cluster); err != nil {
 				return err

@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"slices"
+	"time"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/books/imports"
 	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/projections"
@@ -13,15 +16,31 @@ import (
 )
 
 const (
-	voidSource  = "allocledger"
 	voidPage    = 5000
 	voidsListed = 20
 )
 
-// void goes newest first, so that no event is left for a moment without those before it, which would raise anomalies.
+// voiding is one void or its preview, worked out from one snapshot.
+type voiding struct {
+	audit.VoidParams
+	books  *query.ClusterBooks
+	usage  *imports.Usage
+	answer report.Voided
+	newest []int64 // the sequences of the events that the answer lists
+	// record does nothing in a preview.
+	record func(...*events.Event) error
+}
+
 func (a *API) void(c *call, params audit.VoidParams) error {
 	if err := params.Check(); err != nil {
 		return err
+	}
+	if params.Yes {
+		lock, err := a.lockImports(c, params.Clusters, func() {})
+		if err != nil {
+			return err
+		}
+		defer lock.Release(c.Context())
 	}
 	if err := a.waitForEnd(c.Context()); err != nil {
 		return err
@@ -29,29 +48,11 @@ func (a *API) void(c *call, params audit.VoidParams) error {
 	if err := a.beginBulk(c); err != nil {
 		return err
 	}
-	voided := report.Voided{Done: params.Yes, Types: map[string]int64{}}
 	var nextOffset int64
+	w := &voiding{VoidParams: params, usage: imports.NewUsage(params.Now.Location(), params.Now)}
+	w.record = func(all ...*events.Event) error { return a.recordOwn(c, all, params.Yes, &nextOffset) }
 	// A large void may take long, so it has no time limit.
-	_, err := projections.Ask(c.Context(), a.Store, params.Question, func(v *query.View) (none struct{}, err error) {
-		voided.Sequence = v.Frame().Sequence
-		for before := int64(math.MaxInt64); ; {
-			page, err := v.Voidable(before, voidPage)
-			if err == nil && voided.Rows == nil {
-				voided.Rows = report.OrEmpty(page[:min(len(page), voidsListed)])
-				err = v.AddEffects(voided.Rows)
-			}
-			if err == nil && len(page) == 0 && voided.Events == 0 {
-				err = audit.CheckVoidTarget(v)
-			}
-			if err != nil || len(page) == 0 {
-				return none, err
-			}
-			if nextOffset, err = a.voidAll(c, page, params.Reason, &voided); err != nil {
-				return none, err
-			}
-			before = page[len(page)-1].Sequence
-		}
-	})
+	voided, err := projections.Ask(c.Context(), a.Store, params.Question, w.run)
 	if err == nil {
 		err = a.waitFor(c.Context(), nextOffset)
 	}
@@ -61,29 +62,136 @@ func (a *API) void(c *call, params audit.VoidParams) error {
 	return c.answer(http.StatusOK, voided)
 }
 
-// voidAll counts the targets, and records their voids if that was asked for. It returns the offset after them.
-func (a *API) voidAll(c *call, targets []report.Record, reason string, voided *report.Voided) (nextOffset int64, err error) {
-	voids := make([][]byte, len(targets))
-	for i, target := range targets {
-		voided.Events++
-		voided.Types[target.Type]++
-		// The id comes from the target, so that two people who void one event cannot also cancel its correction,
-		// and so does the time, so that the second void is no conflict if it gives the same reason.
-		voids[i], err = events.Encode(&events.Event{
-			ID: fmt.Sprintf("void-%d-%.12s", target.Sequence, target.Hash), Source: voidSource, Cluster: target.Cluster,
-			Type: events.EventVoided, Time: target.Time,
-			Data: events.Data{Source: target.Source, ID: target.ID, Reason: reason},
-		})
+// recordOwn checks events that the server has made and, if it is to, records them and notes the offset after them.
+func (a *API) recordOwn(c *call, all []*events.Event, really bool, nextOffset *int64) (err error) {
+	for some := range slices.Chunk(all, voidPage) {
+		records, needs := make([][]byte, len(some)), events.FirstRules
+		for i, event := range some {
+			if records[i], err = events.Encode(event); err != nil {
+				return report.Invalid(err.Error())
+			}
+			if event.Type != events.EventVoided {
+				needs = events.LatestRules
+			}
+		}
+		if !really {
+			continue
+		}
+		offsets, err := a.record(c, records, needs)
 		if err != nil {
-			return 0, report.Invalid(err.Error())
+			return err
+		}
+		*nextOffset = offsets[len(offsets)-1] + 1
+	}
+	return nil
+}
+
+func (w *voiding) run(v *query.View) (_ *report.Voided, err error) {
+	w.answer = report.Voided{Sequence: v.Frame().Sequence, Done: w.Yes, Types: map[string]int64{}}
+	if w.books, err = v.Books(w.Clusters[0]); err != nil {
+		return nil, err
+	}
+	if w.IsOfWholeImport() {
+		err = w.withdraw()
+	} else {
+		err = w.voidMatching()
+	}
+	if err != nil {
+		return nil, err
+	}
+	rows, err := v.WholeClusters().Records(w.newest)
+	w.answer.Rows, w.answer.Usage = report.OrEmpty(rows), w.usage.Months()
+	if err == nil {
+		err = v.AddEffects(rows)
+	}
+	return &w.answer, err
+}
+
+func (w *voiding) count(sequence int64, kind string) {
+	w.answer.Events++
+	w.answer.Types[kind]++
+	if w.newest = append(w.newest, sequence); len(w.newest) > voidsListed {
+		slices.Sort(w.newest)
+		w.newest = slices.Delete(w.newest, 0, 1)
+	}
+}
+
+// withdraw makes the books those of the other imports alone. Once the withdrawal is recorded, any later import or void
+// in the cluster finishes the work if this one is interrupted.
+func (w *voiding) withdraw() error {
+	catalog, err := w.books.Catalog()
+	if err != nil {
+		return err
+	}
+	if catalog.Find(w.Import).ImportStart == nil && !w.books.Sent(w.Import) {
+		return audit.ErrNoVoidTarget
+	}
+	cluster, about := w.Clusters[0], events.OfImport{Import: w.Import}
+	if w.answer.Withdrawn = catalog.Find(w.Import).Shows(); w.answer.Withdrawn {
+		withdrawal := imports.NewFact(cluster, events.ImportWithdrawn, &events.ImportWithdrawal{OfImport: about}, time.Now())
+		withdrawal.Data.Reason, catalog = w.Reason, catalog.Without(w.Import)
+		if err := w.record(withdrawal); err != nil {
+			return err
 		}
 	}
-	if !voided.Done {
-		return 0, nil
-	}
-	offsets, err := a.record(c, voids, events.FirstRules)
+	going := catalog.LeftOver()
+	err = imports.NewPlanner(catalog, nil, w.Reason).Sweep(w.books, catalog.Reach(nil, going), w.usage, func(batch *imports.Batch) error {
+		for _, r := range batch.Voided {
+			w.count(r.Sequence, string(r.Event.Type))
+		}
+		w.answer.Restored += int64(batch.Restored())
+		return w.record(batch.Events()...)
+	})
 	if err != nil {
-		return 0, err
+		return err
 	}
-	return offsets[len(offsets)-1] + 1, nil
+	return w.record(report.Map(going, func(i *imports.Import) *events.Event {
+		clearance := &events.ImportClearance{OfImport: events.OfImport{Import: i.ID}, Through: w.answer.Sequence}
+		return imports.NewFact(cluster, events.ImportCleared, clearance, time.Now())
+	})...)
+}
+
+// voidMatching goes newest first, so that no event is left for a moment without those before it, which would raise anomalies.
+func (w *voiding) voidMatching() error {
+	var selection imports.Selection
+	err := w.eachMatch(func(page []report.Record) error {
+		for _, r := range page {
+			selection.Pick(r.Sequence)
+			w.count(r.Sequence, r.Type)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	} else if w.answer.Events == 0 {
+		return audit.CheckVoidTarget(w.books.View)
+	}
+	err = w.eachMatch(func(page []report.Record) error {
+		return selection.Weigh(w.books, report.Map(page, imports.PlaceOf), w.usage)
+	})
+	if err != nil {
+		return err
+	}
+	if w.answer.Unended = selection.Unended; selection.UnendedCount > 0 && w.ID == "" && w.Sequence == 0 {
+		return report.Invalid(fmt.Sprintf("this would take the end of container %q (%d in all) and leave its start, so that it would be billed for ever; "+
+			"void by --import, --app or --container, or one event by --source and --id", selection.Unended, selection.UnendedCount))
+	}
+	return w.eachMatch(func(page []report.Record) error {
+		return w.record(report.Map(page, func(r report.Record) *events.Event {
+			return imports.NewVoid("void-", r.Sequence, &events.Event{Cluster: r.Cluster, Source: r.Source, ID: r.ID, Time: r.Time}, w.Reason)
+		})...)
+	})
+}
+
+func (w *voiding) eachMatch(visit func([]report.Record) error) error {
+	for before := int64(math.MaxInt64); ; {
+		page, err := w.books.Voidable(before, voidPage)
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		if err := visit(page); err != nil || len(page) < voidPage {
+			return err
+		}
+		before = page[len(page)-1].Sequence
+	}
 }

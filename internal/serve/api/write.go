@@ -30,10 +30,8 @@ func (a *API) postEvents(c *call, options report.SendOptions) error {
 	if err != nil {
 		return err
 	}
-	for _, void := range sifted.voids {
-		if err := a.checkVoid(c, void); err != nil {
-			return err
-		}
+	if err := a.checkVoids(c, sifted.voids); err != nil {
+		return err
 	}
 	known, unknown := sifted.known, records[:0]
 	for i, record := range records {

@@ -127,9 +127,10 @@ func (s *Server) run(start context.Context, config Config) {
 	_ = projector.CheckLog(start)
 	s.running.Go(func() { projector.Run(ctx) })
 
+	stopping := make(chan struct{})
 	handler := &api.API{
 		Store: s.store, Kafka: s.kafka, Projector: projector, Metrics: metrics.handler, Logger: config.Logger,
-		Version: config.Version, Tokens: s.access.tokens, Hosts: s.access.hosts, QueryTimeout: config.QueryTimeout,
+		Version: config.Version, Tokens: s.access.tokens, Hosts: s.access.hosts, QueryTimeout: config.QueryTimeout, Stopping: stopping,
 	}
 	if config.Local {
 		handler.LocalKafka, handler.LocalPostgres = strings.Join(config.Kafka.Brokers, ","), config.Postgres
@@ -139,6 +140,7 @@ func (s *Server) run(start context.Context, config Config) {
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		ErrorLog:    slog.NewLogLogger(config.Logger.Handler(), slog.LevelWarn),
 	}
+	s.http.RegisterOnShutdown(sync.OnceFunc(func() { close(stopping) }))
 	s.running.Go(func() {
 		if err := s.http.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
 			config.Logger.ErrorContext(ctx, "the HTTP server stopped", "error", err)

@@ -42,6 +42,10 @@ type Sink interface {
 	Note(message string)
 	// Seen takes an instant up to which the input shows a container to have been running, where no event does.
 	Seen(at time.Time)
+	// Listed says that the input has every node that a label had at an instant.
+	Listed(label string, at time.Time)
+	// NamedAfter takes the column that containers are named after, where a format has several that give other names.
+	NamedAfter(column string)
 	// Claim says what a row holds to be true of a subject. Input that makes two claims of one subject is refused, with the advice.
 	Claim(at sources.Position, subject, claim, advice string) error
 }

@@ -150,6 +150,7 @@ func readJSON(file sources.File, w *rows.Writer) error {
 		return err
 	}
 	defer content.Close()
+	w.NamedAfter("JobID")
 	decoder := text.NewJSON(content)
 	var document jsonDocument
 	sawJobs := false

@@ -36,6 +36,7 @@ func readJobs(file sources.File, head []byte, header rows.Header, options rows.O
 	if err := r.check(); err != nil {
 		return fmt.Errorf("%s: %w", file.Name, err)
 	}
+	w.NamedAfter(map[string]string{"jobid": "JobID", "jobidraw": "JobIDRaw"}[r.keys[r.column[jobID]]])
 	switch {
 	case header.Split != nil:
 		_, r.separator, _ = delimitedHeader(head)

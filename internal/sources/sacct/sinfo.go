@@ -109,6 +109,7 @@ func (r *nodeReader) fill(line int, row *rows.Row, cells []string) error {
 		r.writer.Remark(line, "nodes that were down or drained when sinfo ran count in full, since that may not have been so from --origin on")
 	}
 	for _, node := range nodes {
+		r.writer.Listed(node.Label, r.since)
 		key := [2]string{r.writer.ClusterOf(row), node.Name}
 		if first, seen := r.labels[key]; seen {
 			if first != node.Label {

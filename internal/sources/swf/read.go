@@ -27,6 +27,9 @@ var (
 // Detect reports whether the start of a file looks like a workload log.
 func Detect(head []byte) bool { return headerLine.Match(head) || dataLine.Match(head) }
 
+// Source is the default source of the events.
+const Source = "swf"
+
 type reader struct {
 	writer *rows.Writer
 	given  time.Time // by --origin, which comes before the header's start
@@ -48,7 +51,7 @@ func Read(file sources.File, options rows.Options, sink rows.Sink) error {
 		return err
 	}
 	defer content.Close()
-	r := &reader{writer: rows.NewWriter(file.Name, options, "swf", sink), given: options.Origin, queues: map[string]string{}}
+	r := &reader{writer: rows.NewWriter(file.Name, options, Source, sink), given: options.Origin, queues: map[string]string{}}
 	defer r.writer.Finish()
 	return text.NewLines(content).Each(file.Name, r.readLine)
 }

@@ -80,4 +80,13 @@ func ParseMap(items []string) ([]Mapping, error) {
 	return mappings, nil
 }
 
+// ShowMap is the reverse of ParseMap, in an order of its own.
+func ShowMap(mappings []Mapping) (items []string) {
+	for _, m := range mappings {
+		items = append(items, strings.TrimSuffix(m.field+"="+strings.Join(m.columns, "*")+":"+m.suffix, ":"))
+	}
+	slices.Sort(items)
+	return items
+}
+
 func sameField(a, b string) bool { return resources.CanonicalName(a) == resources.CanonicalName(b) }

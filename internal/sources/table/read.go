@@ -20,6 +20,9 @@ const (
 	Containers = "containers"
 )
 
+// Source is the default source of the events.
+const Source = "table"
+
 const separators = ",;\t|"
 
 // Options says what a table holds, where its columns' names do not.
@@ -74,7 +77,7 @@ func Read(file sources.File, shared rows.Options, options Options, sink rows.Sin
 	if err != nil {
 		return fmt.Errorf("%s: %w", file.Name, err)
 	}
-	r := &reader{columns: found, writer: rows.NewWriter(file.Name, shared, "table", sink), origin: shared.Origin, bare: map[string]int64{}}
+	r := &reader{columns: found, writer: rows.NewWriter(file.Name, shared, Source, sink), origin: shared.Origin, bare: map[string]int64{}}
 	survey := func(see func(string)) error {
 		return header.Each(file, nil, func(_ int, cells []string) error {
 			r.showValues(rows.Clean(cells), see)

@@ -59,6 +59,12 @@ func (s *Sink) Seen(at time.Time) {
 	}
 }
 
+// Listed implements rows.Sink. What a list lacks is the importer's to judge.
+func (*Sink) Listed(string, time.Time) {}
+
+// NamedAfter implements rows.Sink.
+func (*Sink) NamedAfter(string) {}
+
 // Claim implements rows.Sink. Claims are the importer's to judge.
 func (*Sink) Claim(sources.Position, string, string, string) error { return nil }
 

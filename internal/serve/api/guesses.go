@@ -1,0 +1,24 @@
+package api
+
+import (
+	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/books/imports"
+	"github.com/allocledger/allocledger/internal/serve/tokens"
+	"github.com/allocledger/allocledger/projections/query"
+)
+
+// checkVoids keeps a writer from voiding by sending the event itself. It may only take back a guess at a container's end
+// or change, as a collector or a later import does when the scheduler shows otherwise.
+func (a *API) checkVoids(c *call, voids []*events.Event) error {
+	if len(voids) == 0 || c.caller.Role.Includes(tokens.Admin) {
+		return nil
+	}
+	targets, err := ask(a, c, func(v *query.View) ([]*events.Event, error) { return v.Targets(voids) })
+	for i, target := range targets {
+		if target == nil || !imports.IsGuess(target) {
+			return forbidden("the event %q voids another that is not an inferred release or update, which needs the role admin, "+
+				"and the token %q has the role %s; none was recorded", voids[i].ID, c.caller.Name, c.caller.Role)
+		}
+	}
+	return err
+}
