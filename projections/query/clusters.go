@@ -82,21 +82,6 @@ func (v *View) Facts(cluster string, after int64, types ...events.Type) (facts [
 	return facts, err
 }
 
-// FirstTime returns the time of the clusters' first event, or now if that is earlier.
-func (v *View) FirstTime() (first int64, err error) {
-	s := v.statement()
-	err = s.one(`SELECT least(min(first_time), `+number(v.Now.UnixMilli())+`) FROM origins
-		WHERE first_sequence <= `+number(v.asOf)+` AND `+s.inCluster("cluster").String(), &first)
-	return first, err
-}
-
-// HasResource reports whether any node or container has ever had a resource other than cpu and memory.
-func (v *View) HasResource(name string) (found bool, err error) {
-	s := v.statement()
-	err = s.one(`SELECT EXISTS (SELECT FROM sizes WHERE others ? `+s.text(name)+`)`, &found)
-	return found, err
-}
-
 // Statuses says what the ledger has heard of each cluster, whatever the filters.
 func (v *View) Statuses() ([]report.ClusterStatus, error) {
 	configured, err := v.Settings(v.Now.UnixMilli())

@@ -39,6 +39,9 @@ func (s *statement) inWindow(column string) (where conditions) {
 // isNode matches the filter's node, or that host on any port.
 func (s *statement) isNode(column string) string {
 	node := s.text(s.Node)
+	if s.IsExact("node") {
+		return column + " = " + node
+	}
 	return `(` + column + ` = ` + node + ` OR (starts_with(` + column + `, ` + node + `) AND substr(` + column + `, length(` + node + `) + 1) ~ '^:\d+$'))`
 }
 
@@ -58,6 +61,7 @@ func (s *statement) matchingAccount() conditions {
 	}
 	where.addIf(s.User != "", "a.user_name = "+s.text(s.User))
 	where.addIf(s.Queue != "", "starts_with(a.queue || '.', "+s.text(s.Queue+".")+")")
+	where.addIf(s.Queue != "" && s.IsExact("queue"), "a.queue = "+s.text(s.Queue))
 	tags, _ := json.Marshal(s.Tags) // Strings always marshal.
 	where.addIf(len(s.Tags) > 0, "a.tags @> "+s.argument(string(tags), "jsonb"))
 	for _, key := range s.Without {

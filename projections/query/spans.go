@@ -103,7 +103,7 @@ func (v *View) Spans(only SpanFilter, visit func(Span) error) error {
 		})
 }
 
-// Lifetime sums up the matching spans of one cluster. Its user and queue are those of the latest.
+// Lifetime sums up the matching spans of one cluster. Its user and queue are the latest that any has.
 type Lifetime struct {
 	Cluster, User, Queue   string
 	Labels                 []string
@@ -114,7 +114,7 @@ type Lifetime struct {
 func (v *View) Lifetimes(at int64) ([]Lifetime, error) {
 	s := v.statement()
 	latest := func(column string) string {
-		return "(array_agg(" + column + " ORDER BY since DESC, container DESC))[1]"
+		return "(array_agg(" + column + " ORDER BY " + column + " = '', since DESC, container DESC))[1]"
 	}
 	return collect(s, `SELECT a.cluster, `+latest("a.user_name")+`, `+latest("a.queue")+`, array_agg(DISTINCT a.label),
 			min(since), max(until), count(DISTINCT container)

@@ -113,7 +113,7 @@ func (v *View) FrameAt() report.Frame {
 // FrameOver is the frame of a report on a window.
 func (v *View) FrameOver(from, to int64) report.Frame {
 	frame := v.Frame()
-	frame.From, frame.To = v.Time(from), v.Time(to)
+	frame.From, frame.To, frame.Unfinished = v.Time(from), v.Time(to), to >= v.Now.UnixMilli()
 	return frame
 }
 

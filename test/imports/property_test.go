@@ -175,7 +175,7 @@ func (t *trial) usage(cluster string, more ...string) []usage.Usage {
 	for pair := range slices.Chunk(more, 2) {
 		args.Set(pair[0], pair[1])
 	}
-	result, err := client.Get[usage.Usage](t.Context(), t.ledger, usage.Usages.Spec(), args)
+	result, err := client.Get[usage.Usage](t.Context(), t.ledger, usage.Totals.Spec(), args)
 	if problem, ok := errors.AsType[*report.Problem](err); ok && problem.Status == http.StatusBadRequest && strings.Contains(problem.Detail, "cluster") {
 		return nil // It has had no event yet.
 	}
@@ -217,8 +217,8 @@ func (t *trial) check() {
 		all := map[string]report.Seconds{}
 		for _, by := range []string{"user,queue", "node"} {
 			for _, row := range t.usage(cluster, "by", by, "to", "2026-05-01") {
-				if len(row.Allocated)+len(row.Pending)+len(row.Capacity) > 0 {
-					all[fmt.Sprint(row.Keys)] = row.Seconds
+				if len(row.Allocated)+len(row.Pending)+len(row.CapacitySeconds) > 0 {
+					all[fmt.Sprint(row.Group)] = row.Seconds
 				}
 			}
 		}
@@ -228,7 +228,7 @@ func (t *trial) check() {
 	maps.DeleteFunc(want, func(_ string, minutes int) bool { return minutes == 0 })
 	for _, row := range t.usage(t.Name(), "by", "user,queue") {
 		if seconds, _ := row.Allocated["cpu"].Int64(); seconds != 0 {
-			got[strings.TrimPrefix(max(row.Keys["user"], row.Keys["queue"]), "root.")] += int(seconds / 60)
+			got[strings.TrimPrefix(max(row.Group["user"], row.Group["queue"]), "root.")] += int(seconds / 60)
 		}
 	}
 	if diff := cmp.Diff(want, got) + cmp.Diff(books(fresh), books(t.Name())); diff != "" {

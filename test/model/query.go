@@ -19,7 +19,7 @@ const DefaultLabel = "<default>"
 type Query struct {
 	Cluster, Label, Node, Container, App, User, Queue string
 	Tags                                              map[string]string
-	Without                                           []string
+	Without, Exact                                    []string
 
 	At, From, To time.Time
 	Zone         string
@@ -41,7 +41,7 @@ type Query struct {
 
 // Values returns the query as the API takes it.
 func (q Query) Values() url.Values {
-	values := url.Values{"without": q.Without}
+	values := url.Values{"without": q.Without, "exact": q.Exact}
 	for name, value := range map[string]string{
 		"cluster": q.Cluster, "label": q.Label, "node": q.Node, "container": q.Container, "app": q.App, "user": q.User,
 		"queue": q.Queue, "tz": q.Zone, "calculator": q.Calculator, "minimum-allocation": q.MinimumAllocation,
@@ -91,10 +91,12 @@ func (q Query) hasLabel(label string) bool {
 
 func (q Query) hasNode(name string) bool {
 	port, onHost := strings.CutPrefix(name, q.Node+":")
-	return passes(q.Node, name) || (onHost && port != "" && strings.Trim(port, "0123456789") == "")
+	return passes(q.Node, name) || (onHost && !slices.Contains(q.Exact, "node") && port != "" && strings.Trim(port, "0123456789") == "")
 }
 
-func (q Query) hasQueue(queue string) bool { return q.Queue == "" || isWithin(queue, q.Queue) }
+func (q Query) hasQueue(queue string) bool {
+	return passes(q.Queue, queue) || (isWithin(queue, q.Queue) && !slices.Contains(q.Exact, "queue"))
+}
 
 func isWithin(queue, ancestor string) bool { return strings.HasPrefix(queue+".", ancestor+".") }
 

@@ -100,8 +100,11 @@ func reportCheck[Row any](
 	answer func(*model.Ledger, model.Query) []Row, describe func(facts, Row),
 ) *check {
 	return &check{name, invent, func(in *installation, books *model.Ledger, q question) string {
-		books = q.pin(books)
 		result, err := allPages[Row](in, spec, q.values())
+		if isRightlyUnknown(books, err) {
+			return ""
+		}
+		books = q.pin(books)
 		// An application that no cluster knows is not found, where other reports have no rows.
 		if problem, ok := errors.AsType[*report.Problem](err); ok && spec.Name == state.Apps.Name && problem.Status == http.StatusNotFound {
 			result, err = &report.Result[Row]{Frame: report.Frame{Sequence: books.Sequence()}}, nil
@@ -117,6 +120,35 @@ func reportCheck[Row any](
 		}
 		return differ(want, got)
 	}}
+}
+
+var unknownName = regexp.MustCompile(`never seen the (\w+) "(.*?)"`)
+
+// isRightlyUnknown holds for the refusal of a name that no posting of the whole log has.
+func isRightlyUnknown(books *model.Ledger, refusal error) bool {
+	found := unknownName.FindStringSubmatch(fmt.Sprint(refusal))
+	if found == nil {
+		return false
+	}
+	for _, record := range books.History(model.Query{}) {
+		known := []string{"cluster " + record.Cluster}
+		for _, p := range record.Postings {
+			known = append(known, "label "+p.Label, "user "+p.User)
+			for name, value := range p.Tags {
+				known = append(known, "tag "+name, "tag "+name+"="+value)
+			}
+			for name := range p.Resources {
+				known = append(known, "resource "+name)
+			}
+			if strings.HasPrefix(p.Queue+".", found[2]+".") {
+				known = append(known, "queue "+found[2])
+			}
+		}
+		if slices.Contains(known, found[1]+" "+found[2]) && record.Type != "rules.adopted" {
+			return false
+		}
+	}
+	return true
 }
 
 var additive = regexp.MustCompile(`^ /(capacity/|allocated/|reserved/|pending|available/|overcommitted/|active_|fits$)`)

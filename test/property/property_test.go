@@ -2,8 +2,7 @@ package property
 
 import (
 	"fmt"
-	"os"
-	"strings"
+	"slices"
 	"testing"
 	"time"
 
@@ -11,26 +10,9 @@ import (
 	"github.com/allocledger/allocledger/test/model"
 )
 
-const seedsVariable = "ALLOCLEDGER_TEST_SEEDS"
+const usualSeeds = 24
 
 func TestMain(m *testing.M) { testenv.Main(m) }
-
-func seeds(t *testing.T) (first, last uint64) {
-	t.Helper()
-	given := os.Getenv(seedsVariable)
-	switch {
-	case given == "" && testing.Short():
-		return 1, 4
-	case given == "":
-		return 1, 24
-	case !strings.Contains(given, "-"):
-		given = "1-" + given
-	}
-	if _, err := fmt.Sscanf(given, "%d-%d", &first, &last); err != nil || last < first {
-		t.Fatalf("%s must be a count such as 300 or a range such as 17-17", seedsVariable)
-	}
-	return first, last
-}
 
 func TestTheLedgerAgreesWithTheModel(t *testing.T) {
 	forSeeds(t, 1, func(seed uint64, dice model.Dice) script {
@@ -48,8 +30,8 @@ func TestEventsAheadOfTheClock(t *testing.T) {
 
 // forSeeds plays a script for every so many seeds.
 func forSeeds(t *testing.T, every uint64, invent func(seed uint64, dice model.Dice) script) {
-	first, last := seeds(t)
-	for seed := first; seed <= last; seed += every {
+	for some := range slices.Chunk(testenv.Seeds(t, usualSeeds), int(every)) {
+		seed := some[0]
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()
 			failures := play(t, invent(seed, model.NewDice(seed, 1)))
@@ -57,7 +39,7 @@ func forSeeds(t *testing.T, every uint64, invent func(seed uint64, dice model.Di
 				t.Errorf("%s (-model +ledger):\n%s", f.question, f.difference)
 			}
 			if len(failures) > 0 {
-				t.Logf("To run this seed alone, set %s=%d-%[2]d", seedsVariable, seed)
+				t.Logf("To run this seed alone, set ALLOCLEDGER_TEST_SEEDS=%d-%[1]d", seed)
 				shrinkOnce(t, failures[0])
 			}
 		})

@@ -190,6 +190,7 @@ func (a asker) filtered() model.Query {
 			q.Tags[name] = value
 		}
 	}
+	q.Exact = strings.Fields(a.sometimes(30, "queue", "node", "queue node"))
 	q.Without = strings.Fields(a.sometimes(20, "app", "user", "queue", "node", "tag.team", "node tag.cost.centre"))
 	return q
 }

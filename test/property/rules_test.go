@@ -10,6 +10,7 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/values/decimal"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/resources"
@@ -20,8 +21,8 @@ import (
 const logsPerSeed = 8
 
 func TestTheRulesAloneAgreeWithTheModel(t *testing.T) {
-	first, last := seeds(t)
-	for seed := first * logsPerSeed; seed < (last+1)*logsPerSeed; seed++ {
+	seeds := testenv.Seeds(t, usualSeeds)
+	for seed := seeds[0] * logsPerSeed; seed < (seeds[len(seeds)-1]+1)*logsPerSeed; seed++ {
 		var s script
 		for _, record := range model.Generate(seed, 40).Records {
 			s = append(s, step{Record: record, batch: 1})

@@ -54,7 +54,7 @@ type job struct {
 	inputs            []*input
 	targets           []*target // by cluster
 	replacedElsewhere map[string][]string
-	slurmJobs         sample
+	slurmJobs         jobSample
 
 	usage, corrections *imports.Usage
 }

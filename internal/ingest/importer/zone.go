@@ -18,12 +18,12 @@ const (
 	maxShift = 22 * time.Hour
 )
 
-// sample keeps a few Slurm jobs that ran only once: the first and the last, where dumps overlap, and some from between.
-type sample struct{ first, last, between []sampled }
+// jobSample keeps a few Slurm jobs that ran only once: the first and the last, where dumps overlap, and some from between.
+type jobSample struct{ first, last, between []sampled }
 
 type sampled struct{ start, end *events.Event }
 
-func (s *sample) see(told []item) {
+func (s *jobSample) see(told []item) {
 	var job sampled
 	for _, one := range told {
 		switch e := one.event; {

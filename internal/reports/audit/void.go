@@ -38,7 +38,7 @@ func (p VoidParams) Check() error {
 
 // filters counts those that narrow the cluster.
 func (p VoidParams) filters() int {
-	p.Clusters, p.Zone = nil, ""
+	p.Clusters, p.Zone, p.Exact = nil, "", nil
 	return len(report.Encode(p.Question))
 }
 

@@ -2,8 +2,10 @@
 package define
 
 import (
+	"cmp"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/reports/report"
@@ -18,8 +20,11 @@ type Report[P report.Params, Row any] struct {
 	// Argument says what the first of them names, if that is required and is the command's argument.
 	Argument string
 	// Paged is for a report whose answer may have a next page. The command joins the pages, and the route has no CSV.
-	Paged  bool
-	Answer func(*query.View, P) (*report.Result[Row], error)
+	Paged bool
+	// ShowsLastSight is for a report on an instant. If none is given, it shows a cluster that is known only from files as
+	// the last of them saw it, since what they leave open has ended by now.
+	ShowsLastSight bool
+	Answer         func(*query.View, P) (*report.Result[Row], error)
 
 	// Title heads the table, and Empty stands in for one that has no rows.
 	Title, Empty string
@@ -54,9 +59,41 @@ func (r *Report[P, Row]) Decode(args report.Args) (report.Params, error) {
 	return report.Decode[P](args)
 }
 
-// Ask calls Answer.
+// Ask checks the filters' names, and calls Answer.
 func (r *Report[P, Row]) Ask(v *query.View, params report.Params) (any, error) {
+	if err := v.CheckNames(); err != nil {
+		return nil, err
+	}
+	if r.ShowsLastSight && v.At.IsZero() && !v.HasWindow() {
+		if sights, err := v.LastSights(); err != nil {
+			return nil, err
+		} else if sights != nil {
+			return r.asLastSeen(v, params.(P), sights)
+		}
+	}
 	return r.Answer(v, params.(P))
+}
+
+// asLastSeen answers cluster by cluster, each at an instant of its own.
+func (r *Report[P, Row]) asLastSeen(v *query.View, params P, sights []query.Sight) (*report.Result[Row], error) {
+	all := report.NewResult[Row](v.FrameAt(), nil)
+	all.LastSeen = map[string]time.Time{}
+	for _, sight := range sights {
+		part, err := r.Answer(cmp.Or(sight.View, v.Within(sight.Cluster)), params)
+		if err != nil {
+			return nil, err
+		}
+		if all.Rows, all.Clusters = append(all.Rows, part.Rows...), append(all.Clusters, part.Clusters...); len(all.Rows) > query.MaxRows {
+			return nil, query.ErrTooManyRows
+		}
+		if sight.View != nil {
+			all.LastSeen[sight.Cluster] = sight.TakenAt
+		}
+	}
+	if len(sights) == 1 {
+		all.At = sights[0].TakenAt
+	}
+	return all, nil
 }
 
 // NewResult returns an empty *report.Result of its rows.

@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -69,6 +71,12 @@ func (p *Page) Heading(title string, params []report.Param, args report.Args) {
 	}
 	if len(filters) > 0 {
 		p.Line("For %s", Escape(strings.Join(filters, "; ")))
+	}
+	for _, cluster := range slices.Sorted(maps.Keys(p.LastSeen)) {
+		p.Line("Cluster %s is shown as its last input saw it, at %s.", Escape(cluster), p.Time(p.LastSeen[cluster]))
+	}
+	if p.Unfinished {
+		p.Line("The window has not ended, so the figures may still grow.")
 	}
 	p.Line("")
 }

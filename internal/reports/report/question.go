@@ -13,7 +13,7 @@ import (
 
 // Groups of parameters that reports take together.
 const (
-	Filters       = "cluster label node container app user queue tag without "
+	Filters       = "cluster label node container app user queue tag without exact "
 	Window        = "from to month "
 	RecordFilters = "name import type source id sequence "
 	Clocks        = " as-of known-at wait tz"
@@ -31,6 +31,7 @@ type Question struct {
 	Queue     string   `param:"queue,NAME,heading" help:"only this queue and its children"`
 	Tags      Tags     `param:"tag,NAME=VALUE,heading" help:"only containers with this tag; may be repeated"`
 	Without   []string `param:"without,KEY,heading,list" help:"only containers with no app, user, queue, node or tag.NAME; may be repeated"`
+	Exact     []string `param:"exact,KEY,heading,list" help:"take this filter to the letter, as a row of usage does: a queue without its children, a node without its ports, <none> as a name"`
 
 	Import   string         `param:"import,ID,heading" help:"only what this import sent"`
 	Type     events.Type    `param:"type,TYPE,heading" help:"only events of this type"`
@@ -53,6 +54,8 @@ type Question struct {
 	Now time.Time
 	// Visible holds the only clusters that the answer may tell of, whatever the filters. Nil is for all.
 	Visible []string
+	// Nones holds the keys in Without that were given as None.
+	Nones []string
 }
 
 // Params is a struct that embeds a Question.
@@ -69,9 +72,9 @@ func (q *Question) settle(zone *time.Location, now time.Time) error {
 		*q.Label = events.NormalizeLabel(*q.Label)
 	}
 	q.takeNones()
-	for _, key := range q.Without {
-		if !IsGroupKey(key) || key == "cluster" || key == "label" {
-			return Wrong("without", "%q is not app, user, queue, node or tag.NAME", key)
+	for param, keys := range map[string][]string{"without": q.Without, "exact": q.Exact} {
+		if at := slices.IndexFunc(keys, func(key string) bool { return !IsGroupKey(key) || key == "cluster" || key == "label" }); at >= 0 {
+			return Wrong(param, "%q is not app, user, queue, node or tag.NAME", keys[at])
 		}
 	}
 	month, err := time.Parse("2006-01", q.Month)
@@ -101,17 +104,21 @@ const (
 // takeNones lets None be pasted back as a filter.
 func (q *Question) takeNones() {
 	for key, value := range map[string]*string{"app": &q.App, "user": &q.User, "queue": &q.Queue, "node": &q.Node} {
-		if *value == None {
-			*value, q.Without = "", append(q.Without, key)
+		if *value == None && !q.IsExact(key) {
+			*value, q.Nones = "", append(q.Nones, key)
 		}
 	}
 	for name, value := range q.Tags {
-		if value == None {
+		if value == None && !q.IsExact(TagPrefix+name) {
 			delete(q.Tags, name)
-			q.Without = append(q.Without, TagPrefix+name)
+			q.Nones = append(q.Nones, TagPrefix+name)
 		}
 	}
+	q.Without = append(q.Without, q.Nones...)
 }
+
+// IsExact reports whether the filter on a grouping key is to be taken to the letter.
+func (q *Question) IsExact(key string) bool { return slices.Contains(q.Exact, key) }
 
 // ByOwner reports whether the filters ask for something that only a container has, besides its id and name.
 func (q *Question) ByOwner() bool {

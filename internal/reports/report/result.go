@@ -14,6 +14,10 @@ type Frame struct {
 	From     time.Time `json:"from,omitzero" doc:"The window's start, in a report on one."`
 	To       time.Time `json:"to,omitzero" doc:"The window's end, which is not part of it."`
 	Since    *int64    `json:"since,omitempty" doc:"The sequence that the answer is compared with."`
+
+	Unfinished bool `json:"unfinished,omitempty" doc:"The window has not ended, so the figures may still grow."`
+	// LastSeen is given only where the question has no instant of its own.
+	LastSeen map[string]time.Time `json:"last_seen,omitempty" doc:"The clusters that are shown as their last input saw them, and when that was taken."`
 }
 
 // Result is the answer of every reading command.

@@ -20,7 +20,7 @@ import (
 var Headrooms = &define.Report[HeadroomParams, Headroom]{
 	Name: "headroom", Summary: "Show pending demand, what is available, and how many of a request fit",
 	Example: `  allocledger headroom --request cpu=2,memory=8Gi`,
-	Takes:   "cluster label at calculator request multiplier", Answer: answerHeadroom,
+	Takes:   "cluster label at calculator request multiplier", Answer: answerHeadroom, ShowsLastSight: true,
 	Title: "Headroom", Empty: "No label matches at this time." + render.SpanHint, Table: headroomTable,
 	Columns: func(p *render.Page, params HeadroomParams, rows []Headroom) []render.Column {
 		return render.Fields(p, rows, "cluster label exclusive pending_containers normalized_pending active_cores available "+
@@ -61,7 +61,7 @@ func answerHeadroom(v *query.View, params HeadroomParams) (*report.Result[Headro
 	all, err := readLabels(v, params.Arithmetic)
 	h := headroom{labelStates: all, params: params}
 	if err == nil && params.Request != nil {
-		err = h.countFits(v)
+		err = cmp.Or(checkResources(v, "request", *params.Request), h.countFits(v))
 	}
 	if err != nil {
 		return nil, err

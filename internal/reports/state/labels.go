@@ -17,7 +17,7 @@ var Labels = &define.Report[Params, Label]{
 	Name: "labels", Summary: "Show each label's capacity, allocation and load",
 	Example: `  allocledger labels
   allocledger labels --cluster prod --at '2026-03-10 03:12' --tz Europe/Berlin`,
-	Takes: "cluster label at calculator", Answer: answerLabels,
+	Takes: "cluster label at calculator", Answer: answerLabels, ShowsLastSight: true,
 	Title: "Labels", Empty: "No label matches at this time." + render.SpanHint, Table: labelsTable,
 	Columns: func(p *render.Page, _ Params, rows []Label) []render.Column {
 		return render.Fields(p, rows, "cluster label exclusive active_nodes load capacity allocated reserved available overcommitted pending",

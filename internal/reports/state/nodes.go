@@ -18,7 +18,7 @@ var Nodes = &define.Report[Params, Node]{
 	Name: "nodes", Summary: "Show each node's capacity and allocation",
 	Example: `  allocledger nodes --label gpu
   allocledger nodes --node worker7 --at -24h`,
-	Takes: "cluster label node at calculator", Answer: answerNodes,
+	Takes: "cluster label node exact at calculator", Answer: answerNodes, ShowsLastSight: true,
 	Title: "Nodes", Empty: "No node matches at this time." + render.SpanHint, Table: nodesTable,
 	Columns: func(p *render.Page, _ Params, rows []Node) []render.Column {
 		return render.Fields(p, rows, "cluster node label present active since containers load capacity allocated reserved available overcommitted size",

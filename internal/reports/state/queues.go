@@ -20,7 +20,7 @@ import (
 var Queues = &define.Report[Params, Queue]{
 	Name: "queues", Summary: "Show each queue's guarantee and use, label by label",
 	Example: `  allocledger queues --queue root.batch --minimum-allocation cpu=1,memory=1Gi`,
-	Takes:   "cluster label queue at calculator minimum-allocation", Answer: answerQueues,
+	Takes:   "cluster label queue at calculator minimum-allocation", Answer: answerQueues, ShowsLastSight: true,
 	Title: "Queues", Empty: "No queue that matches has a share or holds anything at this time." + render.SpanHint, Table: queuesTable,
 	Columns: func(p *render.Page, _ Params, rows []Queue) []render.Column {
 		return render.Fields(p, rows, "cluster label queue share configured used_capacity_percent absolute_used_capacity_percent guaranteed used reserved pending")

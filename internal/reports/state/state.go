@@ -58,7 +58,7 @@ func labelOf(key query.Key) query.Key { return query.Key{Cluster: key.Cluster, L
 
 func readLabels(v *query.View, arithmetic Arithmetic) (*labelStates, error) {
 	configured, err := v.Settings(v.Instant())
-	if err != nil {
+	if err = cmp.Or(err, checkResources(v, "minimum-allocation", arithmetic.MinimumAllocation)); err != nil {
 		return nil, err
 	}
 	labels := &labelStates{settings{configured, arithmetic}, map[query.Key]query.Books{}}
@@ -72,6 +72,10 @@ func readLabels(v *query.View, arithmetic Arithmetic) (*labelStates, error) {
 		}
 	}
 	return labels, err
+}
+
+func checkResources(v *query.View, param string, size resources.Resources) error {
+	return v.CheckResources(param, slices.Sorted(maps.Keys(maps.Collect(size.All())))...)
 }
 
 func (l *labelStates) capacity(label query.Key) resources.Resources {

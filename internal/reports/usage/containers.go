@@ -20,7 +20,7 @@ var Containers = &define.Report[ContainerParams, Container]{
 	Example: `  allocledger containers --node worker7 --at '2026-03-10 03:12'
   allocledger containers --month 2026-03 --user u1
   allocledger containers --older-than 7d`,
-	Takes: report.Filters + report.Window + "name at state older-than", Answer: answerContainers,
+	Takes: report.Filters + report.Window + "name at state older-than", Answer: answerContainers, ShowsLastSight: true,
 	Title: "Containers", Empty: "No container matches. --at, or --from and --to, look at another time." + render.SpanHint, Table: containersTable,
 	Columns: func(p *render.Page, _ ContainerParams, rows []Container) []render.Column {
 		return render.Fields(p, rows, "cluster container name state node label app user queue tags start since end size=resources"+
@@ -86,7 +86,7 @@ func answerContainers(v *query.View, params ContainerParams) (*report.Result[Con
 }
 
 func containersOver(v *query.View) (*report.Result[Container], error) {
-	from, to, err := window(v)
+	from, to, err := v.DefaultWindow()
 	end := min(to, v.Now.UnixMilli()) // What still runs counts only that far.
 	if err != nil || from >= end {
 		return report.NewResult[Container](v.FrameOver(from, to), nil), err

@@ -2,6 +2,7 @@
 package usage
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"math/big"
@@ -131,7 +132,11 @@ func answerUsage(v *query.View, params Params) (*report.Result[Usage], error) {
 	if params.Top > 0 && len(params.By) == 0 {
 		return nil, report.Wrong("top", "needs groups to rank; give by")
 	}
-	from, to, err := window(v)
+	resource := resources.CanonicalName(params.RankBy)
+	if err := cmp.Or(v.CheckKeys("by", params.By...), v.CheckResources("rank-by", resource)); err != nil {
+		return nil, err
+	}
+	from, to, err := v.DefaultWindow()
 	if err != nil {
 		return nil, err
 	}
@@ -145,21 +150,11 @@ func answerUsage(v *query.View, params Params) (*report.Result[Usage], error) {
 	}
 	groups := slices.SortedFunc(maps.Values(t.groups), func(a, b *group) int { return slices.Compare(a.values, b.values) })
 	if params.Top > 0 {
-		resource := resources.CanonicalName(params.RankBy)
-		groups, err = keepTop(groups, params.Top, resource), checkRankResource(v, resource)
+		groups = keepTop(groups, params.Top, resource)
 	}
 	result := report.NewResult(v.FrameOver(from, to), t.rows(groups))
 	result.Since = params.Since
-	return result, err
-}
-
-// window runs from the first event until now, unless told otherwise.
-func window(v *query.View) (from, to int64, err error) {
-	if v.From.IsZero() {
-		from, err = v.FirstTime()
-	}
-	from, to = v.Bounds(from)
-	return from, to, err
+	return result, nil
 }
 
 func (t *tally) group(values []string) *group {
@@ -200,17 +195,6 @@ func (t *tally) loadSide(v *query.View, side func(*cell) *query.Books) error {
 		*side(t.group(values).cell(step)) = *used
 		return nil
 	})
-}
-
-// checkRankResource catches a misspelt name, by which every group would tie.
-func checkRankResource(v *query.View, resource string) error {
-	if slices.Contains([]string{"", resources.CPU, resources.Memory, resources.GPU}, resource) {
-		return nil
-	}
-	if found, err := v.HasResource(resource); found || err != nil {
-		return err
-	}
-	return report.Wrong("rank-by", "no node or container has ever had %q; try cpu, memory or gpu", resource)
 }
 
 // keepTop orders groups by what they were allocated over the whole window, and sums all but the first few.

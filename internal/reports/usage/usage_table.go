@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/allocledger/allocledger/internal/reports/render"
@@ -80,7 +81,12 @@ func keyColumns(p *render.Page, params Params, lines []usageLine) (columns []ren
 		add(params.Step, func(u Usage) string { return stepName(p, params.Step, u.Start) })
 	}
 	for _, key := range params.By {
-		add(key, func(u Usage) string { return cmp.Or(u.value(key), report.None) })
+		add(key, func(u Usage) string {
+			if name := u.value(key); name == report.None || (name == otherGroup && !u.Other) {
+				return strconv.Quote(name)
+			}
+			return cmp.Or(u.value(key), report.None)
+		})
 	}
 	return columns
 }

@@ -88,6 +88,9 @@ func (a *API) recordOwn(c *call, all []*events.Event, really bool, nextOffset *i
 
 func (w *voiding) run(v *query.View) (_ *report.Voided, err error) {
 	w.answer = report.Voided{Sequence: v.Frame().Sequence, Done: w.Yes, Types: map[string]int64{}}
+	if err := v.CheckNames(); err != nil {
+		return nil, err
+	}
 	if w.books, err = v.Books(w.Clusters[0]); err != nil {
 		return nil, err
 	}

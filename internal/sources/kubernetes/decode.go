@@ -22,7 +22,6 @@ type object struct {
 	pod      *sources.Container
 	lastSeen time.Time // the latest time in it
 	replicas replicas  // of a node
-	bare     bool      // it states no kind, as in the API's own lists
 }
 
 // The quantity parser would take minutes over an exponent such as e-999999999.
@@ -49,7 +48,7 @@ func readTime(value []byte, instant *metav1.Time) error {
 
 // decode takes the start of nodes that state none, or zero.
 func (c Conversion) decode(encoded []byte, origin time.Time) (decoded object, err error) {
-	kind, stated, err := kindOf(encoded)
+	kind, err := kindOf(encoded)
 	switch {
 	case err != nil:
 	case kind == "Node":
@@ -59,12 +58,12 @@ func (c Conversion) decode(encoded []byte, origin time.Time) (decoded object, er
 	case kind == "List" || kind == "PodList" || kind == "NodeList":
 		err = errors.New("the list's items are not laid out as kubectl writes them; save it again with -o json")
 	}
-	decoded.kind, decoded.bare = kind, !stated
+	decoded.kind = kind
 	return decoded, err
 }
 
 // kindOf also knows the items of the API's own lists, which state no kind. That of their list may come only after them.
-func kindOf(encoded []byte) (kind string, stated bool, err error) {
+func kindOf(encoded []byte) (kind string, err error) {
 	var head struct {
 		Kind     string `json:"kind"`
 		Metadata struct {
@@ -80,17 +79,17 @@ func kindOf(encoded []byte) (kind string, stated bool, err error) {
 	err = text.Unmarshal("object", encoded, &head)
 	switch {
 	case head.Kind != "":
-		return head.Kind, true, nil
+		return head.Kind, nil
 	case err != nil:
-		return "", false, err
+		return "", err
 	case head.Spec.Containers != nil:
-		return "Pod", false, nil
+		return "Pod", nil
 	case head.Status.Allocatable != nil:
-		return "Node", false, nil
+		return "Node", nil
 	case head.Metadata.Name != "":
-		return "the items of other lists", false, nil
+		return "the items of other lists", nil
 	}
-	return "", false, errors.New("it has no kind, so it is not a Kubernetes object")
+	return "", errors.New("it has no kind, so it is not a Kubernetes object")
 }
 
 func (c Conversion) decodeNode(encoded []byte, origin time.Time) (object, error) {

@@ -19,6 +19,7 @@ import (
 
 type sink struct {
 	events         []*events.Event
+	dumps          []Dump
 	invalid, notes []string
 }
 
@@ -48,6 +49,7 @@ func readTexts(ctx context.Context, dumps Dumps, cluster string, texts ...string
 		files = append(files, sources.File{Name: "dump", Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }})
 	}
 	found := new(sink)
+	dumps.Begin = func(d Dump) { found.dumps = append(found.dumps, d) }
 	err := dumps.Read(ctx, files, sources.Options{Cluster: cluster}, found)
 	slices.SortStableFunc(found.events, func(a, b *events.Event) int { return a.Time.Compare(b.Time) })
 	return found, err
@@ -149,16 +151,16 @@ func TestFaultsAreNamed(t *testing.T) {
 	}
 }
 
-func TestADumpOfSomeNamespacesEndsNoOtherPod(t *testing.T) {
+func TestOnlyAnUnfilteredDumpListsTheNodes(t *testing.T) {
 	const node = `{"kind":"Node","metadata":{"name":"n1","creationTimestamp":"2025-03-02T00:00:00Z"}}`
 	pod := func(namespace string) string {
 		return strings.Replace(podJSON, `"u1"`, fmt.Sprintf(`%q,"namespace":%[1]q`, namespace), 1)
 	}
-	for kind, want := range map[string]int{`"kind":"Pod",`: 1, "": 0} {
-		later := strings.ReplaceAll(node+pod("default")+pod("kube-system"), `"kind":"Pod",`, kind)
-		found, err := readTexts(t.Context(), Dumps{}, "", pod("ml"), later)
-		if ends := slices.DeleteFunc(found.events, func(e *events.Event) bool { return e.Type != events.ContainerReleased }); err != nil || len(ends) != want {
-			t.Errorf("with %q: %v, and %d ends", kind, err, len(ends))
+	for text, want := range map[string]bool{
+		node + pod("a") + pod("b"): true, node + pod("a"): false, pod("a") + pod("b"): false, node + pod("a") + pod("b") + "{}": false,
+	} {
+		if found, err := readTexts(t.Context(), Dumps{}, "", text); err != nil || found.dumps[0].ListsNodes != want {
+			t.Errorf("%s: %v, %+v", text, err, found.dumps)
 		}
 	}
 }
@@ -204,7 +206,7 @@ func TestMemoryStaysFlat(t *testing.T) {
 			return reader, nil
 		}}
 		measured := &heapSink{left: pods}
-		if err := (Dumps{}).Read(t.Context(), []sources.File{file}, sources.Options{}, measured); err != nil || measured.left != 0 {
+		if err := (Dumps{Begin: func(Dump) {}}).Read(t.Context(), []sources.File{file}, sources.Options{}, measured); err != nil || measured.left != 0 {
 			t.Fatal(err, measured.left)
 		}
 		return int64(measured.heap)

@@ -1,13 +1,14 @@
 package kubernetes
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -62,7 +63,7 @@ func (s *apiServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		kind, items := map[string]string{"nodes": "Node", "pods": "Pod"}[resource], []json.RawMessage{}
 		_ = eachObject("dump", strings.NewReader(*s.dump.Load()), func(_ int, item []byte, _ error) error {
-			if found, _, _ := kindOf(item); found == kind {
+			if found, _ := kindOf(item); found == kind {
 				items = append(items, slices.Clone(item))
 			}
 			return nil
@@ -107,16 +108,12 @@ func (r *replay) agrees(description string) {
 
 func (r *replay) load(dumps ...string) {
 	r.t.Helper()
-	for i, name := range dumps {
-		dumps[i] = recorded(r.t, name)
+	shell := r.Shell()
+	shell.Dir = r.t.TempDir()
+	for _, name := range dumps {
+		must.OK(r.t, os.WriteFile(filepath.Join(shell.Dir, name), []byte(recorded(r.t, name)), 0o600))
 	}
-	found, err := readTexts(r.t.Context(), Dumps{conversion, func(ctx context.Context, cluster, source string) (*sources.Snapshot, error) {
-		return collect.Held(ctx, r.Client, cluster, source)
-	}}, r.Cluster, dumps...)
-	if err != nil || len(found.invalid) > 0 {
-		r.t.Fatal(err, found.invalid)
-	}
-	r.Send(Source, found.events...)
+	shell.Run(append([]string{"import", "--cluster", r.Cluster, "--label-key", "pool", "--tag-label", "team"}, dumps...)...).Succeeds()
 }
 
 func (r *replay) history() []report.Record { return r.History() }

@@ -66,7 +66,9 @@ func Rows[Row any](l *Ledger, spec report.Spec, filters string) []Row {
 // History returns the cluster's records, less those that only say when a collector looked.
 func (l *Ledger) History() []report.Record {
 	l.t.Helper()
-	return slices.DeleteFunc(Rows[report.Record](l, audit.History.Spec(), ""), func(r report.Record) bool { return r.Type == string(events.SourceCovered) })
+	return slices.DeleteFunc(Rows[report.Record](l, audit.History.Spec(), ""), func(r report.Record) bool {
+		return r.Type == string(events.SourceCovered) || strings.HasPrefix(r.Type, "import.")
+	})
 }
 
 // Send records events as a source, as an importer would.

@@ -4,11 +4,12 @@
 import { form, h, select } from './dom.js';
 
 /** What usage, containers, history and anomalies can all be narrowed by. */
-export const FILTERS = ['user', 'queue', 'label', 'tag', 'app', 'node', 'container', 'without'];
+export const FILTERS = ['user', 'queue', 'label', 'tag', 'app', 'node', 'container', 'without', 'exact'];
 
-const REPEATS = ['tag', 'without'];
+const REPEATS = ['tag', 'without', 'exact'];
 const EXAMPLES = new Map([
-  ['tag', 'team=team-a'], ['without', 'user, or tag.team'], ['label', 'gpu, or <default>'], ['queue', 'root.batch'],
+  ['tag', 'team=team-a'], ['without', 'user, or tag.team'], ['exact', 'queue, or node'],
+  ['label', 'gpu, or <default>'], ['queue', 'root.batch'],
   ['type', 'node.removed'], ['outcome', 'rejected'], ['kind', 'clamped'], ['state', 'pending'], ['name', 'part of a name'],
 ]);
 

@@ -104,5 +104,6 @@ function containersOf({ route, window }, by, value) {
   let filter = also('without', by);
   if (by.startsWith('tag.') && value) filter = also('tag', `${by.slice('tag.'.length)}=${value}`);
   else if (value || by === 'label') filter = { [by]: groupName(by, value) };
+  if (value && (by === 'queue' || by === 'node' || value === '<none>')) filter = { ...filter, ...also('exact', by) };
   return route.to('usage/containers', { ...route.pick(FILTERS), ...windowOf(window), ...filter });
 }

@@ -1,0 +1,116 @@
+package query
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/projections/internal/rollup"
+	"github.com/allocledger/allocledger/resources"
+)
+
+// CheckNames refuses a filter on a name that no cluster which the caller may see has ever had, whatever the pin.
+// A slip would otherwise look like a month with no usage.
+func (v *View) CheckNames() error {
+	s := v.visible()
+	accounts, settings := ` FROM accounts WHERE `+s.inCluster("cluster").String(), ` FROM settings WHERE `+s.inCluster("cluster").String()
+	var err error
+	check := func(param, kind, name, known string) {
+		if err == nil && name != "" {
+			err = s.checkName(param, kind, name, known)
+		}
+	}
+	for _, cluster := range v.Clusters {
+		check("cluster", "cluster", cluster, `SELECT cluster FROM origins WHERE cluster <> '*' OR NOT of_facts`)
+	}
+	check("label", "label", *cmp.Or(v.Label, new("")), `SELECT label`+accounts+` UNION ALL SELECT label`+settings)
+	check("user", "user", v.User, `SELECT user_name`+accounts)
+	check("queue", "queue", v.Queue, `SELECT array_to_string(path[:depth], '.') FROM (SELECT queue`+accounts+` UNION SELECT queue`+settings+`) queues,
+		string_to_array(queue, '.') path, generate_subscripts(path, 1) depth`)
+	for _, tag := range slices.Sorted(maps.Keys(v.Tags)) {
+		err = cmp.Or(err, v.CheckKeys("tag", report.TagPrefix+tag))
+		check("tag", "tag", tag+"="+v.Tags[tag], `SELECT `+s.text(tag+"=")+` || (tags ->> `+s.text(tag)+`)`+accounts)
+	}
+	return cmp.Or(err, v.checkNones(), v.CheckKeys("without", v.Without...))
+}
+
+// checkNones refuses the word for a missing value where something really has that name.
+func (v *View) checkNones() error {
+	for _, key := range v.Nones {
+		s, taken := v.statement(), false
+		holders := `accounts a WHERE ` + s.accountKey(key)
+		if isNamedKey(key) {
+			holders = key + `s WHERE name`
+		}
+		if err := s.one(`SELECT EXISTS (SELECT FROM `+holders+` = `+s.text(report.None)+` AND `+s.inCluster("cluster").String()+`)`, &taken); err != nil {
+			return err
+		} else if taken {
+			return report.Wrong(key, "%s is also a real name here; add exact=%s for that one, or give without=%[2]s for those that have none", report.None, key)
+		}
+	}
+	return nil
+}
+
+// CheckKeys is like CheckNames, for the tags among some grouping keys.
+func (v *View) CheckKeys(param string, keys ...string) (err error) {
+	s := v.visible()
+	for _, key := range keys {
+		if tag, isTag := strings.CutPrefix(key, report.TagPrefix); isTag && err == nil {
+			err = s.checkName(param, "tag", tag, `SELECT jsonb_object_keys(tags) FROM accounts WHERE `+s.inCluster("cluster").String())
+		}
+	}
+	return err
+}
+
+// CheckResources is like CheckNames, for resources. Every cluster may be asked about the usual three.
+func (v *View) CheckResources(param string, names ...string) (err error) {
+	s, usual := v.visible(), []string{resources.CPU, resources.Memory, resources.GPU}
+	for _, name := range names {
+		if name != "" && !slices.Contains(usual, name) && err == nil {
+			err = s.checkName(param, "resource", name, `SELECT unnest(`+s.texts(usual)+`) COLLATE "C" UNION ALL
+				SELECT resource FROM label_rollups r JOIN accounts a ON a.id = r.account WHERE level = `+number(rollup.AllTime)+` AND `+s.inCluster("cluster").String())
+		}
+	}
+	return err
+}
+
+// visible begins a statement about all the clusters that the caller may see.
+func (v View) visible() *statement {
+	v.Question = report.Question{Visible: v.Visible}
+	return v.statement()
+}
+
+func (s *statement) checkName(param, kind, name, known string) error {
+	known = `SELECT name FROM (` + known + `) known (name)`
+	var found bool
+	if err := s.one(`SELECT EXISTS (`+known+` WHERE name = `+s.text(name)+`)`, &found); found || err != nil {
+		return err
+	}
+	const mostCompared = 10_000
+	where := conditions{"name <> ''"}
+	where.addIf(kind == "cluster", s.inCluster("name").String())
+	names, err := column[string](s, known+` WHERE `+where.String()+` GROUP BY name ORDER BY abs(length(name) - `+number(len(name))+`), name LIMIT `+number(mostCompared))
+	if err != nil {
+		return err
+	}
+	return report.Wrong(param, "the ledger has never seen the %s %q%s", kind, name, nearest(name, names))
+}
+
+func nearest(name string, names []string) string {
+	if len(names) == 0 {
+		return ", or any other"
+	}
+	const listed, comparedLetters = 3, 64
+	fold := func(text string) string { return strings.ToLower(fmt.Sprintf("%.*s", comparedLetters, text)) }
+	distances := make(map[string]int, len(names))
+	for _, other := range names {
+		distances[other] = levenshtein.ComputeDistance(fold(name), fold(other))
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return distances[a] - distances[b] })
+	return "; the nearest: " + strings.Join(report.Map(names[:min(len(names), listed)], func(other string) string { return fmt.Sprintf("%q", other) }), ", ")
+}
