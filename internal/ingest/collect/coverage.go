@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/sources"
 )
@@ -38,11 +39,12 @@ func (c *Collector) loadCoverage(ctx context.Context) error {
 	now := time.Now()
 	// History is oldest first, and there may be years of it.
 	for _, from := range []time.Time{now.Add(-time.Hour), now.Add(-day), now.Add(-30 * day), time.Unix(0, 0)} {
-		stretches, err = view.history(ctx, report.Question{Type: events.SourceCovered, Source: c.config.Source, From: from})
-		if err != nil {
+		// Coverage alone puts no cluster in the status, so only the refusal shows that the ledger has never heard of it.
+		found, err := view.readHistory(ctx, report.Question{Type: events.SourceCovered, Source: c.config.Source, From: from})
+		if err != nil && !client.IsInvalid(err) {
 			return err
 		}
-		if len(stretches) > 0 {
+		if stretches = found.standing(); len(stretches) > 0 {
 			break
 		}
 	}

@@ -38,6 +38,10 @@ func (v *ledgerView) records(ctx context.Context, filters report.Question) (past
 	if v.status.Cluster == "" {
 		return nil, nil
 	}
+	return v.readHistory(ctx, filters)
+}
+
+func (v *ledgerView) readHistory(ctx context.Context, filters report.Question) (pastEvents, error) {
 	var found pastEvents
 	var unreadable error
 	err := client.Each(ctx, v.ledger, audit.History, audit.HistoryParams{Question: v.about(filters)}, func(row report.Record) {

@@ -32,8 +32,13 @@ func (p *plan) planRuns(ctx context.Context, listed map[string]bool) error {
 	}
 	inWindow := maps.Clone(p.containers)
 	if p.status.Cluster != "" {
-		window := usage.ContainerParams{Question: p.about(report.Question{From: p.snapshot.Runs.From, To: p.snapshot.Runs.To}), State: "allocated"}
-		if err := client.Each(ctx, p.ledger, usage.Containers, window, func(row usage.Container) { inWindow[row.Container] = row }); err != nil {
+		window := usage.ContainerParams{Question: p.about(report.Question{From: p.snapshot.Runs.From, To: p.snapshot.Runs.To})}
+		err := client.Each(ctx, p.ledger, usage.Containers, window, func(row usage.Container) {
+			if row.State == "allocated" {
+				inWindow[row.Container] = row
+			}
+		})
+		if err != nil {
 			return err
 		}
 	}

@@ -96,12 +96,13 @@ func TestBothOutputsOfSacctAgree(t *testing.T) {
 	}
 }
 
-func TestALaterDumpAddsOnlyTheEnd(t *testing.T) {
+func TestALaterDumpChangesOnlyTheEnd(t *testing.T) {
 	const header = "JobID|State|Submit|Start|End|Elapsed|NCPUS\n7|"
 	running := header + "RUNNING|2026-03-01T00:00:00|2026-03-01T01:00:00|Unknown|00:10:00|2\n"
 	finished := header + "COMPLETED|2026-03-01T00:00:00|2026-03-01T01:00:00|2026-03-01T02:00:00|01:00:00|2\n"
 	first, second := mustConvert(t, testOptions(), running), mustConvert(t, testOptions(), finished)
-	if added, ok := strings.CutPrefix(second, first); !ok || len(decodeAll(t, added)) != 1 {
+	begun, guess, _ := strings.Cut(strings.Replace(first, "\n", "\r", 1), "\n")
+	if !strings.HasPrefix(second, strings.Replace(begun, "\r", "\n", 1)) || !strings.Contains(guess, `01:10:00.000Z","inferred":true`) {
 		t.Errorf("the first dump gave\n%s\nthe second\n%s", first, second)
 	}
 	if both := mustConvert(t, testOptions(), finished, running); both != second {

@@ -28,20 +28,20 @@ func load(t *testing.T, ledger *client.Client, options Options, content string) 
 type lookUps int
 
 func (count *lookUps) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request.URL.Query().Get("skip-known") == "true" || strings.HasSuffix(request.URL.Path, "/check") {
+	if strings.HasSuffix(request.URL.Path, "/plan") || strings.HasSuffix(request.URL.Path, "/check") {
 		*count++
 	}
 	return http.DefaultTransport.RoundTrip(request)
 }
 
-func TestKnownEventsAreSoughtOnlyUnderAKnownSource(t *testing.T) {
+func TestKnownEventsAreSoughtOnlyInAKnownCluster(t *testing.T) {
 	ledger, count := collecttest.Start(t).Client, new(lookUps)
 	ledger.HTTP = &http.Client{Transport: count}
 	for _, step := range []struct {
 		cluster, source string
 		sought          lookUps
 		known           int64
-	}{{"a", "s", 0, 0}, {"a", "s", 1, 2}, {"b", "t", 0, 0}, {"a", "t", 0, 0}, {"a", "t", 1, 2}} {
+	}{{"a", "s", 0, 0}, {"a", "s", 1, 2}, {"b", "t", 0, 0}, {"a", "t", 1, 0}, {"a", "t", 1, 2}} {
 		options := testOptions()
 		options.Cluster, options.Source, *count = step.cluster, step.source, 0
 		summary, _ := load(t, ledger, options, "node,cpu\nm,1\nn,2\n")

@@ -10,9 +10,6 @@ import (
 	"github.com/allocledger/allocledger/internal/books/imports"
 )
 
-// sameOccasion is how far apart files may have been taken and still count as taken together, like one dump for each partition.
-const sameOccasion = 5 * time.Minute
-
 // part is what was taken at one time: a file, or a set of logs.
 type part struct {
 	events.ImportReading
@@ -70,7 +67,7 @@ func (c *intake) settleParts(takenAt time.Time, cluster string) error {
 			p.see(takenAt)
 		case p.TakenAt.After(c.now.Add(24 * time.Hour)):
 			return fmt.Errorf("%s shows something running at %s, which is more than a day from now", p.name, p.TakenAt.Format(time.RFC3339))
-		case others == 0 && p.hasContainers, latest.Sub(p.TakenAt) < sameOccasion:
+		case others == 0 && p.hasContainers:
 			p.see(latest) // A file of nodes beside the only one of containers was taken with it.
 		}
 		if p.incomplete {

@@ -19,7 +19,8 @@ func dump(first, last int) string {
 	return text
 }
 
-func TestJobsUnderAnotherZoneAreNoted(t *testing.T) {
+// The second dump was made in another zone than its --tz says, so that no setting differs.
+func TestJobsUnderAnotherZoneAreRefused(t *testing.T) {
 	ledger := collecttest.Start(t).Client
 	runs := func(hours ...int) string {
 		text := "JobID|Start|Elapsed|AllocTRES\n"
@@ -33,23 +34,24 @@ func TestJobsUnderAnotherZoneAreNoted(t *testing.T) {
 		offset        time.Duration
 		want          string
 	}{
-		"one file":          {dump(1, 1), dump(1, 1), time.Hour, `job 1 starts at 2026-02-28T23:07:00Z here, and at 2026-03-01T00:07:00Z in cluster "one file"`},
-		"a later dump":      {dump(1, 200), dump(198, 400), -345 * time.Minute, "job 199 starts at 2026-03-02T04:58:00Z here, and at 2026-03-01T23:13:00Z"},
-		"an earlier dump":   {dump(198, 400), dump(1, 200), 9 * time.Hour, "job 199 starts at 2026-03-01T14:13:00Z here, and at 2026-03-01T23:13:00Z"},
+		"one file":          {dump(1, 1), dump(1, 1), time.Hour, `job 1 starts at 2026-02-28T23:07:00Z here, and at 2026-03-01T00:07:00Z there`},
+		"a later dump":      {dump(1, 200), dump(198, 400), -345 * time.Minute, "job 198 starts at 2026-03-02T04:51:00Z here, and at 2026-03-01T23:06:00Z there"},
+		"an earlier dump":   {dump(198, 400), dump(1, 200), 9 * time.Hour, "job 200 starts at 2026-03-01T14:20:00Z here, and at 2026-03-01T23:20:00Z there"},
 		"the same zone":     {dump(1, 200), dump(100, 300), 0, ""},
 		"other jobs":        {dump(1, 20), dump(21, 40), time.Hour, ""},
-		"one requeue":       {dump(1, 1), strings.Replace(dump(1, 9), "00:07:00", "00:37:00", 1), 0, ""},
+		"one requeue":       {dump(1, 1), strings.Replace(dump(1, 9), "00:07:00|2026-03-01 01:07:00", "01:37:00|2026-03-01 01:50:00", 1), 0, ""},
 		"hourly, on one id": {runs(1, 2), runs(3, 4), 0, ""},
 		"daily, on one id":  {runs(1), strings.ReplaceAll(runs(1), "03-01", "03-02"), 0, ""},
 	} {
 		options := testOptions()
 		options.Cluster = name
 		load(t, ledger, options, c.before)
-		options.Dates.Zone = time.FixedZone("other", int(c.offset.Seconds()))
+		options.Dates.Zone = time.FixedZone("UTC", int(c.offset.Seconds()))
 		for _, options.DryRun = range []bool{true, false} {
-			_, notes := load(t, ledger, options, c.after)
-			if strings.Contains(notes, "another --tz") != (c.want != "") || !strings.Contains(notes, c.want) {
-				t.Errorf("%s: got the notes %q, want %q", name, notes, c.want)
+			options.Stdin = strings.NewReader(c.after)
+			_, err := Run(t.Context(), ledger, []string{"-"}, options)
+			if (err != nil) != (c.want != "") || !strings.Contains(fmt.Sprint(err), c.want) {
+				t.Errorf("%s: got %v, want %q", name, err, c.want)
 			}
 		}
 	}

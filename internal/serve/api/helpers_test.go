@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -86,7 +87,11 @@ func (s site) try(ctx context.Context, line string, body io.Reader) (answer, err
 		return answer{}, err
 	}
 	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
+	read := io.ReadAll
+	if strings.Contains(path, "/imports/lock") { // Its answer has no end.
+		read = func(body io.Reader) ([]byte, error) { return bufio.NewReader(body).ReadBytes('\n') }
+	}
+	text, err := read(response.Body)
 	return answer{s.t, line, response.StatusCode, response.Header, string(text)}, err
 }
 

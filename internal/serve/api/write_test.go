@@ -67,7 +67,7 @@ func TestWaitGivesEachOutcome(t *testing.T) {
 	if sent.Known != 1 || sent.Accepted != 1 || !sent.Rows[0].Known || sent.Rows[1].Sequence != 4 {
 		t.Errorf("with skip-known: %+v", sent)
 	}
-	s.do("POST /v1/events/check", first, node("prod", "c")).is(http.StatusOK, `[{"stands":true},{"stands":false}]`)
+	s.do("POST /v1/events/check", first, node("prod", "c")).is(http.StatusOK, `[{"stands":true,"sequence":1},{"stands":false}]`)
 }
 
 func TestBadRequestIsExplainedAndRecordsNothing(t *testing.T) {

@@ -183,9 +183,13 @@ func TestReplay(t *testing.T) {
 		},
 		"a dump, the collector and the dump again": func(r *replay) {
 			r.load("last.yaml")
-			before := r.history()
+			imported := len(r.history())
 			r.watch("last.yaml")
 			r.agrees("last-describe.txt")
+			before := r.history()
+			if slices.ContainsFunc(before[imported:], func(e report.Record) bool { return e.Type != string(events.EventVoided) }) {
+				r.t.Errorf("the collector did more than take back the guessed ends: %+v", before[imported:])
+			}
 			r.load("last.yaml")
 			if diff := cmp.Diff(before, r.history()); diff != "" {
 				r.t.Error(diff)

@@ -17,6 +17,7 @@ import (
 	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
 	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	statereport "github.com/allocledger/allocledger/internal/reports/state"
 	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/sources/rows"
@@ -151,7 +152,7 @@ func (s *site) wantTheImportsEvents() {
 	}
 	for _, record := range s.History() {
 		if record.VoidedBy == 0 && strings.HasPrefix(record.Type, "container.") {
-			got = append(got, record.ID)
+			got = append(got, strings.TrimRight(record.ID, "+")) // A guess that is made again is marked.
 		}
 	}
 	slices.Sort(want)
@@ -283,7 +284,7 @@ func TestCollect(t *testing.T) {
 				s.nodes = step[0]
 				s.shows(running)
 				var got []string
-				for _, node := range collecttest.Rows[state.Node](s.Ledger, state.Nodes.Spec(), "") {
+				for _, node := range collecttest.Rows[statereport.Node](s.Ledger, statereport.Nodes.Spec(), "") {
 					got = append(got, fmt.Sprint(node.Node, " ", node.Label, " ", node.Active))
 				}
 				if strings.Join(got, ", ") != step[1] {

@@ -20,7 +20,7 @@ const (
 
 	sacctColumns = "JobID,Cluster,User,Account,Partition,QOS,State,Submit,Start,End,Elapsed,Suspended,NodeList,ReqTRES,AllocTRES,JobName"
 	sacctCommand = "sacct -a -X -D -P --noconvert -S 2026-01-01 -E now -o " + sacctColumns
-	sinfoCommand = `sinfo -a -N -o '%N|%P|%c|%m|%G'`
+	sinfoCommand = `sinfo -N -a -o '%N|%P|%c|%m|%G'`
 )
 
 var (

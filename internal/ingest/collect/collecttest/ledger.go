@@ -57,7 +57,9 @@ func Rows[Row any](l *Ledger, spec report.Spec, filters string) []Row {
 	query.Set("cluster", l.Cluster)
 	query.Set("wait", "true")
 	result, err := client.Get[Row](l.t.Context(), l.Client, spec, query)
-	if err != nil {
+	if client.IsInvalid(err) && strings.Contains(err.Error(), "never seen the cluster") {
+		return nil
+	} else if err != nil {
 		l.t.Fatalf("%s?%s: %v", spec.Name, filters, err)
 	}
 	return result.Rows
