@@ -35,11 +35,11 @@ func TestEachJobHasSlurmsOwnCoreSeconds(t *testing.T) {
 	slurm.awaitState(requeued, "RUNNING")
 	slurm.awaitState(suspended, "RUNNING")
 	time.Sleep(3 * time.Second)
-	followRecipe(t, shell, "imported", "both")
+	slurm.followRecipe(shell, "imported", "both")
 	slurm.run("scontrol", "requeue", requeued)
 	slurm.run("scontrol", "suspend", suspended)
 	time.Sleep(4 * time.Second)
-	followRecipe(t, shell, "imported")
+	slurm.followRecipe(shell, "imported")
 	handedOver()
 	slurm.run("scontrol", "resume", suspended)
 	slurm.awaitState(requeued, "PENDING")
@@ -53,7 +53,7 @@ func TestEachJobHasSlurmsOwnCoreSeconds(t *testing.T) {
 	slurm.run("scontrol", "update", "NodeName=n2", "State=RESUME")
 	awaitNode(t, shell, "n2", true)
 
-	followRecipe(t, shell, "imported", "both")
+	slurm.followRecipe(shell, "imported", "both")
 	handedOver()
 	shell.Run("collect", "slurm", "--cluster", "backfilled", "--once", "--since", "-72h").Succeeds()
 	want := slurm.coreSeconds()
@@ -93,11 +93,12 @@ func awaitNode(t *testing.T, shell testenv.Shell, name string, active bool) {
 }
 
 // followRecipe runs the manual's commands as they are written.
-func followRecipe(t *testing.T, shell testenv.Shell, clusters ...string) {
+func (c *cluster) followRecipe(shell testenv.Shell, clusters ...string) {
+	t := c.t
 	t.Helper()
 	recipe := regexp.MustCompile("(?s)```sh\n(.*?)```").FindSubmatch(must.Get(os.ReadFile("../../../docs/slurm.md"))(t))[1]
 	for _, cluster := range clusters {
-		script := fmt.Sprintf("allocledger() { '%s' \"$@\"; }\n%s", testenv.Binary(t), strings.ReplaceAll(string(recipe), "--cluster hpc", "--cluster "+cluster))
+		script := fmt.Sprintf("PATH='%s':$PATH\n%s", c.path("bin"), strings.ReplaceAll(string(recipe), "--cluster hpc", "--cluster "+cluster))
 		cmd := exec.Command("bash", "-euo", "pipefail", "-c", script)
 		cmd.Env, cmd.Dir = shell.Environment(), t.TempDir()
 		testenv.Run(t, cmd).Succeeds()
