@@ -22,7 +22,7 @@ import (
 //
 //	: NAME              begins it
 //	COMMAND             must succeed; after ! it must be refused, and after ? it may be either
-//	~ TEXT              the last command's output has this text
+//	~ TEXT              the last command's output has this text; after ^ it lacks it
 //	= MONTH N [R]       the month's usage is N core-hours, or N hours of resource R
 //
 // FIRST and LAST stand for the case's first and latest imports, and CLUSTER for its cluster in capitals.
@@ -77,6 +77,8 @@ func (d *desk) follow(words []string) {
 		}
 	case "~":
 		d.last.Exits(d.last.Status, d.fill(strings.Join(rest, " ")))
+	case "^":
+		d.last.Hides(d.fill(strings.Join(rest, " ")))
 	case "=":
 		resource := report.Resource(append(rest, "cpu")[2])
 		want, _ := new(big.Rat).SetString(rest[1])
