@@ -34,9 +34,13 @@ func (s *site) questions() (all []string) {
 	status := s.status(false)
 	const end = "to=2026-06-01"
 	const window = "from=2010-01-01&" + end
+	keys := "cluster,label,queue,user"
+	if s.server.Run("usage", "--by", "tag.team").Status == 0 { // Not every test's ledger has the tag.
+		keys += ",tag.team"
+	}
 	for _, pin := range []string{"", fmt.Sprint("&as-of=", status.Sequence/2)} {
 		for _, span := range []string{window, end} {
-			all = append(all, "usage?"+span+"&by=cluster,label,queue,user,tag.team"+pin, "usage?"+span+"&by=app,node"+pin,
+			all = append(all, "usage?"+span+"&by="+keys+pin, "usage?"+span+"&by=app,node"+pin,
 				"usage?"+span+"&step=month&tz=Asia/Kolkata"+pin, "containers?"+span+pin)
 		}
 		all = append(all, "diff?"+window+pin, "anomalies?all=true"+pin, "history?limit=10000"+pin, "imports?"+pin)

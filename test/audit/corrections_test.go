@@ -124,10 +124,10 @@ func TestARowWithNoOwnerCanBeDrilledIntoAndARankNeedsItsResource(t *testing.T) {
 	s := runningSite(t)
 	story(s)
 	s.send(event("9", "container.allocated", 1, `{"container":"ownerless","resources":{"cpu":1}}`))
-	if found := rows[usage.Container](s, usage.Containers.Spec(), "month=2026-03&user=<none>&tag=team=<none>"); len(found) != 1 || found[0].Container != "ownerless" {
+	if found := rows[usage.Container](s, usage.Containers.Spec(), "month=2026-03&user=<none>&app=<none>"); len(found) != 1 || found[0].Container != "ownerless" {
 		t.Errorf("the containers with no user are %+v", found)
 	}
-	s.server.Run("usage", "--by", "user", "--top", "1", "--rank-by", "memroy").Exits(2, "has ever had")
+	s.server.Run("usage", "--by", "user", "--top", "1", "--rank-by", "memroy").Exits(2, `the nearest: "memory"`)
 }
 
 // YARN cuts each container down to whole resource-seconds, and so gives 0 here.

@@ -204,9 +204,10 @@ func mistakes(tab *tab) {
 		"#/container?container=none": "No event had named this container",
 		"#/nowhere":                  "no page “nowhere”",
 		"#/app?app=none":             "had held nothing",
-		"#/usage?user=none":          "Nothing was allocated",
-		"#/containers?user=none":     "No container matches",
-		"#/history?user=none":        "No record matches",
+		"#/usage?user=u9":            `never seen the user "u9"; the nearest: "u1"`,
+		"#/usage?app=none":           "Nothing was allocated",
+		"#/containers?app=none":      "No container matches",
+		"#/history?app=none":         "No record matches",
 		"#/?at=2001-01-01":           "No label at this instant",
 	} {
 		tab.open(address)

@@ -93,10 +93,9 @@ func TestImportingAScenarioTwiceSendsNoKnownEvent(plain *testing.T) {
 		cluster := strings.TrimSuffix(filepath.Base(path), ".jsonl")
 		first := t.load("", path)
 		usage, before := t.seconds(cluster), t.sequence()
-		conflicts := first.Rows[0].Outcomes["conflict"] // A conflicting copy never stands, so it is never known.
-		t.expectCounts(t.load("", path), conflicts, first.Events-conflicts)
-		if sent := t.sequence() - before; sent != conflicts {
-			t.Errorf("%s: the log grew by %d records, want %d", cluster, sent, conflicts)
+		t.expectCounts(t.load("", path), 0, first.Events)
+		if sent := t.sequence() - before; sent != 0 {
+			t.Errorf("%s: the log grew by %d records", cluster, sent)
 		}
 		if diff := cmp.Diff(usage, t.seconds(cluster)); diff != "" {
 			t.Errorf("%s: the usage changed:\n%s", cluster, diff)

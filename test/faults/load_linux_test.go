@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/test/model"
@@ -158,7 +160,9 @@ func (l *load) read(in *instance) {
 			continue
 		}
 		got, err := reports[turn%len(reports)].ask(l.t.Context(), from.Client, cluster)
-		if err != nil {
+		if client.IsInvalid(err) && strings.Contains(err.Error(), "never seen the cluster") {
+			continue // Its first event is not in the reports yet.
+		} else if err != nil {
 			l.failed(from, err)
 			continue
 		}

@@ -22,7 +22,7 @@ func questions(sequence int64) (commands []string) {
 	at := " --at " + generated.Instants[len(generated.Instants)/2].UTC().Format(time.RFC3339)
 	for _, pin := range []int64{sequence, int64(len(generated.Records) / 2)} {
 		for _, command := range []string{
-			"labels" + at, "nodes" + at, "containers" + at, "queues" + at, "headroom" + at, "app etl --cluster prod" + at,
+			"labels" + at, "nodes" + at, "containers" + at, "queues" + at, "headroom" + at,
 			"usage --by cluster,label,queue,user,tag.team" + window, "usage --by app,node" + window,
 			"usage --step month --tz Asia/Kolkata" + window, "usage --month 2026-03 --cluster jobs --by user",
 			"containers" + window, "diff" + window, "anomalies --all", "history", "imports",
@@ -30,7 +30,8 @@ func questions(sequence int64) (commands []string) {
 			commands = append(commands, fmt.Sprint(command, " --as-of ", pin))
 		}
 	}
-	return commands
+	// The released program lost the owner of an application whose latest container has none, so this one's all have one.
+	return append(commands, fmt.Sprint("app report --cluster jobs --at 2026-03-01T11:00:00Z --as-of ", sequence))
 }
 
 // ask returns each command's output in a format.

@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/testenv"
@@ -27,7 +29,7 @@ const (
 	envelope = `{"specversion":"1.0","source":"s","time":"2026-03-01T10:00:00Z",`
 	rateSet  = envelope + `"id":"r","subject":"*","type":"rate.set","data":{"from":"2026-01-01T00:00:00Z","resource":"cpu","price":"0.02"}}`
 	withNull = envelope + `"id":"n","subject":"late","dataschema":null,"type":"label.configured","data":{"label":"x","exclusive":true}}`
-	jobs     = "container,user,start,end,cpu\nj1,u1,2026-03-01T10:00:00Z,2026-03-01T12:00:00Z,2\nj2,u2,2026-03-02T10:00:00Z,2026-03-02T10:30:00Z,8\n"
+	jobs     = "container,app,user,start,end,cpu\nj1,report,u1,2026-03-01T10:00:00Z,2026-03-01T12:00:00Z,2\nj2,,u2,2026-03-02T10:00:00Z,2026-03-02T10:30:00Z,8\n"
 )
 
 // site is a running server of either program, and where it keeps its data.
@@ -94,7 +96,10 @@ func fill(old *site) (l ledger) {
 	t.Helper()
 	var records []kafkalog.Record
 	for _, record := range generated.Records {
-		records = append(records, kafkalog.Record{Time: record.Time, Value: record.Value})
+		// An adoption is the one record that a later release does not leave rejected.
+		if !bytes.Contains(record.Value, []byte(events.RulesAdopted)) {
+			records = append(records, kafkalog.Record{Time: record.Time, Value: record.Value})
+		}
 	}
 	old.produce(append(records, kafkalog.Record{Value: []byte(rateSet)}, kafkalog.Record{Value: []byte(withNull)})...)
 	write(t, old.Shell, "jobs")

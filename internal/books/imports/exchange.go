@@ -99,7 +99,7 @@ type Places struct {
 type Plan struct {
 	Sequence int64    `json:"sequence"`
 	Clash    *Clash   `json:"clash,omitempty" doc:"Why the input cannot be imported."`
-	Fates    string   `json:"fates" doc:"A letter for each event: n is new, r was voided and is sent again, k is known, s is sent as superseded."`
+	Fates    string   `json:"fates" doc:"A letter for each event: n is new, r was voided and is sent again, k is known, b is known and comes back among the adds, s is sent as superseded."`
 	Holds    []int64  `json:"holds,omitempty" doc:"The sequences of the known events."`
 	Holders  []string `json:"holders,omitempty" doc:"The standing imports that have any of the events; an empty one is a sender that made none."`
 

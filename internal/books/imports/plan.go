@@ -54,6 +54,7 @@ const (
 	New        Fate = 'n' // it is sent
 	Revived    Fate = 'r' // it is sent, though somebody voided it before
 	Known      Fate = 'k' // the log has it
+	Restored   Fate = 'b' // the log has it, but it does not stand, and comes back among the adds
 	Superseded Fate = 's' // it is sent only to be kept, since a newer input tells it otherwise
 )
 
@@ -232,7 +233,9 @@ func (c *Change) decide(told *claim) {
 	fate := New
 	switch {
 	case told.held != nil:
-		fate, c.Holds = Known, append(c.Holds, told.held.Sequence)
+		if fate, c.Holds = Known, append(c.Holds, told.held.Sequence); told.wanted && told.standing == nil {
+			fate = Restored
+		}
 	case !told.wanted:
 		fate = Superseded
 	case told.retracted:

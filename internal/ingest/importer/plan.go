@@ -227,6 +227,9 @@ func (p *planning) follow(told item, fate imports.Fate) (err error) {
 		p.known++
 		p.sharesContainers = p.sharesContainers || told.event.Type == events.ContainerAllocated
 		return nil
+	case imports.Restored:
+		p.fresh++
+		return nil
 	case imports.Superseded:
 		p.summary.Superseded++
 		kept := *told.event
