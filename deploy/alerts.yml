@@ -19,6 +19,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "The log in Kafka no longer matches the books, and writes are refused. See allocledger status."
+      - alert: AllocledgerTopicUnsafe
+        expr: max by (job) (allocledger_topic_unsafe) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Kafka may delete or lose the log, and writes are refused. See allocledger status."
       - alert: AllocledgerNoProjector
         expr: max by (job) (allocledger_projector_leading) == 0
         for: 2m

@@ -49,6 +49,19 @@ tests:
           - exp_labels: {job: allocledger, severity: critical}
             exp_annotations: {summary: "The log in Kafka no longer matches the books, and writes are refused. See allocledger status."}
 
+  - name: an unsafe topic is one that stays so for a minute
+    interval: 1m
+    input_series:
+      - series: 'allocledger_topic_unsafe{job="allocledger", instance="a"}'
+        values: 1 0 1 1
+    alert_rule_test:
+      - {eval_time: 2m, alertname: AllocledgerTopicUnsafe, exp_alerts: []}
+      - eval_time: 3m
+        alertname: AllocledgerTopicUnsafe
+        exp_alerts:
+          - exp_labels: {job: allocledger, severity: critical}
+            exp_annotations: {summary: "Kafka may delete or lose the log, and writes are refused. See allocledger status."}
+
   - name: a standby and a takeover are fine, and no leader is not
     interval: 1m
     input_series:

@@ -19,13 +19,13 @@ import (
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
-// apacheKafka is a cluster of three nodes on loopback, each both broker and controller.
+// apacheKafka is a cluster on loopback, each both broker and controller.
 type apacheKafka struct {
 	t         *testing.T
 	classpath string
 	addresses []string
 	configs   []string
-	nodes     [3]*testenv.Process
+	nodes     []*testenv.Process
 }
 
 const nodeProperties = `process.roles=broker,controller
@@ -39,32 +39,37 @@ log.cleaner.dedupe.buffer.size=4194304
 num.io.threads=2
 num.network.threads=2
 offsets.topic.num.partitions=1
+offsets.topic.replication.factor=%[6]d
 transaction.state.log.num.partitions=1
 `
 
-func startApacheKafka(t *testing.T) *apacheKafka {
+// startApacheKafka takes a release, or "" for the usual one.
+func startApacheKafka(t *testing.T, release string, nodes int) *apacheKafka {
 	testenv.Need(t, "java")
-	classpath, err := exec.CommandContext(t.Context(), "../kafka/run", "--resolve").Output()
-	must.OK(t, err)
-	k := &apacheKafka{t: t, classpath: strings.TrimSpace(string(classpath))}
+	resolve := exec.Command("../kafka/run", "--resolve")
+	if release != "" {
+		resolve.Env = append(resolve.Environ(), "KAFKA_VERSION="+release)
+	}
+	k := &apacheKafka{t: t, classpath: strings.TrimSpace(testenv.Run(t, resolve).Succeeds()), nodes: make([]*testenv.Process, nodes)}
 	dir, addresses := t.TempDir(), freeAddresses(2*len(k.nodes))
 	k.addresses = addresses[:len(k.nodes)]
 	controllers := addresses[len(k.nodes):]
 	var voters []string
+	var ids []int
 	for id, address := range controllers {
-		voters = append(voters, fmt.Sprint(id, "@", address))
+		voters, ids = append(voters, fmt.Sprint(id, "@", address)), append(ids, id)
 	}
 	for id := range k.nodes {
 		data := filepath.Join(dir, fmt.Sprint(id))
 		k.configs = append(k.configs, data+".properties")
-		properties := fmt.Appendf(nil, nodeProperties, id, strings.Join(voters, ","), k.addresses[id], controllers[id], data)
+		properties := fmt.Appendf(nil, nodeProperties, id, strings.Join(voters, ","), k.addresses[id], controllers[id], data, nodes)
 		must.OK(t, os.WriteFile(k.configs[id], properties, 0o600))
 		k.nodes[id] = testenv.Start(t, k.java("kafka.tools.StorageTool", "format", "--cluster-id", "YWxsb2NsZWRnZXItdGVzdA", "--config", k.configs[id]))
 	}
 	for _, formatting := range k.nodes {
 		formatting.Wait().Succeeds()
 	}
-	k.start(0, 1, 2)
+	k.start(ids...)
 	return k
 }
 

@@ -72,7 +72,7 @@ func restoredSoFar(ctx context.Context, store *projections.Store, log *kafkalog.
 		return head, notEmpty("the topic %s has been used; delete it or take another topic prefix", log.Name())
 	}
 	for next := int64(0); next < end; {
-		page, err := log.Fetch(ctx, next, 0)
+		page, err := log.Fetch(ctx, next, kafkalog.StoredWait)
 		if err != nil {
 			return head, err
 		}

@@ -19,6 +19,9 @@ const (
 	headerOverheadBytes = 10
 	// staleAfter is the idle time after which the way to the leader is tested before a write.
 	staleAfter = 250 * time.Millisecond
+	// A broker ignores a connection for as long as it throttles the write that came on it. The sender waits that out,
+	// but beyond longestMute the connection is dropped, since kafka-go would give it to other calls.
+	longestMute = time.Second
 )
 
 type appendCall struct {
@@ -31,10 +34,11 @@ type appendCall struct {
 func (c *appendCall) unsent() []Record { return c.records[len(c.offsets):] }
 
 // Append writes the records in order and returns their offsets once all in-sync replicas have them.
-// Concurrent calls share batches.
+// Concurrent calls share batches. Nothing goes to a topic that fails CheckSafe.
 //
 // An error means that the outcome is unknown: some of the records may be in the log, or still
 // arrive there. The sender may then still be reading them, so the caller must not change them.
+// ErrTooLarge is the exception: it comes with the offsets of all records before that one, and none after it is stored.
 func (t *Topic) Append(ctx context.Context, records []Record) (offsets []int64, err error) {
 	if len(records) == 0 {
 		return nil, nil
@@ -46,15 +50,13 @@ func (t *Topic) Append(ctx context.Context, records []Record) (offsets []int64, 
 			queue = nil
 			continue
 		case err = <-call.done:
+			offsets = call.offsets
 		case <-ctx.Done():
 			err = ctx.Err()
 		case <-t.client.open.Done():
 			err = ErrClosed
 		}
-		if err != nil {
-			return nil, t.failed("append to", err)
-		}
-		return call.offsets, nil
+		return offsets, t.failed("append to", err)
 	}
 }
 
@@ -151,10 +153,12 @@ func acknowledge(calls []*appendCall, offset int64, count int) {
 // What can be repeated is a read, so after a pause or a failure one finds the leader first.
 func (t *Topic) produce(batch []*Record) (baseOffset int64, err error) {
 	ctx := t.client.open
-	if time.Since(t.lastWrite) > staleAfter {
+	select {
+	case <-time.After(time.Until(t.nextWrite)):
+	case <-ctx.Done():
+	}
+	if err = t.CheckSafe(ctx); err == nil && time.Since(t.lastWrite) > staleAfter {
 		_, err = t.listOffset(ctx, 0, kafka.LastOffset, kafka.ReadUncommitted)
-	} else {
-		_, err = onLeader(ctx, t, func(_ context.Context, found layout) (layout, error) { return found, nil })
 	}
 	if err != nil {
 		return 0, err
@@ -163,7 +167,10 @@ func (t *Topic) produce(batch []*Record) (baseOffset int64, err error) {
 		Topic: t.name, RequiredAcks: kafka.RequireAll, Compression: kafka.Zstd, Records: &batchReader{rest: batch},
 	})
 	if err == nil {
-		err = response.Error
+		err, t.nextWrite = response.Error, time.Now().Add(response.Throttle)
+		if response.Throttle > longestMute {
+			t.client.reconnect()
+		}
 	}
 	switch {
 	case err == nil:
@@ -174,6 +181,7 @@ func (t *Topic) produce(batch []*Record) (baseOffset int64, err error) {
 		return 0, ErrClosed
 	case !isRefusal(err):
 		t.lastWrite = time.Time{}
+		t.seenSafe.Store(nil)
 		t.lastFailure.Store(&writeFailure{err, time.Now()})
 		t.client.reconnect()
 	}

@@ -82,8 +82,9 @@ type Topic struct {
 	name   string
 	queue  chan *appendCall
 
-	lastWrite   time.Time                    // belongs to the sender goroutine
-	lastFailure atomic.Pointer[writeFailure] // nil if the last write succeeded
+	lastWrite, nextWrite time.Time                    // belong to the sender goroutine
+	seenSafe             atomic.Pointer[time.Time]    // when the settings last passed
+	lastFailure          atomic.Pointer[writeFailure] // nil if the last write succeeded
 }
 
 // Open returns a client that connects on first use.
@@ -99,8 +100,7 @@ func Open(config Config) *Client {
 		DialTimeout:    dialTimeout,
 		MetadataTTL:    metadataTTL,
 		MetadataTopics: []string{c.events.name, c.anomalies.name},
-		TLS:            config.TLS,
-		SASL:           config.SASL,
+		Dial:           config.dial,
 	}
 	c.kafka = &kafka.Client{Addr: kafka.TCP(config.Brokers...), Transport: c.transport, Timeout: requestTimeout}
 	return c

@@ -10,7 +10,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-const fetchBytes = 1 << 20
+const (
+	fetchBytes = 1 << 20
+	// StoredWait is the maxWait for records that are known to be there. They come at once from a broker's disk,
+	// but Kafka 3.6 and 3.7 give tiered storage only as long as the fetch waits.
+	StoredWait = 5 * time.Second
+)
 
 // Page is a stretch of a log. The caller owns its records.
 type Page struct {
@@ -26,24 +31,22 @@ func (t *Topic) Fetch(ctx context.Context, offset int64, maxWait time.Duration) 
 	return t.fetch(ctx, offset, maxWait, fetchBytes, kafka.ReadCommitted)
 }
 
-// Peek is Fetch for a look at one record: it does not wait, and reads only the batch that holds the offset.
+// Peek is Fetch for a look at one record that is known to be there: it reads only the batch that holds the offset.
 func (t *Topic) Peek(ctx context.Context, offset int64) (Page, error) {
-	return t.fetch(ctx, offset, 0, 1, kafka.ReadCommitted)
+	return t.fetch(ctx, offset, StoredWait, 1, kafka.ReadCommitted)
 }
 
 // FirstTime returns the timestamp of the first record from an offset on, even one that an open transaction holds back.
 // It returns false if there is none.
 func (t *Topic) FirstTime(ctx context.Context, offset int64) (int64, bool, error) {
-	for {
-		page, err := t.fetch(ctx, offset, 0, 1, kafka.ReadUncommitted)
-		switch {
-		case len(page.Records) > 0:
+	end, err := t.End(ctx)
+	for page := (Page{Next: offset}); err == nil && page.Next < end; {
+		// A page may hold only transaction markers.
+		if page, err = t.fetch(ctx, page.Next, StoredWait, 1, kafka.ReadUncommitted); len(page.Records) > 0 {
 			return page.Records[0].Time, true, nil
-		case err != nil || page.Next == offset:
-			return 0, false, err
 		}
-		offset = page.Next // Past transaction markers.
 	}
+	return 0, false, err
 }
 
 // fetch has franz-go send one request and unpack the answer. No library's polling consumer will do: franz-go's steps over a

@@ -42,11 +42,19 @@ func withTopic(t testing.TB) *fixture {
 	return f
 }
 
-// withForeignTopic starts from a topic that someone else created.
+// withForeignTopic starts from a topic that someone else created, with no limit on retention unless the settings give one.
 func withForeignTopic(t testing.TB, settings map[string]string) *fixture {
 	t.Helper()
-	f := withoutTopic(t, testenv.Kafka(t))
-	topic := kmsg.CreateTopicsRequestTopic{Topic: f.Name(), NumPartitions: 1, ReplicationFactor: 1}
+	return withoutTopic(t, testenv.Kafka(t)).createByHand(1, 1, settings)
+}
+
+func (f *fixture) createByHand(partitions int32, replicas int16, settings map[string]string) *fixture {
+	t := f.t
+	t.Helper()
+	topic := kmsg.CreateTopicsRequestTopic{Topic: f.Name(), NumPartitions: partitions, ReplicationFactor: replicas}
+	if settings["retention.ms"] == "" {
+		topic.Configs = []kmsg.CreateTopicsRequestTopicConfig{{Name: "retention.ms", Value: new("-1")}}
+	}
 	for name, value := range settings {
 		topic.Configs = append(topic.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: name, Value: &value})
 	}

@@ -63,7 +63,7 @@ func (t *Topic) Last(ctx context.Context) (last Record, found bool, err error) {
 	// The log may end in any number of markers and aborted records, so look back ever further.
 	for span := int64(1); err == nil && !found && end > start; span, end = span*4, end-span {
 		for next := max(start, end-span); next < end; {
-			page, err := t.Fetch(ctx, next, electionPatience)
+			page, err := t.Fetch(ctx, next, StoredWait)
 			if err != nil || page.Next == next {
 				return Record{}, false, cmp.Or(err, t.failed("read", fmt.Errorf("the broker has nothing at offset %d, though the log reached %d", next, end)))
 			}

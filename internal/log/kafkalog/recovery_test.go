@@ -12,6 +12,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/local"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
@@ -40,10 +41,7 @@ func TestCallsFailWhileTheBrokerIsDownAndThenRecover(t *testing.T) {
 // withThreeBrokers runs local mode's broker as a cluster whose leaders the test can move.
 func withThreeBrokers(t *testing.T) (*fixture, *kfake.Cluster) {
 	t.Helper()
-	cluster, err := kfake.NewCluster(kfake.NumBrokers(3))
-	must.OK(t, err)
-	t.Cleanup(cluster.Close)
-	f := withoutTopic(t, kafkalog.Config{Brokers: cluster.ListenAddrs()})
+	f, cluster := onMockCluster(t, 3)
 	must.OK(t, f.Ensure(t.Context(), true))
 	return f, cluster
 }
@@ -94,13 +92,7 @@ func TestACancelledCallReturnsWhileTheBrokerStalls(t *testing.T) {
 func TestThreeReplicasNeedTwoInSync(t *testing.T) {
 	t.Parallel()
 	f, _ := withThreeBrokers(t)
-	request := kmsg.NewPtrIncrementalAlterConfigsRequest()
-	request.Resources = []kmsg.IncrementalAlterConfigsRequestResource{{
-		ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: f.Name(),
-		Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{{Name: "min.insync.replicas", Value: new("1")}},
-	}}
-	_, err := request.RequestWith(t.Context(), f.other)
-	must.OK(t, err)
+	testenv.SetTopic(t, f.config.Brokers, f.Name(), "min.insync.replicas=1")
 	if err := f.Ensure(t.Context(), false); err == nil || !strings.HasSuffix(err.Error(), "--add-config min.insync.replicas=2") {
 		t.Errorf("got %v", err)
 	}

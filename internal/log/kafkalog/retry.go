@@ -32,7 +32,7 @@ func retry[T any](ctx context.Context, c *Client, operation func(context.Context
 	var giveUp time.Time
 	result, err := backoff.Retry(ctx, func() (T, error) {
 		result, err := operation(ctx)
-		if err == nil || ctx.Err() != nil || errors.Is(err, ErrOutOfRange) {
+		if err == nil || ctx.Err() != nil || errors.Is(err, ErrOutOfRange) || isDenial(err) {
 			return result, backoff.Permanent(err)
 		}
 		c.reconnect()
@@ -62,20 +62,21 @@ func onLeader[T any](ctx context.Context, t *Topic, operation func(context.Conte
 }
 
 type layout struct {
-	brokers    int
+	brokers    []int32                      // the ids of those that are running
 	partitions []metadata.ResponsePartition // by index
 	leader     string                       // the address of partition 0's, if it has one
 }
 
-// layout reads the transport's cached metadata. With ErrNoTopic it still counts the brokers.
+// layout reads the transport's cached metadata. With ErrNoTopic it still lists the brokers.
 func (t *Topic) layout(ctx context.Context) (layout, error) {
 	response, err := roundTrip[*metadata.Response](ctx, t.client, &metadata.Request{TopicNames: []string{t.name}})
 	if err != nil {
 		return layout{}, err
 	}
 	topic := response.Topics[0]
-	found := layout{brokers: len(response.Brokers), partitions: topic.Partitions}
+	found := layout{partitions: topic.Partitions}
 	for _, broker := range response.Brokers {
+		found.brokers = append(found.brokers, broker.NodeID)
 		if len(topic.Partitions) > 0 && topic.Partitions[0].LeaderID == broker.NodeID {
 			found.leader = net.JoinHostPort(broker.Host, strconv.Itoa(int(broker.Port)))
 		}
@@ -104,6 +105,10 @@ func brokerError(code int16) error {
 func isTransient(err error) bool {
 	code, ok := errors.AsType[kafka.Error](err)
 	return ok && code.Temporary()
+}
+
+func isDenial(err error) bool {
+	return errors.Is(err, kafka.TopicAuthorizationFailed) || errors.Is(err, kafka.GroupAuthorizationFailed)
 }
 
 func isTimeout(err error) bool {

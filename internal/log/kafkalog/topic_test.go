@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -126,21 +125,10 @@ func needApacheKafka(t *testing.T) (classpath string) {
 func TestTheSuggestedCommandFixesTheTopic(t *testing.T) {
 	t.Parallel()
 	classpath := needApacheKafka(t)
-	f := withForeignTopic(t, map[string]string{"cleanup.policy": "compact", "message.timestamp.type": "LogAppendTime"})
+	f := withForeignTopic(t, map[string]string{"retention.ms": "604800000", "cleanup.policy": "compact", "message.timestamp.type": "LogAppendTime"})
 	unsafe, refused := errors.AsType[*kafkalog.UnsafeTopicError](f.Ensure(t.Context(), false))
 	same(t, refused && len(unsafe.Problems) == 3, true)
-	var output []byte
-	var err error
-	// kafka-configs.sh only starts a class, whose name depends on the release.
-	for _, class := range []string{"org.apache.kafka.tools.ConfigCommand", "kafka.admin.ConfigCommand"} {
-		arguments := append([]string{"-Xmx128m", "-cp", classpath, class}, strings.Fields(unsafe.Command)[1:]...)
-		if output, err = exec.CommandContext(t.Context(), "java", arguments...).CombinedOutput(); !strings.Contains(string(output), "ClassNotFoundException") {
-			break
-		}
-	}
-	if err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	testenv.RunKafkaTools(t, classpath, unsafe.Command)
 	must.Eventually(t, func() error { return f.Ensure(t.Context(), false) })
 }
 

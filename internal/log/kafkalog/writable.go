@@ -14,9 +14,12 @@ type writeFailure struct {
 	at  time.Time
 }
 
-// CheckWritable says why a write would fail even though the leader answers reads. It writes nothing.
+// CheckWritable says why a write would fail or be refused even though the leader answers reads. It writes nothing.
 // The last write is evidence too, since a cluster that has lost its controllers still lists dead replicas as in sync.
 func (t *Topic) CheckWritable(ctx context.Context) error {
+	if err := t.CheckSafe(ctx); err != nil {
+		return err
+	}
 	if last := t.lastFailure.Load(); last != nil && time.Since(last.at) < failureMemory {
 		return t.failed("append to", last.err)
 	}

@@ -25,6 +25,8 @@ type API struct {
 	Metrics   http.Handler
 	Logger    *slog.Logger
 	Version   string
+	// PublishingProblem says why anomalies are not reaching their topic, if they are not.
+	PublishingProblem func() error
 	// LocalKafka and LocalPostgres are shown by status in local mode.
 	LocalKafka, LocalPostgres string
 	// Tokens is nil where whoever can connect may do anything.

@@ -53,7 +53,11 @@ func (a *API) status(c *call, params report.Question) error {
 
 	ctx, cancel := context.WithTimeout(c.Context(), probeLimit)
 	defer cancel()
+	stray, strayErr := a.Kafka.Events().StrayRecords(ctx)
 	end, problems := a.probe(ctx)
+	if err := a.PublishingProblem(); err != nil && len(problems) == 0 { // Any other problem is likely its cause.
+		problems = append(problems, "anomalies are not reaching their topic: "+err.Error())
+	}
 	if status.Problems = problems; end >= nextOffset {
 		status.Lag = new(end - nextOffset)
 	}
@@ -61,7 +65,7 @@ func (a *API) status(c *call, params report.Question) error {
 		status.Problems = append(status.Problems, fmt.Sprintf("an older allocledger rejected the log's adoption of rules %d; "+
 			"reports lack what it rejected until the rebuild that mends this has ended", misjudged))
 	}
-	if stray, err := a.Kafka.Events().StrayRecords(ctx); err == nil && stray > 0 {
+	if strayErr == nil && stray > 0 {
 		status.Problems = append(status.Problems, fmt.Sprintf("%d RECORDS ARE NOT IN THE BOOKS: they are on partitions that someone added to %s. "+
 			"Only partition 0 is the log; send them again to that one", stray, a.Kafka.Events().Name()))
 	}
@@ -86,14 +90,15 @@ func (a *API) reachPostgres(ctx context.Context, limit time.Duration) error {
 func (a *API) probe(ctx context.Context) (end int64, problems []string) {
 	problems = []string{}
 	end, err := a.Kafka.Events().End(ctx)
-	if err == nil || errors.Is(err, kafkalog.ErrNoTopic) {
-		_ = a.Projector.CheckLog(ctx) // Health has the result.
-	}
 	var unwritable error
 	if err != nil {
 		end = -1
 	} else {
 		unwritable = a.Kafka.Events().CheckWritable(ctx)
+	}
+	// This comes last, since it reads a record, and a consumer quota may hold that up for all the time that is left.
+	if err == nil || errors.Is(err, kafkalog.ErrNoTopic) {
+		_ = a.Projector.CheckLog(ctx) // Health has the result.
 	}
 	switch health := a.Projector.Health(); {
 	case health.Broken != nil:

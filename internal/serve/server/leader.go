@@ -24,6 +24,8 @@ type leader struct {
 	logger    *slog.Logger
 	changed   chan struct{}
 	published atomic.Pointer[query.ChangeCursor] // nil unless this instance leads and has read the topic
+	leading   atomic.Bool
+	stuck     atomic.Pointer[error] // why anomalies are not reaching their topic
 }
 
 func newLeader(store *projections.Store, kafka *kafkalog.Client, logger *slog.Logger) *leader {
@@ -42,6 +44,8 @@ func (l *leader) committed(commit projections.Commit) {
 func (l *leader) run(ctx context.Context) {
 	anomalies := publisher{store: l.store, log: l.kafka.Events(), topic: l.kafka.Anomalies(), published: &l.published}
 	defer l.published.Store(nil)
+	l.leading.Store(true)
+	defer l.leading.Store(false)
 	ticks := time.NewTicker(leaderInterval)
 	defer ticks.Stop()
 	var copied int64
@@ -50,6 +54,9 @@ func (l *leader) run(ctx context.Context) {
 			err := anomalies.publish(ctx)
 			if err != nil && !failing && ctx.Err() == nil {
 				l.logger.WarnContext(ctx, "anomalies cannot be published, and will be tried again", "error", err)
+			}
+			if ctx.Err() == nil {
+				l.stuck.Store(&err)
 			}
 			unpublished, failing = err != nil, err != nil
 		}

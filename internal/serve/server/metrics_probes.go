@@ -20,6 +20,7 @@ var (
 	upGauge          = gaugeDesc("dependency_up", "Whether Postgres or Kafka answered this scrape.", "dependency")
 	leadingGauge     = gaugeDesc("projector_leading", "Whether this instance is the one that projects.")
 	brokenGauge      = gaugeDesc("log_broken", "Whether the log in Kafka no longer matches the books.")
+	unsafeGauge      = gaugeDesc("topic_unsafe", "Whether writes are refused because the events topic is not known to keep every record.")
 	sequenceGauge    = gaugeDesc("sequence", "The last sequence in the reports.")
 	lagGauge         = gaugeDesc("lag_records", "Kafka offsets that are not yet in the reports.")
 	lagSecondsGauge  = gaugeDesc("lag_seconds", "How long ago the oldest record that is not yet in the reports was recorded.")
@@ -95,6 +96,9 @@ func (p *probes) askKafka(out scrape, books *query.Head) error {
 	end, err := p.log.End(ctx)
 	if err != nil {
 		return err
+	}
+	if err := p.log.CheckSafe(ctx); ctx.Err() == nil {
+		out.flag(unsafeGauge, err != nil)
 	}
 	if stray, err := p.log.StrayRecords(ctx); err == nil {
 		out.gauge(strayGauge, float64(stray))

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -15,6 +16,8 @@ import (
 const (
 	cursorHeader = "allocledger-position"
 	publishPage  = 1000
+	// eventContentType tells CloudEvents SDKs that a record's value is the whole event.
+	eventContentType = "application/cloudevents+json"
 )
 
 // publisher copies the anomalies' changes to their topic, in order and at least once. It keeps its place in the
@@ -35,6 +38,7 @@ type anomalyEvent struct {
 	Subject     string         `json:"subject,omitempty"`
 	Type        string         `json:"type"`
 	Time        time.Time      `json:"time"`
+	Abridged    bool           `json:"abridged,omitempty"` // Data lacks its amounts and reason
 	Data        report.Anomaly `json:"data"`
 }
 
@@ -45,42 +49,56 @@ func (p *publisher) publish(ctx context.Context) (err error) {
 		}
 	}()
 	if p.cursor == nil {
+		if err := p.topic.Ensure(ctx, true); err != nil {
+			return err
+		}
 		if err := p.resume(ctx); err != nil {
 			return err
 		}
 	}
 	for {
 		p.published.Store(new(*p.cursor))
-		changes, err := p.nextPage(ctx)
+		changes, err := p.waiting(ctx, publishPage)
 		if err != nil || len(changes) == 0 {
 			return err
 		}
-		records := make([]kafkalog.Record, len(changes))
-		for i := range changes {
-			if records[i], err = anomalyRecord(&changes[i]); err != nil {
-				return err
-			}
-		}
-		if _, err := p.topic.Append(ctx, records); err != nil {
+		if err := p.send(ctx, changes); err != nil {
 			return err
 		}
 		*p.cursor = query.CursorOf(&changes[len(changes)-1])
 	}
 }
 
-func (p *publisher) nextPage(ctx context.Context) ([]report.Anomaly, error) {
+// send abridges a change that the topic refuses for its size, so that it holds up none of the others.
+func (p *publisher) send(ctx context.Context, changes []report.Anomaly) (err error) {
+	records := make([]kafkalog.Record, len(changes))
+	for i := range changes {
+		if records[i], err = anomalyRecord(changes[i], false); err != nil {
+			return err
+		}
+	}
+	for sent, abridged := 0, -1; ; abridged = sent {
+		offsets, err := p.topic.Append(ctx, records[sent:])
+		if sent += len(offsets); !errors.Is(err, kafkalog.ErrTooLarge) || sent == abridged {
+			return err
+		}
+		if records[sent], err = anomalyRecord(changes[sent], true); err != nil {
+			return err
+		}
+	}
+}
+
+// waiting returns the first changes that the topic lacks.
+func (p *publisher) waiting(ctx context.Context, limit int) ([]report.Anomaly, error) {
 	ctx, cancel := context.WithTimeout(ctx, readLimit)
 	defer cancel()
 	return projections.Ask(ctx, p.store, report.Question{}, func(v *query.View) ([]report.Anomaly, error) {
-		return v.AnomalyChanges(*p.cursor, publishPage)
+		return v.AnomalyChanges(*p.cursor, limit)
 	})
 }
 
 // resume starts over where the topic's last record gives no place in this log, which repeats changes but loses none.
 func (p *publisher) resume(ctx context.Context) error {
-	if err := p.topic.Ensure(ctx, true); err != nil {
-		return err
-	}
 	last, _, err := p.topic.Last(ctx)
 	if err != nil {
 		return err
@@ -97,19 +115,23 @@ func (p *publisher) resume(ctx context.Context) error {
 	return err
 }
 
-func anomalyRecord(anomaly *report.Anomaly) (kafkalog.Record, error) {
+func anomalyRecord(anomaly report.Anomaly, abridged bool) (kafkalog.Record, error) {
 	anomaly.Sentence = "" // It would double the size of a record, whose readers are programs.
+	if abridged {
+		anomaly.Requested, anomaly.Applied, anomaly.Shortfall, anomaly.Lost, anomaly.Reason = nil, nil, nil, nil, ""
+	}
 	change := "raised"
 	if anomaly.Resolved {
 		change = "resolved"
 	}
 	event, err := json.Marshal(anomalyEvent{
 		SpecVersion: "1.0", ID: anomaly.ID + "." + change, Source: "allocledger", Subject: anomaly.Cluster,
-		Type: "anomaly." + change, Time: anomaly.Time, Data: *anomaly,
+		Type: "anomaly." + change, Time: anomaly.Time, Abridged: abridged, Data: anomaly,
 	})
 	if err != nil {
 		return kafkalog.Record{}, err
 	}
-	cursor, err := json.Marshal(query.CursorOf(anomaly))
-	return kafkalog.Record{Key: []byte(anomaly.ID), Value: event, Headers: []kafkalog.Header{{Key: cursorHeader, Value: cursor}}}, err
+	cursor, err := json.Marshal(query.CursorOf(&anomaly))
+	headers := []kafkalog.Header{{Key: cursorHeader, Value: cursor}, {Key: "content-type", Value: []byte(eventContentType)}}
+	return kafkalog.Record{Key: []byte(anomaly.ID), Value: event, Headers: headers}, err
 }

@@ -101,12 +101,21 @@ func (s *Server) prepareTopics(ctx context.Context, logger *slog.Logger) error {
 	}
 	if err = s.kafka.Events().Ensure(ctx, !hasBooks); err == nil {
 		err = s.kafka.Anomalies().Ensure(ctx, true)
+	} else if isUnsafe(err) {
+		if other := s.kafka.Anomalies().CheckSafe(ctx); isUnsafe(other) {
+			err = errors.Join(err, other) // One refusal gives all that is to be done.
+		}
 	}
-	if _, unsafe := errors.AsType[*kafkalog.UnsafeTopicError](err); err == nil || unsafe || !hasBooks {
+	if err == nil || isUnsafe(err) || !hasBooks {
 		return err
 	}
-	logger.WarnContext(ctx, "starting without Kafka: reports and export work, but nothing can be recorded", "error", err)
+	logger.WarnContext(ctx, "a Kafka topic cannot be checked: reports and export work, but nothing is written to it until it passes", "error", err)
 	return nil
+}
+
+func isUnsafe(err error) bool {
+	_, unsafe := errors.AsType[*kafkalog.UnsafeTopicError](err)
+	return unsafe
 }
 
 func (s *Server) run(start context.Context, config Config) {
@@ -126,12 +135,14 @@ func (s *Server) run(start context.Context, config Config) {
 	// No write is taken before the log is known not to be broken.
 	_ = projector.CheckLog(start)
 	s.running.Go(func() { projector.Run(ctx) })
+	s.running.Go(func() { leader.watchPublishing(ctx) })
 
 	stopping := make(chan struct{})
 	handler := &api.API{
 		Store: s.store, Kafka: s.kafka, Projector: projector, Metrics: metrics.handler, Logger: config.Logger,
 		Version: config.Version, Tokens: s.access.tokens, Hosts: s.access.hosts, QueryTimeout: config.QueryTimeout, Stopping: stopping,
 	}
+	handler.PublishingProblem = leader.publishingProblem
 	if config.Local {
 		handler.LocalKafka, handler.LocalPostgres = strings.Join(config.Kafka.Brokers, ","), config.Postgres
 	}

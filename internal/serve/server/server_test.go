@@ -65,7 +65,7 @@ func TestAnomaliesArePublishedAfterThoseOfALongerLog(t *testing.T) {
 	defer earlier.Close()
 	topic := earlier.Anomalies()
 	must.OK(t, topic.Ensure(t.Context(), true))
-	left, err := anomalyRecord(&report.Anomaly{ID: "old", RaisedSequence: 1000})
+	left, err := anomalyRecord(report.Anomaly{ID: "old", RaisedSequence: 1000}, false)
 	must.OK(t, err)
 	_, err = topic.Append(t.Context(), []kafkalog.Record{left})
 	must.OK(t, err)
