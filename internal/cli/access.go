@@ -11,7 +11,7 @@ import (
 func addAccessFlags(cmd *cobra.Command, config *server.Config) {
 	access, flags := &config.Access, cmd.Flags()
 	flags.StringVar(&access.TokenFile, "tokens", "", "demand one of the tokens in this `FILE`, which allocledger token keeps")
-	flags.BoolVar(&access.Insecure, "insecure", false, "allow --listen beyond loopback without tokens, so that anyone who can connect may do anything")
+	flags.BoolVar(&access.Insecure, "insecure", false, "without --tokens, let anyone who can connect do anything, and not only this user and root")
 	flags.StringSliceVar(&access.Hosts, "allow-host", nil, "further names that the server answers to, as `HOST,...`")
 	flags.StringVar(&access.CertFile, "tls-cert-file", "", "serve HTTPS with the PEM certificate in this `FILE`")
 	flags.StringVar(&access.KeyFile, "tls-key-file", "", "the PEM `FILE` of that certificate's key")

@@ -97,6 +97,7 @@ No server may be running on it. A damaged file is refused before anything is wri
 		Args: oneArg("a FILE, or - for standard input"),
 	}
 	where, output := addInstallationFlags(cmd), addOutputFlag(cmd)
+	where.addInsecureFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := where.check(cmd); err != nil {
 			return err

@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"log/slog"
 	"maps"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -19,6 +17,7 @@ import (
 	"github.com/allocledger/allocledger/internal/ingest/collect"
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/serve/certs"
+	"github.com/allocledger/allocledger/internal/serve/server"
 )
 
 func newCollectCommand() *cobra.Command {
@@ -51,7 +50,7 @@ type collectFlags struct {
 	cluster, source string
 	interval        time.Duration
 	once, dryRun    bool
-	metricsListen   string
+	metrics         server.CollectorMetrics
 }
 
 // addCollectFlags adds them to one scheduler's command. The source is the default one of the scheduler's importer.
@@ -62,7 +61,9 @@ func addCollectFlags(cmd *cobra.Command, source string, interval time.Duration) 
 	flags.DurationVar(&f.interval, "interval", interval, "the `DURATION` between polls")
 	flags.BoolVar(&f.once, "once", false, "poll once, and return when the events are in the reports")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "poll once, and write the events to standard output instead of the ledger")
-	flags.StringVar(&f.metricsListen, "metrics-listen", "", "serve Prometheus metrics at /metrics on this `HOST:PORT`")
+	flags.StringVar(&f.metrics.Listen, "metrics-listen", "", "serve Prometheus metrics at /metrics on this `HOST:PORT`, to this user and root")
+	flags.StringVar(&f.metrics.TokenFile, "metrics-tokens", "", "serve the metrics only to holders of a token in this `FILE` that may read the cluster")
+	flags.BoolVar(&f.metrics.Insecure, "metrics-insecure", false, "without --metrics-tokens, serve the metrics to anyone who can connect")
 	return f
 }
 
@@ -96,10 +97,10 @@ func (f *collectFlags) run(cmd *cobra.Command, config collect.Config) error {
 		}
 		return f.summarize(cmd, round)
 	}
-	if f.metricsListen != "" {
+	if f.metrics.Listen != "" {
 		registry := prometheus.NewRegistry()
 		registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-		stop, err := serveCollectorMetrics(cmd.Context(), f.metricsListen, registry, config.Logger)
+		stop, err := f.metrics.Serve(cmd.Context(), f.cluster, promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), config.Logger)
 		if err != nil {
 			return err
 		}
@@ -147,17 +148,4 @@ func schedulerClient(caFile string) (*http.Client, error) {
 	}
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, IdleConnTimeout: time.Minute, TLSClientConfig: trust}
 	return &http.Client{Transport: transport, Timeout: time.Minute}, nil
-}
-
-func serveCollectorMetrics(ctx context.Context, address string, registry *prometheus.Registry, logger *slog.Logger) (stop func(), err error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("--metrics-listen: %w", err)
-	}
-	routes := http.NewServeMux()
-	routes.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
-	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
-	go func() { _ = server.Serve(listener) }()
-	logger.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
-	return func() { _ = server.Close() }, nil
 }

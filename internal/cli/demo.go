@@ -16,6 +16,7 @@ import (
 	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/cli/demo"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/peer"
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/resources"
 )
@@ -32,8 +33,9 @@ On a terminal it then keeps serving, so that you can try the other commands.`,
   allocledger demo resourcemanager.log --tz Europe/Berlin
   allocledger demo --partitions '=102400:100,true;red=204800:200,false'`,
 	}
-	d := &demonstration{cmd: cmd}
+	d := &demonstration{cmd: cmd, where: installation{prefix: kafkalog.DefaultPrefix, throwaway: true}}
 	d.files.register(cmd)
+	d.where.addInsecureFlag(cmd)
 	partitions := cmd.Flags().String("partitions", "", "in place of the sample, a cluster of these labels: `LABEL=MIB:CORES,EXCLUSIVE;...`")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
 		if d.paths = paths; cmd.Flags().Changed("partitions") {
@@ -51,6 +53,7 @@ On a terminal it then keeps serving, so that you can try the other commands.`,
 
 type demonstration struct {
 	cmd        *cobra.Command
+	where      installation
 	files      importFlags
 	paths      []string
 	partitions []resources.Partition
@@ -72,11 +75,12 @@ func (d *demonstration) run() (err error) {
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	staying := isTerminal(d.cmd.OutOrStdout())
 	config := server.Config{Listen: freePort, Logger: newLogger(d.cmd, slog.LevelWarn)}
+	d.where.dataDir, config.Access.Insecure = dir, d.where.insecure && peer.Available() != nil
 	if staying && isFree(ctx, defaultListen) {
 		config.Listen = defaultListen
 	}
 	d.cmd.PrintErrln("Starting a throwaway ledger...")
-	return serve(ctx, &installation{dataDir: dir, prefix: kafkalog.DefaultPrefix, throwaway: true}, config, func(url string) error {
+	return serve(ctx, &d.where, config, func(url string) error {
 		ledger := &client.Client{Server: url, User: userName()}
 		if err := d.load(ledger); err != nil {
 			return err

@@ -20,6 +20,7 @@ type installation struct {
 	postgres  string
 	prefix    string
 	throwaway bool
+	insecure  bool // local mode may run where its broker cannot keep other users out
 	login     *kafkaLogin
 }
 
@@ -33,6 +34,12 @@ func addInstallationFlags(cmd *cobra.Command) *installation {
 	bindEnvironment(flags, "data-dir", "kafka", "postgres", "topic-prefix")
 	i.login = addKafkaLoginFlags(cmd)
 	return i
+}
+
+// addInsecureFlag is for the commands other than serve that can run local mode.
+func (i *installation) addInsecureFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&i.insecure, "insecure", false, "run even on a system, such as macOS, where other users of the machine cannot be kept out")
+	bindEnvironment(cmd.Flags(), "insecure")
 }
 
 // check refuses empty values, since falling back on the default folder would put the data where nobody looks for it.
@@ -68,7 +75,7 @@ func (i *installation) use(ctx context.Context, logger *slog.Logger, work func(k
 		}
 	}
 	logger.Info("starting local mode", "data", i.dataDir)
-	stack, err := local.Start(ctx, local.Options{Dir: i.dataDir, Logger: logger, Throwaway: i.throwaway})
+	stack, err := local.Start(ctx, local.Options{Dir: i.dataDir, Logger: logger, Throwaway: i.throwaway, Insecure: i.insecure})
 	if err != nil {
 		return err
 	}

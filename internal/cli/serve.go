@@ -40,7 +40,7 @@ and a Kafka-compatible broker, which keep their data in --data-dir and stop when
 		if config.TakeoverAfter < projections.ShortestTakeoverAfter {
 			return usagef("--takeover-after: must be at least %s, or an idle projector would seem silent", projections.ShortestTakeoverAfter)
 		}
-		config.Logger = newLogger(cmd, slog.LevelInfo)
+		config.Logger, where.insecure = newLogger(cmd, slog.LevelInfo), config.Access.Insecure
 		return serve(cmd.Context(), where, config, func(url string) error {
 			cmd.PrintErrf("The ledger is at %s. Press Ctrl-C to stop it.\n", url)
 			<-cmd.Context().Done()

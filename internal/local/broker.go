@@ -30,7 +30,7 @@ func runBroker(ctx context.Context, spec childSpec, ready func()) error {
 	}
 	cluster, err := openBroker(spec, func(network, address string) (net.Listener, error) {
 		listener, err := net.Listen(network, address)
-		return guardedListener{listener}, err
+		return &guardedListener{Listener: listener, openToAll: spec.OpenToAll}, err
 	})
 	if err != nil {
 		return err

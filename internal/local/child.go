@@ -35,6 +35,7 @@ type childSpec struct {
 	Dir       string
 	Port      int
 	Throwaway bool
+	OpenToAll bool // the broker serves every user of the machine
 	Postgres  installation
 }
 

@@ -51,13 +51,12 @@ func prepareDatabaseFolder(spec childSpec, logger *slog.Logger) error {
 			"from", major, "to", spec.Postgres.Major, "old_database", aside)
 		return ensurePassword(spec)
 	}
-	// A copy of the folder often has wider modes, which PostgreSQL and psql refuse.
-	return errors.Join(os.Chmod(spec.path(".pgpass"), 0o600), os.Chmod(dir, 0o700), spec.Postgres.Account.own(dir))
+	return spec.Postgres.Account.own(dir)
 }
 
 func ensurePassword(spec childSpec) error {
 	if _, err := readPassword(spec); err == nil {
-		return os.Chmod(spec.path(".pgpass"), 0o600)
+		return nil
 	}
 	return writeDurably(spec.path(".pgpass"), passwordPrefix+rand.Text()+"\n")
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -17,24 +16,8 @@ const (
 
 var errNotKafka = errors.New("not a Kafka request")
 
-// guardedListener hangs up on whatever is not Kafka's protocol, such as a browser or a port scanner.
+// guardedConn hangs up on whatever is not Kafka's protocol, such as a browser or a port scanner.
 // The broker would panic on an unknown API key, and allocate whatever size a frame claims.
-type guardedListener struct{ net.Listener }
-
-func (l guardedListener) Accept() (net.Conn, error) {
-	for {
-		conn, err := l.Listener.Accept()
-		if err == nil {
-			return &guardedConn{Conn: conn}, nil
-		}
-		if errors.Is(err, net.ErrClosed) {
-			return nil, err
-		}
-		// The broker stops listening for good after any error, even a passing lack of descriptors.
-		time.Sleep(pollInterval)
-	}
-}
-
 type guardedConn struct {
 	net.Conn
 	start     [6]byte // a frame's size and API key

@@ -17,6 +17,8 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/allocledger/allocledger/internal/peer"
 )
 
 // Options say what to start, and where.
@@ -25,6 +27,8 @@ type Options struct {
 	Logger *slog.Logger // nil logs nothing
 	// Throwaway turns fsync off, for a folder that the caller deletes afterwards.
 	Throwaway bool
+	// Insecure lets the broker run, open to every user of the machine, on a system that cannot tell them apart.
+	Insecure bool
 	// SkipKafka and SkipPostgres leave that server out, and its address empty.
 	SkipKafka, SkipPostgres bool
 }
@@ -66,13 +70,16 @@ func Start(ctx context.Context, options Options) (*Stack, error) {
 	if options.Dir == "" {
 		return nil, errors.New("local mode needs a data folder")
 	}
+	if !options.SkipKafka && !options.Insecure && peer.Available() != nil {
+		return nil, fmt.Errorf("%w, so every user of this machine could read and delete local mode's log; give --insecure to accept that", peer.Available())
+	}
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	var err error
 	if options.Dir, err = filepath.Abs(options.Dir); err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(options.Dir, 0o700); err != nil {
-		return nil, fmt.Errorf("create the data folder: %w", err)
+	if err := prepareFolder(options.Dir); err != nil {
+		return nil, err
 	}
 	stack := &Stack{}
 	if stack.lock, err = lockFolder(ctx, options.Dir); err != nil {
@@ -88,6 +95,7 @@ func (s *Stack) start(ctx context.Context, options Options) error {
 	group, ctx := errgroup.WithContext(ctx)
 	if !options.SkipKafka {
 		broker := s.add(kafkaRole, options)
+		broker.spec.OpenToAll = options.Insecure && peer.Available() != nil
 		group.Go(func() error {
 			err := broker.start(ctx)
 			s.Kafka = loopback(broker.spec.Port)

@@ -23,6 +23,7 @@ type Shell struct {
 	variables []string
 	input     string
 	boundMiB  int
+	user      *syscall.Credential
 }
 
 // NewShell has none of the developer's own settings for the ledger or for Postgres, and a data folder of its own.
@@ -45,6 +46,14 @@ func (s Shell) Against(url string) Shell { return s.With("ALLOCLEDGER_SERVER=" +
 // Reading gives the commands a standard input.
 func (s Shell) Reading(input string) Shell {
 	s.input = input
+	return s
+}
+
+// As runs the commands as another user, who must be able to reach Program and Dir.
+func (s Shell) As(uid uint32) Shell {
+	s.T.Helper()
+	NeedRoot(s.T)
+	s.user = &syscall.Credential{Uid: uid, Gid: uid}
 	return s
 }
 
@@ -75,6 +84,7 @@ func (s Shell) Start(args ...string) *Process {
 	s.T.Helper()
 	cmd := exec.Command(s.program(), args...)
 	cmd.Dir, cmd.Env, cmd.Stdin = s.Dir, s.variables, strings.NewReader(s.input)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: s.user}
 	p := Start(s.T, cmd)
 	if s.boundMiB > 0 {
 		p.boundMemory(s.boundMiB)

@@ -77,6 +77,14 @@ func Need(t testing.TB, program string) string {
 	return path
 }
 
+// NeedRoot is for a test that acts as another user. Run by anyone else, it is Missing something.
+func NeedRoot(t testing.TB) {
+	t.Helper()
+	if os.Geteuid() != 0 {
+		Missing(t, "only root can act as another user")
+	}
+}
+
 // Data returns a path under ALLOCLEDGER_TEST_DATA. Without that variable the test is Missing something.
 func Data(t testing.TB, relative string) string {
 	t.Helper()

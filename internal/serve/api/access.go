@@ -7,11 +7,27 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/allocledger/allocledger/internal/peer"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/serve/connections"
 	"github.com/allocledger/allocledger/internal/serve/tokens"
 )
 
-const maxUserBytes = 128
+const (
+	maxUserBytes     = 128
+	unverifiedPrefix = "unverified:"
+)
+
+// Guard says who gets in. The zero value lets in only the user who runs this process, and root.
+type Guard struct {
+	// Tokens are demanded of that user too, since a proxy that runs as that user or as root speaks for anyone.
+	Tokens *tokens.Keeper
+	// Insecure lets in anyone, if there are no tokens.
+	Insecure bool
+	Hosts    Hosts
+	// Advice tells another user who is refused how to be let in.
+	Advice string
+}
 
 // policy says who may call a route. The zero value lets nobody, so a route cannot be left open by forgetting it.
 type policy struct {
@@ -40,19 +56,27 @@ type caller struct{ tokens.Token }
 // operates reports whether the caller may learn of what is behind the API: the servers' addresses and their errors.
 func (c caller) operates() bool { return c.Role == tokens.Admin && c.Clusters == nil }
 
+// verifiedName is the same for all callers without a token, who may claim any name.
+func (c caller) verifiedName() string {
+	if strings.HasPrefix(c.Name, unverifiedPrefix) {
+		return tokens.Anonymous
+	}
+	return c.Name
+}
+
 func forbidden(format string, arguments ...any) error {
 	return report.NewProblem(http.StatusForbidden, fmt.Sprintf(format, arguments...))
 }
 
 // admit finds out who calls, and refuses those whom the route is not for.
-func (a *API) admit(c *call, allowed policy) (err error) {
-	if err := a.Hosts.check(c.Host); err != nil {
+func (g Guard) admit(c *call, allowed policy) (err error) {
+	if err := g.Hosts.check(c.Host); err != nil {
 		return err
 	}
 	if err := checkOrigin(c.Request, allowed.page); err != nil {
 		return err
 	}
-	c.caller, err = a.identify(c.Request)
+	c.caller, err = g.identify(c.Request)
 	switch who := c.caller; {
 	case allowed.public:
 		return nil
@@ -66,8 +90,13 @@ func (a *API) admit(c *call, allowed policy) (err error) {
 	return nil
 }
 
-func (a *API) identify(request *http.Request) (caller, error) {
-	if a.Tokens == nil {
+func (g Guard) identify(request *http.Request) (caller, error) {
+	if g.Tokens == nil && !g.Insecure {
+		if err := peer.Check(connections.Of(request).TCPConn); err != nil {
+			return caller{}, forbidden("only the user who runs this server, and root, may use it, but %v; %s", err, g.Advice)
+		}
+	}
+	if g.Tokens == nil {
 		return caller{tokens.Token{Name: unverifiedName(request), Role: tokens.Admin}}, nil
 	}
 	scheme, secret, _ := strings.Cut(request.Header.Get("Authorization"), " ")
@@ -75,7 +104,7 @@ func (a *API) identify(request *http.Request) (caller, error) {
 		return caller{}, report.NewProblem(http.StatusUnauthorized,
 			"this ledger needs a token: give --token-file or ALLOCLEDGER_TOKEN, or the header Authorization: Bearer TOKEN")
 	}
-	token, err := a.Tokens.Find(strings.TrimSpace(secret))
+	token, err := g.Tokens.Find(strings.TrimSpace(secret))
 	if errors.Is(err, tokens.ErrUnknown) {
 		return caller{}, report.NewProblem(http.StatusUnauthorized, err.Error())
 	} else if err != nil {
@@ -89,7 +118,7 @@ func unverifiedName(request *http.Request) string {
 	if user == "" {
 		return tokens.Anonymous
 	}
-	return "unverified:" + strings.ToValidUTF8(user[:min(len(user), maxUserBytes)], "")
+	return unverifiedPrefix + strings.ToValidUTF8(user[:min(len(user), maxUserBytes)], "")
 }
 
 // checkCluster refuses a cluster that is not the caller's, whether or not it exists.
@@ -100,7 +129,7 @@ func (c caller) checkCluster(cluster string) error {
 	return forbidden("the token %q is only for %q, not for the cluster %q", c.Name, c.Clusters, cluster)
 }
 
-// visibleStatus leaves out what is not the caller's to know. Local mode's broker has no login, so its address is one such thing.
+// visibleStatus leaves out what is not the caller's to know.
 func (c caller) visibleStatus(status report.Status) report.Status {
 	if c.operates() {
 		return status

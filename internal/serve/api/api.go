@@ -11,9 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/internal/reports/report"
-	"github.com/allocledger/allocledger/internal/serve/tokens"
+	"github.com/allocledger/allocledger/internal/serve/connections"
 	"github.com/allocledger/allocledger/projections"
 )
 
@@ -29,14 +31,13 @@ type API struct {
 	PublishingProblem func() error
 	// LocalKafka and LocalPostgres are shown by status in local mode.
 	LocalKafka, LocalPostgres string
-	// Tokens is nil where whoever can connect may do anything.
-	Tokens       *tokens.Keeper
-	Hosts        Hosts
-	QueryTimeout time.Duration
+	Guard                     Guard
+	QueryTimeout              time.Duration
 	// Stopping is closed when the server shuts down, which ends the answers that would go on for ever.
 	Stopping <-chan struct{}
 
-	lanes lanes
+	lanes  lanes
+	spools spoolSpaces
 }
 
 // call is one request to a route.
@@ -45,15 +46,17 @@ type call struct {
 	args   report.Args
 	out    http.ResponseWriter
 	caller caller
+	spools *spoolSpace // the caller's
 
 	permits   []*permit
 	reporting bool // one of the permits is a report's
 }
 
-// Handler returns the handler of every route. It is called once.
+// Handler returns the handler of every route, for a server on a listener of package connections. It is called once.
 func (a *API) Handler() http.Handler {
 	a.QueryTimeout = cmp.Or(a.QueryTimeout, DefaultQueryTimeout)
 	a.lanes = newLanes(min(longestQueue, a.QueryTimeout))
+	a.spools.memory = semaphore.NewWeighted(spoolMemoryBytes)
 	mux := http.NewServeMux()
 	methods := map[string]string{}
 	for _, route := range a.routes() {
@@ -74,19 +77,38 @@ func (a *API) Handler() http.Handler {
 func (a *API) guarded(allowed policy, handle func(*call) error) http.HandlerFunc {
 	return func(out http.ResponseWriter, request *http.Request) {
 		setSafetyHeaders(out.Header())
-		c := &call{Request: request, out: pacedWriter{out}}
-		defer func() {
-			for _, held := range c.permits {
-				held.release()
-			}
-		}()
-		err := a.admit(c, allowed)
-		if err == nil {
-			err = handle(c)
-		}
-		if err != nil {
+		client := pacedWriter{out, connections.Of(request)}
+		c := &call{Request: request, out: client}
+		if err := a.Guard.admit(c, allowed); err != nil {
 			a.refuse(c, err)
+			return
 		}
+		// Anyone may call a public route, so it gets neither a spool nor a hold on its connection.
+		if allowed.public {
+			a.run(c, handle)
+			return
+		}
+		defer client.conn.Working()()
+		c.spools = a.spools.of(c.caller.verifiedName())
+		answer := &spooledAnswer{pacedWriter: client, spool: spool{space: c.spools}}
+		defer answer.spool.discard()
+		c.out = answer
+		a.run(c, handle)
+		if answer.send() != nil {
+			panic(http.ErrAbortHandler) // The only way left to say that the answer is not whole.
+		}
+	}
+}
+
+// run makes the answer, and then releases the permits that it took.
+func (a *API) run(c *call, handle func(*call) error) {
+	defer func() {
+		for _, held := range c.permits {
+			held.release()
+		}
+	}()
+	if err := handle(c); err != nil {
+		a.refuse(c, err)
 	}
 }
 

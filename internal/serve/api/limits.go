@@ -23,7 +23,8 @@ const (
 	// Reports and lookups together stay below the size of the store's pool, which leaves connections for health checks.
 	maxReports  = 4
 	maxLookups  = 2
-	maxBulkJobs = 2 // of the reports
+	maxBulkJobs = 3 // of the reports
+	maxExports  = 2 // of the bulk jobs, since only an export goes at its client's pace
 	// Each import or void that has a lock, or waits for one, has a connection of its own.
 	maxImports = 16
 
@@ -32,10 +33,6 @@ const (
 	leastBodyBytes = 32 << 10
 	smallLaneBytes = 32 << 20
 	largeLaneBytes = 3 * report.MaxRequestBytes
-
-	// An answer is dropped if its client does not take a piece of it in time.
-	answerPiece     = 256 << 10
-	answerPieceTime = 30 * time.Second
 )
 
 // lane bounds how much of one kind of work goes on at once. The rest waits in order.
@@ -47,13 +44,14 @@ type lane struct {
 
 // lanes keep each kind of request from starving the others.
 type lanes struct {
-	reports, bulk, imports, lookups, smallBodies, largeBodies lane
+	reports, bulk, exports, imports, lookups, smallBodies, largeBodies lane
 }
 
 func newLanes(patience time.Duration) lanes {
 	sized := func(size int64, what string) lane { return lane{semaphore.NewWeighted(size), patience, what} }
 	return lanes{
-		reports: sized(maxReports, "other reports"), bulk: sized(maxBulkJobs, "other exports and voids"), lookups: sized(maxLookups, "other lookups"),
+		reports: sized(maxReports, "other reports"), bulk: sized(maxBulkJobs, "other exports and voids"),
+		exports: sized(maxExports, "other exports"), lookups: sized(maxLookups, "other lookups"),
 		imports:     sized(maxImports, "other imports and voids"),
 		smallBodies: sized(smallLaneBytes, "other events"), largeBodies: sized(largeLaneBytes, "other large batches of events"),
 	}
@@ -83,7 +81,7 @@ func (p *permit) shrinkTo(size int64) {
 
 func (p *permit) release() { p.shrinkTo(0) }
 
-// hold enters a lane until the call has been answered.
+// hold enters a lane until the call's answer has been made.
 func (c *call) hold(l lane, size int64) (*permit, error) {
 	held, err := l.enter(c.Context(), size)
 	if err == nil {
@@ -92,11 +90,15 @@ func (c *call) hold(l lane, size int64) (*permit, error) {
 	return held, err
 }
 
-// beginReport waits for a permit that lasts while the answer is sent too, since the answer is what takes the memory.
+// beginReport waits for a permit that lasts until the answer is in its spool, since the answer is what takes the memory.
 func (a *API) beginReport(c *call) error {
-	_, err := c.hold(a.lanes.reports, 1)
-	c.reporting = err == nil
-	return err
+	if _, err := c.hold(a.lanes.reports, 1); err != nil {
+		return err
+	}
+	if c.reporting = true; c.spools.isFull() {
+		return errSpoolFull
+	}
+	return nil
 }
 
 // beginBulk is beginReport for work that has no time limit.
@@ -105,19 +107,4 @@ func (a *API) beginBulk(c *call) error {
 		return err
 	}
 	return a.beginReport(c)
-}
-
-// pacedWriter drops a client that has stopped reading, which would otherwise keep its permit for ever.
-type pacedWriter struct{ http.ResponseWriter }
-
-func (w pacedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
-
-func (w pacedWriter) Write(text []byte) (written int, err error) {
-	for written < len(text) && err == nil {
-		_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(answerPieceTime))
-		var count int
-		count, err = w.ResponseWriter.Write(text[written:min(written+answerPiece, len(text))])
-		written += count
-	}
-	return written, err
 }

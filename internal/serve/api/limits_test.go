@@ -76,14 +76,17 @@ func TestSlowReportsStarveNothingAndStopWhenCancelled(t *testing.T) {
 	s.do("GET /v1/anomalies").is(http.StatusOK)
 }
 
-func TestSlowExportsDoNotStarveReports(t *testing.T) {
+func TestSlowExportsStarveNeitherReportsNorVoids(t *testing.T) {
 	t.Parallel()
 	s := start(t)
 	o := obstruct(s, "origins")
 	hangUp := crowd(s, "GET /v1/export")
 	o.awaitStuck(2)
 	s.do("GET /readyz").is(http.StatusOK)
+	hangUpVoids := crowd(s, "POST /v1/void?cluster=prod&node=first&reason=test")
+	o.awaitStuck(3)
 	s.do("GET /v1/anomalies").is(http.StatusOK)
+	hangUpVoids()
 	hangUp()
 	o.awaitStuck(0)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/serve/connections"
 )
 
 const (
@@ -25,21 +26,23 @@ const (
 // pacedBody fails when a body comes too slowly. Only the time spent waiting for it counts, not the server's own.
 type pacedBody struct {
 	io.ReadCloser
-	connection *http.ResponseController
-	credit     time.Duration
+	conn      *connections.Conn
+	deadlines *http.ResponseController
+	credit    time.Duration
 }
 
 func (c *call) pacedBody() *pacedBody {
-	return &pacedBody{c.Body, http.NewResponseController(c.out), bodyGrace}
+	return &pacedBody{c.Body, connections.Of(c.Request), http.NewResponseController(c.out), bodyGrace}
 }
 
 func (b *pacedBody) Read(buffer []byte) (int, error) {
+	defer b.conn.WaitingForClient()()
 	began := time.Now()
-	_ = b.connection.SetReadDeadline(began.Add(b.credit))
+	_ = b.deadlines.SetReadDeadline(began.Add(b.credit))
 	count, err := b.ReadCloser.Read(buffer)
 	b.credit = min(b.credit-time.Since(began)+time.Duration(count)*time.Second/leastBodyRate, bodyGrace)
 	if errors.Is(err, io.EOF) {
-		_ = b.connection.SetReadDeadline(time.Time{}) // From here on, a deadline would cancel the request.
+		_ = b.deadlines.SetReadDeadline(time.Time{}) // From here on, a deadline would cancel the request.
 	}
 	return count, err
 }
@@ -50,7 +53,7 @@ func tooLarge(what string) error {
 
 var errTooManyBytes = tooLarge(fmt.Sprintf("%d MiB", report.MaxRequestBytes>>20))
 
-// readBody waits until the body fits in its lane before it reads any, so a crowd of senders waits in its sockets.
+// readBody receives the whole body before it asks for a permit, so that a slow sender is in nobody's way.
 func (a *API) readBody(c *call) ([]byte, error) {
 	encoding := strings.ToLower(c.Header.Get("Content-Encoding"))
 	if !slices.Contains([]string{"", "identity", "gzip"}, encoding) {
@@ -59,32 +62,40 @@ func (a *API) readBody(c *call) ([]byte, error) {
 	if c.ContentLength > report.MaxRequestBytes {
 		return nil, errTooManyBytes
 	}
-	lane, size, sizeKnown := a.lanes.largeBodies, int64(report.MaxRequestBytes), c.ContentLength >= 0 && encoding != "gzip"
-	if sizeKnown {
-		size = max(c.ContentLength, leastBodyBytes)
+	received := spool{space: c.spools}
+	defer received.discard()
+	if err := received.fill(http.MaxBytesReader(c.out, c.pacedBody(), report.MaxRequestBytes)); err != nil {
+		return nil, err
 	}
+	if encoding == "gzip" {
+		return a.inflate(c, received.reader())
+	}
+	if _, err := a.holdBody(c, received.size()); err != nil {
+		return nil, err
+	}
+	text := make([]byte, received.size())
+	_, err := io.ReadFull(received.reader(), text)
+	return text, err
+}
+
+func (a *API) holdBody(c *call, size int64) (*permit, error) {
 	if size <= smallBodyBytes {
-		lane = a.lanes.smallBodies
+		return c.hold(a.lanes.smallBodies, max(size, leastBodyBytes))
 	}
-	held, err := c.hold(lane, size)
+	return c.hold(a.lanes.largeBodies, size)
+}
+
+// inflate counts a body as the largest that there can be, until its size is known.
+func (a *API) inflate(c *call, compressed io.Reader) ([]byte, error) {
+	held, err := a.holdBody(c, report.MaxRequestBytes)
 	if err != nil {
 		return nil, err
 	}
-	body := http.MaxBytesReader(c.out, c.pacedBody(), report.MaxRequestBytes)
-	if encoding == "gzip" {
-		inflated, err := gzip.NewReader(body)
-		if err != nil {
-			return nil, bodyProblem("is not gzip, though Content-Encoding says so", err)
-		}
-		body = http.MaxBytesReader(c.out, inflated, report.MaxRequestBytes)
+	inflated, err := gzip.NewReader(compressed)
+	if err != nil {
+		return nil, bodyProblem("is not gzip, though Content-Encoding says so", err)
 	}
-	var text []byte
-	if sizeKnown {
-		text = make([]byte, c.ContentLength)
-		_, err = io.ReadFull(body, text)
-	} else {
-		text, err = io.ReadAll(body)
-	}
+	text, err := io.ReadAll(http.MaxBytesReader(c.out, inflated, report.MaxRequestBytes))
 	if err != nil {
 		return nil, bodyProblem("cannot be read", err)
 	}

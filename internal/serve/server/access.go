@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -11,29 +10,24 @@ import (
 	"os"
 	"slices"
 
-	"golang.org/x/net/netutil"
-
+	"github.com/allocledger/allocledger/internal/peer"
 	"github.com/allocledger/allocledger/internal/serve/api"
 	"github.com/allocledger/allocledger/internal/serve/certs"
 	"github.com/allocledger/allocledger/internal/serve/tokens"
 )
 
-// maxConnections bounds the memory of requests that wait. Further connections wait in the kernel.
-const maxConnections = 4096
-
-// Access says who may reach the API. The zero value allows anyone on this machine, and nobody else.
+// Access says who may reach the API. The zero value allows the user who runs the server, and root.
 type Access struct {
 	TokenFile         string
-	Insecure          bool     // allows an address other than loopback without tokens
+	Insecure          bool     // allows anyone who can connect, if there are no tokens
 	Hosts             []string // further names that the server answers to
 	CertFile, KeyFile string
 }
 
 // loadedAccess is an Access with its files read.
 type loadedAccess struct {
-	tokens *tokens.Keeper
-	hosts  api.Hosts
-	tls    *tls.Config
+	guard api.Guard
+	tls   *tls.Config
 }
 
 // Check finds what Start would refuse, without starting or binding anything.
@@ -46,18 +40,19 @@ func (a Access) load(listen string, logger *slog.Logger) (_ *loadedAccess, err e
 	if _, _, err := net.SplitHostPort(listen); err != nil {
 		return nil, fmt.Errorf("--listen: %q is not HOST:PORT", listen)
 	}
-	exposed := !api.IsLoopback(listen)
-	if exposed && a.TokenFile == "" && !a.Insecure {
-		return nil, fmt.Errorf("%s is not a loopback address, so anyone who can reach it could read and write the ledger; "+
-			"give --tokens, or --insecure if that is what you want", listen)
+	exposed, ownerOnly := !api.IsLoopback(listen), a.TokenFile == "" && !a.Insecure
+	if ownerOnly && exposed {
+		return nil, fmt.Errorf("%s is not a loopback address, and callers from other machines need tokens; "+
+			"give --tokens, or --insecure to let anyone who can connect read, write and void", listen)
 	}
-	loaded := &loadedAccess{hosts: a.hosts(listen)}
-	if a.TokenFile != "" {
-		if loaded.tokens, err = tokens.Open(a.TokenFile, logger); errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("--tokens: %w; `allocledger token add` makes the file", err)
-		} else if err != nil {
-			return nil, fmt.Errorf("--tokens: %w", err)
-		}
+	if ownerOnly && peer.Available() != nil {
+		return nil, fmt.Errorf("%w; give --tokens, or --insecure to let in every user of this machine", peer.Available())
+	}
+	loaded := &loadedAccess{guard: api.Guard{
+		Insecure: a.Insecure, Hosts: a.hosts(listen), Advice: "others need a token, and a ledger that was started with --tokens",
+	}}
+	if loaded.guard.Tokens, err = a.openTokens("--tokens", logger); err != nil {
+		return nil, err
 	}
 	if a.CertFile != "" {
 		identity, err := certs.LoadIdentity(a.CertFile, a.KeyFile)
@@ -66,12 +61,26 @@ func (a Access) load(listen string, logger *slog.Logger) (_ *loadedAccess, err e
 		}
 		loaded.tls = identity.Server()
 	}
-	if exposed && loaded.tokens == nil {
+	if a.Insecure && a.TokenFile == "" {
 		logger.Warn("there are no tokens, so anyone who can connect may read, write and void", "listen", listen)
 	} else if exposed && loaded.tls == nil {
 		logger.Warn("there is no TLS, so tokens cross the network in the clear unless a proxy encrypts them", "listen", listen)
 	}
 	return loaded, nil
+}
+
+// openTokens returns nil if there is no file of them.
+func (a Access) openTokens(flag string, logger *slog.Logger) (*tokens.Keeper, error) {
+	if a.TokenFile == "" {
+		return nil, nil
+	}
+	keeper, err := tokens.Open(a.TokenFile, logger)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: %w; `allocledger token add` makes the file", flag, err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	return keeper, nil
 }
 
 // hosts allows any name to a server that is meant to be reached and has tokens, since a web page has no token.
@@ -84,17 +93,6 @@ func (a Access) hosts(listen string) api.Hosts {
 		names = append(names, own)
 	}
 	return api.Hosts{Names: names, Addresses: true, All: a.TokenFile != "" && len(a.Hosts) == 0}
-}
-
-func (a *loadedAccess) listen(ctx context.Context, address string) (net.Listener, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	if err != nil {
-		return nil, err
-	}
-	if listener = netutil.LimitListener(listener, maxConnections); a.tls != nil {
-		listener = tls.NewListener(listener, a.tls)
-	}
-	return listener, nil
 }
 
 func (a *loadedAccess) scheme() string {

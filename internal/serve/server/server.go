@@ -18,13 +18,7 @@ import (
 	"github.com/allocledger/allocledger/projections"
 )
 
-const (
-	drainLimit  = 20 * time.Second
-	headerLimit = 10 * time.Second
-	idleLimit   = 2 * time.Minute
-
-	maxHeaderBytes = 64 << 10
-)
+const drainLimit = 20 * time.Second
 
 // Config says what a server connects to and where it listens.
 type Config struct {
@@ -75,7 +69,7 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 			s.release()
 		}
 	}()
-	if s.listener, err = access.listen(ctx, config.Listen); err != nil {
+	if s.listener, err = listen(ctx, config.Listen, maxConnections, access.tls); err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	if s.store, err = projections.Open(ctx, config.Postgres); err != nil {
@@ -140,17 +134,13 @@ func (s *Server) run(start context.Context, config Config) {
 	stopping := make(chan struct{})
 	handler := &api.API{
 		Store: s.store, Kafka: s.kafka, Projector: projector, Metrics: metrics.handler, Logger: config.Logger,
-		Version: config.Version, Tokens: s.access.tokens, Hosts: s.access.hosts, QueryTimeout: config.QueryTimeout, Stopping: stopping,
+		Version: config.Version, Guard: s.access.guard, QueryTimeout: config.QueryTimeout, Stopping: stopping,
 	}
 	handler.PublishingProblem = leader.publishingProblem
 	if config.Local {
 		handler.LocalKafka, handler.LocalPostgres = strings.Join(config.Kafka.Brokers, ","), config.Postgres
 	}
-	s.http = &http.Server{
-		Handler: metrics.timed(handler.Handler()), ReadHeaderTimeout: headerLimit, IdleTimeout: idleLimit, MaxHeaderBytes: maxHeaderBytes,
-		BaseContext: func(net.Listener) context.Context { return ctx },
-		ErrorLog:    slog.NewLogLogger(config.Logger.Handler(), slog.LevelWarn),
-	}
+	s.http = newHTTPServer(ctx, metrics.timed(handler.Handler()), config.Logger)
 	s.http.RegisterOnShutdown(sync.OnceFunc(func() { close(stopping) }))
 	s.running.Go(func() {
 		if err := s.http.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
