@@ -17,6 +17,9 @@ const (
 	FirstRules  Rules = 1
 	LatestRules Rules = 2
 
+	HolderLimits Rules = 2 // the ledger refuses what would take one node or container past its limits
+	OtherModes   Rules = 2 // a record in binary mode, or with data_base64, is journalled as Structured gives it
+
 	nullAttributes   Rules = 2 // an attribute that is null counts as absent
 	supersededEvents Rules = 2 // an event with SupersededMark does not stand
 )

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/allocledger/allocledger/events"
@@ -9,24 +8,13 @@ import (
 )
 
 type container struct {
-	name    recall.Name
-	entries timeline
-	open    recall.OpenAnomalies
+	holder
+	traits  traits
 	nodes   []*node // every node that its events have named while it was in memory
-	live    bool    // it holds something at the end of time
+	live    bool    // it is known to hold something at the end of time
 	used    bool    // since the ledger last forgot
-	// resume spares a long-lived container from being derived from its start for each new event.
-	resume *resumePoint
+	lastUse int64
 }
-
-// resumePoint is a walk that has just taken the container's last event.
-type resumePoint struct {
-	state containerState
-	held  []span // the span that was open, if any
-}
-
-// resumeFrom is the length of history from which keeping a resumePoint pays for its memory.
-const resumeFrom = 4
 
 func (c *container) node(name string) *node {
 	for _, n := range c.nodes {
@@ -58,69 +46,108 @@ func (s *step) amendContainer(change edit) error {
 		}
 		c.link(n)
 	}
-	if c.resume != nil && !c.resume.allows(change) {
-		c.resume = nil
+	before, after := change.sides(side{}, side{})
+	c.entries.include(change.Entry)
+	c.countNames(change)
+	s.before.startContainer(c, before)
+	c.traits.amend(change, c.entries, after)
+	s.after.startContainer(c, after)
+
+	first, last := positionOf(change.Entry), positionOf(change.Entry)
+	switch was := &s.before.traits; {
+	case was.ignoresInferred() != c.traits.ignoresInferred() || was.preempted() != c.traits.preempted():
+		first, last = beginning, end
+	case was.firstOwner != c.traits.firstOwner:
+		first = beginning
 	}
-	c.derive(&s.before, c.resume)
-	c.entries.apply(change)
-	s.settleContainer(c, &s.before)
+	if s.rederiveContainer(first, last); change.remove {
+		c.entries.exclude(change.Entry)
+	}
 	return nil
 }
 
-// settleContainer derives the container again, from the same point as before, and posts the difference.
-func (s *step) settleContainer(c *container, before *derivation) {
-	beganAfter := beginning.time
-	if c.resume != nil {
-		beganAfter = c.resume.state.at.time
+func (s *step) rederiveContainer(first, last position) {
+	if s.rederive(first, last) {
+		s.after.container.live = s.after.held.Book != 0
+		s.moveAllocation(&s.before.held.Holding, &s.after.held.Holding)
 	}
-	c.resume = c.derive(&s.after, c.resume)
-	c.live = s.after.open() != nil
-	s.settle(&c.open, before, &s.after, beganAfter)
 }
 
-// allows reports whether a change leaves all before the point as it is.
-func (r *resumePoint) allows(change edit) bool {
-	e := change.Event
-	return !change.remove && change.Time() > r.state.at.time &&
-		ownerFieldsOf(&e.Data)&^r.state.ownerGiven == 0 &&
-		(e.Type != events.ContainerReleased || e.Data.Reason != events.ReasonPreempted)
+func (w *walk) startContainer(c *container, on side) {
+	w.start(&c.holder, on, Holding{Container: c.name.Name, Owner: c.traits.firstOwner})
+	w.container, w.traits = c, c.traits
 }
 
-// ownerFields is a set of the fields of Owner.
-type ownerFields uint8
+func (w *walk) takeAsContainer(entry Entry) {
+	e := entry.Event
+	switch stage := stageOf(e.Type); {
+	case e.Type == events.NodeRemoved:
+		lost := anomalyOf(NodeLost, entry)
+		lost.Container, lost.Lost = w.holding.Container, new(w.holding.Size)
+		w.node, w.lost = nil, &lost
+	case e.Data.Container == "": // Its node was relabelled.
+	case w.releasedBy != nil:
+		if w.releasedBy.has(e.Source) {
+			w.out.notice(AlreadyReleased, entry)
+		}
+	case stage != 0:
+		w.enter(stage, &e.Data)
+	case w.holding.Book == 0:
+		w.out.notice(UnknownContainer, entry)
+	case e.Type == events.ContainerUpdated:
+		w.replace(&e.Data)
+	default:
+		w.holding.Size = w.out.resize(w.holding.Size, entry, w.lost == nil)
+	}
+	if e.Type == events.ContainerReleased && !w.releasedBy.has(e.Source) {
+		w.releasedBy, w.holding, w.node, w.lost = &release{e.Source, w.releasedBy}, Holding{}, nil, nil
+	}
 
-const (
-	appField ownerFields = 1 << iota
-	userField
-	queueField
-	tagsField
-)
-
-func ownerFieldsOf(data *events.Data) (given ownerFields) {
-	for i, isGiven := range [...]bool{data.App != nil, data.User != nil, data.Queue != nil, data.Tags != nil} {
-		if isGiven {
-			given |= 1 << i
+	if w.holding.Book == 0 || w.lost != nil {
+		w.hold(nil)
+		return
+	}
+	holding := w.holding
+	if w.node != nil {
+		if holding.Node = w.node.name.Name; !holding.OwnLabel {
+			holding.Label = labelOf(w.node.relabellings.last(w.at.next(), w.side))
 		}
 	}
-	return given
+	w.hold(&holding)
 }
 
-// take copies some of the fields that the data gives.
-func (o *Owner) take(data *events.Data, fields ownerFields) {
-	if fields&appField != 0 {
-		o.App = *data.App
+func stageOf(t events.Type) Book {
+	switch t { //nolint:exhaustive // The other types begin no stage.
+	case events.ContainerRequested:
+		return Pending
+	case events.ContainerReserved:
+		return Reserved
+	case events.ContainerAllocated:
+		return Allocated
 	}
-	if fields&userField != 0 {
-		o.User = *data.User
+	return 0
+}
+
+func (w *walk) enter(stage Book, data *events.Data) {
+	if stage < w.holding.Book || (w.lost != nil && stage != Allocated) {
+		return
 	}
-	if fields&queueField != 0 {
-		o.Queue = *data.Queue
+	if stage > w.holding.Book || w.lost != nil {
+		w.holding.Book, w.holding.Entered = stage, w.at.time
+		w.holding.Label, w.holding.OwnLabel, w.lost = "", false, nil
 	}
-	if fields&tagsField != 0 {
-		o.Tags = ""
-		if len(data.Tags) > 0 {
-			text, _ := json.Marshal(data.Tags) // Strings always marshal.
-			o.Tags = string(text)
-		}
+	if data.Node != "" {
+		w.node = w.container.node(data.Node)
 	}
+	w.replace(data)
+}
+
+func (w *walk) replace(data *events.Data) {
+	if data.Resources != nil {
+		w.holding.Size = *data.Resources
+	}
+	if data.Label != nil {
+		w.holding.Label, w.holding.OwnLabel = *data.Label, true
+	}
+	w.holding.Owner.take(data, ownerFieldsOf(data))
 }

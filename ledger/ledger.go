@@ -7,10 +7,12 @@
 package ledger
 
 import (
+	"math"
 	"slices"
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/books/recall"
+	"github.com/allocledger/allocledger/resources"
 )
 
 // Record is one record of the log.
@@ -56,6 +58,17 @@ type Effect struct {
 	Raised   []Anomaly
 	// Horizons is for a store: each node whose horizon moved.
 	Horizons []recall.Horizon
+	// NeedsLimits says that the record was applied, and that later rules would have refused it.
+	NeedsLimits bool
+}
+
+// weight is about how many rows the effect makes.
+func (e *Effect) weight() int {
+	weight := len(e.Resolved) + 4*len(e.Raised)
+	for i := range e.Postings {
+		weight += 1 + e.Postings[i].Size.Len()/4
+	}
+	return weight
 }
 
 // reset keeps the memory that nearly every record needs, unless an earlier one made it large.
@@ -74,9 +87,13 @@ type Ledger struct {
 	containers  map[recall.Name]*container
 	nodes       map[recall.Name]*node
 	calculators map[string]timeline
+	strained    map[string]map[*node]struct{} // by cluster
+	hasAllNodes map[string]bool               // the clusters whose present nodes are all in memory
 
+	batches        int64
 	batchEnd       int64 // the last sequence of the batch being applied
 	usedContainers []*container
+	lingering      []containerUse
 	usedNodes      []nodeUse
 	effects        []Effect
 }
@@ -92,16 +109,22 @@ func Resume(store recall.Store) *Ledger {
 		containers:  map[recall.Name]*container{},
 		nodes:       map[recall.Name]*node{},
 		calculators: map[string]timeline{},
+		strained:    map[string]map[*node]struct{}{},
+		hasAllNodes: map[string]bool{},
 	}
 }
 
 // Apply returns the effect of each record. Records must come in the order of their sequences, each once.
 // The effects are good until the next call. Only a store causes errors, and after one the Ledger must be thrown away.
-func (l *Ledger) Apply(records []Record) ([]Effect, error) {
+func (l *Ledger) Apply(records []Record) ([]Effect, error) { return l.ApplySome(records, math.MaxInt) }
+
+// ApplySome is for the projector. It is like Apply, but stops after the record with which the effects come to about so many rows.
+func (l *Ledger) ApplySome(records []Record, rows int) ([]Effect, error) {
 	if len(records) == 0 {
 		return nil, nil
 	}
 	l.forget()
+	l.batches++
 	l.batchEnd = records[len(records)-1].Sequence
 	identities, err := l.prefetch(records)
 	if err != nil {
@@ -109,12 +132,16 @@ func (l *Ledger) Apply(records []Record) ([]Effect, error) {
 	}
 	l.effects = slices.Grow(l.effects[:0], len(records))[:len(records)]
 	effects := l.effects
-	step := step{Ledger: l, prefetched: identities}
+	step := step{Ledger: l, records: records, prefetched: identities, wasAllocated: map[share]resources.Amount{}}
 	for i, record := range records {
 		effects[i].reset()
 		step.Record, step.Effect, step.touched = record, &effects[i], step.touched[:0]
 		if err := step.run(); err != nil {
 			return nil, err
+		}
+		if rows -= effects[i].weight(); rows <= 0 {
+			clear(effects[i+1:])
+			return effects[:i+1], nil
 		}
 	}
 	return effects, nil
@@ -125,10 +152,12 @@ type step struct {
 	*Ledger
 	Record
 	*Effect
-	prefetched []*identity
-	touched    []touchedNode
+	records      []Record // of the batch
+	prefetched   []*identity
+	touched      []touchedNode
+	wasAllocated map[share]resources.Amount // of those that the record has moved
 	// before and after are scratch space, kept from record to record.
-	before, after derivation
+	before, after walk
 }
 
 func (s *step) run() error {
@@ -149,6 +178,14 @@ func (s *step) run() error {
 	if s.Rules.Supersedes(s.Event) {
 		s.Outcome = Superseded
 		return nil
+	}
+	if own.standing.Event == nil {
+		reason, err := s.overLimit()
+		if err != nil || (reason != "" && s.Rules >= events.HolderLimits) {
+			s.refuse(reason)
+			return err
+		}
+		s.NeedsLimits = reason != ""
 	}
 	if s.Outcome = s.admit(own); s.Outcome != Applied {
 		return nil

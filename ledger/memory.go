@@ -13,8 +13,14 @@ type nodeUse struct {
 	through int64
 }
 
-// forget lets go of what the store can give back. It keeps the nodes that are present, and what would be slow to fetch
-// each time: live containers whose history is long, and identities that a faulty producer sends over and over.
+// containerUse is a container with a long history, and the batch's end when it was used.
+type containerUse struct {
+	container *container
+	at        int64
+}
+
+// forget lets go of what the store can give back. It keeps the nodes that are present, and what would be slow to fetch each time:
+// containers with some history while they live, those with a long one for a while after, and identities that come over and over.
 func (l *Ledger) forget() {
 	if l.store == (nothingStored{}) {
 		return
@@ -25,23 +31,36 @@ func (l *Ledger) forget() {
 	if len(l.identities) > manyIdentities {
 		clear(l.identities)
 	}
+	const someEntries, manyEntries, lingerRecords = 4, 32, 10_000
 	for _, c := range l.usedContainers {
-		if c.used = false; c.live && c.resume != nil {
-			continue
+		switch c.used, c.lastUse = false, l.batchEnd; {
+		case len(c.entries) >= someEntries && c.live:
+		case len(c.entries) >= manyEntries:
+			l.lingering = append(l.lingering, containerUse{c, l.batchEnd})
+		default:
+			l.park(c)
 		}
-		delete(l.containers, c.name)
-		l.store.Park(c.name, recall.History{Entries: c.entries, Open: c.open})
-		for _, n := range c.nodes {
-			if delete(n.containers, c); !n.latest().present {
-				l.useNode(n)
-			}
+	}
+	for ; len(l.lingering) > 0 && l.lingering[0].at+lingerRecords < l.batchEnd; l.lingering = l.lingering[1:] {
+		if use := l.lingering[0]; use.container.lastUse == use.at && l.containers[use.container.name] == use.container {
+			l.park(use.container)
 		}
 	}
 	clear(l.usedContainers)
 	l.usedContainers = l.usedContainers[:0]
 	for ; len(l.usedNodes) > 0 && l.usedNodes[0].through <= storedThrough; l.usedNodes = l.usedNodes[1:] {
-		if n := l.usedNodes[0].node; n.lastUse == l.usedNodes[0].through && len(n.containers) == 0 && !n.latest().present {
+		if n := l.usedNodes[0].node; n.lastUse == l.usedNodes[0].through && len(n.containers) == 0 && n.latest.Book == 0 {
 			delete(l.nodes, n.name)
+		}
+	}
+}
+
+func (l *Ledger) park(c *container) {
+	delete(l.containers, c.name)
+	l.store.Park(c.name, recall.History{Entries: c.entries, Open: c.open})
+	for _, n := range c.nodes {
+		if delete(n.containers, c); n.latest.Book == 0 {
+			l.useNode(n)
 		}
 	}
 }
@@ -144,7 +163,7 @@ func (l *Ledger) loadIdentities(keys []recall.HashedIdentity) ([]*identity, erro
 func (l *Ledger) loadNodes(names []recall.Name) ([]*node, error) {
 	return load(l.nodes, names, l.store.Nodes, func(names []recall.Name, blank []*node, stored []recall.NodeHistory) error {
 		for i, n := range blank {
-			n.restore(names[i], stored[i])
+			l.restoreNode(n, names[i], stored[i])
 			l.useNode(n)
 		}
 		return nil
@@ -158,6 +177,7 @@ func (l *Ledger) loadContainers(names []recall.Name) ([]*container, error) {
 		var naming []*container
 		for i, c := range blank {
 			c.name, c.entries, c.open = names[i], newTimeline(stored[i].Entries), stored[i].Open
+			c.traits = traitsOf(c.entries)
 			l.useContainer(c)
 			for _, entry := range c.entries {
 				if node := entry.Event.Data.Node; node != "" {
@@ -171,6 +191,48 @@ func (l *Ledger) loadContainers(names []recall.Name) ([]*container, error) {
 		}
 		return err
 	})
+}
+
+// recalled says that during one batch, memory has every container that was on a node at some time from one to another.
+type recalled struct {
+	batch, from, to int64
+	searches        int
+}
+
+func (s *step) recallContainers(n *node, from, to int64) error {
+	r := &n.recalled
+	if r.batch != s.batches {
+		*r = recalled{batch: s.batches}
+	} else if r.from <= from && to <= r.to {
+		return nil
+	}
+	// One search of all that the batch's events span costs less than one for each.
+	const fewSearches = 4
+	if r.searches++; r.searches > fewSearches {
+		from, to = min(from, r.from), max(to, r.to)
+		for _, record := range s.records {
+			if e := record.Event; e != nil && e.Data.Container == "" && e.Data.Node == n.name.Name {
+				from, to = min(from, e.Time.UnixMilli()), max(to, e.Time.UnixMilli())
+			}
+		}
+	}
+	stored, err := s.store.ContainersOn(n.name, from, to)
+	if r.from, r.to = from, to; err == nil {
+		_, err = s.loadContainers(namesIn(s.Cluster, stored))
+	}
+	return err
+}
+
+// loadPresentNodes asks the store only once, since a node that is present is never forgotten.
+func (l *Ledger) loadPresentNodes(cluster string) error {
+	if l.hasAllNodes[cluster] {
+		return nil
+	}
+	stored, err := l.store.NodeNames(cluster)
+	if l.hasAllNodes[cluster] = true; err == nil {
+		_, err = l.loadNodes(namesIn(cluster, stored))
+	}
+	return err
 }
 
 func namesIn(cluster string, names []string) []recall.Name {

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -9,73 +10,78 @@ import (
 	"github.com/allocledger/allocledger/resources"
 )
 
-// touchedNode remembers a node's latest state from before the record.
+// pressure is a node at the end of time, which is all that Overcommitted looks at.
+type pressure struct {
+	latest        Holding
+	allocated     map[string]resources.Amount
+	horizon       int64
+	overcommitted string // the open anomaly's id
+	touched       bool   // by the record in hand
+	strained      bool   // it has an excess by either calculator
+}
+
+// touchedNode remembers a node's pressure from before the record.
 type touchedNode struct {
 	*node
-	wasState     nodeState
-	wasAllocated resources.Resources
-	wasHorizon   int64
-	rejudge      bool // the calculator changed
+	wasActive  bool
+	wasSize    resources.Resources
+	wasHorizon int64
+	changed    bool // in its allocation, or in how it is judged
+}
+
+// share is one resource on one node.
+type share struct {
+	node     *node
+	resource string
+}
+
+func (l *Ledger) restorePressure(n *node, latest Holding, stored recall.NodeHistory) {
+	n.latest, n.allocated, n.horizon = latest, stored.Allocated, stored.Horizon
+	for key, id := range stored.Open {
+		if Kind(key.Kind) == Overcommitted {
+			n.overcommitted = id
+		}
+	}
+	l.noteStrain(n)
 }
 
 func (s *step) touch(n *node) {
-	if !slices.ContainsFunc(s.touched, func(t touchedNode) bool { return t.node == n }) {
-		s.touched = append(s.touched, touched(n))
+	if !n.touched {
+		n.touched, s.touched = true, append(s.touched, touchedNode{n, n.latest.Book == Capacity, n.latest.Size, n.horizon, false})
 		s.useNode(n)
 	}
 }
 
-func touched(n *node) touchedNode {
-	return touchedNode{node: n, wasState: n.latest(), wasAllocated: n.allocated, wasHorizon: n.horizon}
-}
-
-// touchHolder returns the node that a holding is on, if any. Such a node is in memory.
-func (s *step) touchHolder(holding *Holding) *node {
-	if holding.Node == "" {
-		return nil
-	}
-	n := s.nodes[recall.Name{Cluster: s.Cluster, Name: holding.Node}]
+// touchNamed takes a node that a holding is on. Such a node is in memory.
+func (s *step) touchNamed(name string) *node {
+	n := s.nodes[recall.Name{Cluster: s.Cluster, Name: name}]
 	s.touch(n)
 	return n
 }
 
-// moveAllocation keeps the nodes' latest allocation in step with a container's open span.
-func (s *step) moveAllocation(before, after *span) {
-	if before != nil && before.Book == Allocated {
-		if n := s.touchHolder(&before.Holding); n != nil {
-			n.allocated, _ = n.allocated.Remove(before.Size)
+// moveAllocation keeps the nodes' latest allocation in step with what a container holds in the end.
+func (s *step) moveAllocation(before, after *Holding) {
+	move := func(holding *Holding, apply func(a, b resources.Amount) resources.Amount) {
+		if holding.Book != Allocated || holding.Node == "" {
+			return
 		}
-	}
-	if after != nil && after.Book == Allocated {
-		if n := s.touchHolder(&after.Holding); n != nil {
-			n.allocated = n.allocated.Add(after.Size)
+		n := s.touchNamed(holding.Node)
+		if n.allocated == nil {
+			n.allocated = map[string]resources.Amount{}
 		}
-	}
-}
-
-// extendHorizons notes each instant, after a given one, at which the spans make a net change to a node's books.
-func (s *step) extendHorizons(spans []span, after int64) {
-	extend := func(on *span, at int64) {
-		if on != nil && on.Node != "" && at > after && at != forever {
-			n := s.touchHolder(&on.Holding)
-			n.horizon = max(n.horizon, at)
-		}
-	}
-	var previous *span
-	for i := range spans {
-		current := &spans[i]
-		if current.from == current.to || current.Book == Preempted || current.Book == Inactive {
-			continue
-		}
-		if previous == nil || previous.to != current.from || !previous.countsAs(&current.Holding) {
-			if extend(current, current.from); previous != nil {
-				extend(previous, previous.to)
+		for name, amount := range holding.Size.All() {
+			was := n.allocated[name]
+			if _, known := s.wasAllocated[share{n, name}]; !known {
+				s.wasAllocated[share{n, name}] = was
+			}
+			if n.allocated[name] = apply(was, amount); n.allocated[name].IsZero() {
+				delete(n.allocated, name)
 			}
 		}
-		previous = current
 	}
-	if previous != nil {
-		extend(previous, previous.to)
+	if !before.countsAs(after) {
+		move(before, resources.Amount.Minus)
+		move(after, resources.Amount.Plus)
 	}
 }
 
@@ -88,46 +94,75 @@ func (s *step) judgeTouchedNodes(at int64) error {
 	if err != nil {
 		return err
 	}
-	memoryOnly := countsMemoryOnly(calculators)
-	slices.SortFunc(s.touched, func(a, b touchedNode) int { return strings.Compare(a.name.Name, b.name.Name) })
+	slices.SortFunc(s.touched, byName)
+	for part, was := range s.wasAllocated {
+		if delete(s.wasAllocated, part); part.node.allocated[part.resource] != was {
+			index, _ := slices.BinarySearchFunc(s.touched, touchedNode{node: part.node}, byName)
+			s.touched[index].changed = true
+		}
+	}
 	for i := range s.touched {
-		n := &s.touched[i]
-		if n.horizon != n.wasHorizon {
-			s.Horizons = append(s.Horizons, recall.Horizon{Node: n.name.Name, Time: n.horizon})
-		}
-		switch excess := n.excess(memoryOnly); {
-		case excess.IsZero() && n.overcommitted != "":
-			s.Resolved = append(s.Resolved, n.overcommitted)
-			n.overcommitted = ""
-		case !excess.IsZero() && n.overcommitted == "" && n.changed() && n.wasHorizon <= at:
-			n.overcommitted = s.raise(Anomaly{
-				Kind: Overcommitted, Time: at, Cause: Cause{s.Event.Source, s.Event.ID, s.Sequence},
-				Node: n.name.Name, Shortfall: new(excess),
-			})
-		}
+		s.judge(&s.touched[i], countsMemoryOnly(calculators), at)
 	}
 	return nil
 }
 
-func (t *touchedNode) changed() bool {
-	now := t.latest()
-	return t.rejudge || now.active != t.wasState.active || !now.size.Equal(t.wasState.size) || !t.allocated.Equal(t.wasAllocated)
+func byName(a, b touchedNode) int { return strings.Compare(a.name.Name, b.name.Name) }
+
+func (s *step) judge(n *touchedNode, memoryOnly bool, at int64) {
+	if n.touched = false; n.horizon != n.wasHorizon {
+		s.Horizons = append(s.Horizons, recall.Horizon{Node: n.name.Name, Time: n.horizon})
+	}
+	s.noteStrain(n.node)
+	changed := n.changed || n.wasActive != (n.latest.Book == Capacity) || !n.latest.Size.Equal(n.wasSize)
+	switch over := n.strained && n.hasExcess(memoryOnly); {
+	case !over && n.overcommitted != "":
+		s.Resolved = append(s.Resolved, n.overcommitted)
+		n.overcommitted = ""
+	case over && n.overcommitted == "" && changed && n.wasHorizon <= at:
+		n.overcommitted = s.raise(Anomaly{
+			Kind: Overcommitted, Time: at, Cause: Cause{s.Event.Source, s.Event.ID, s.Sequence},
+			Node: n.name.Name, Shortfall: new(resources.Collect(n.excess(memoryOnly))),
+		})
+	}
 }
 
-func (n *node) excess(memoryOnly bool) (excess resources.Resources) {
-	state := n.latest()
-	if !state.active {
-		return excess
-	}
-	for name, amount := range n.allocated.All() {
-		if (!memoryOnly || name == resources.Memory) && amount.Compare(state.size.Get(name)) > 0 {
-			excess = excess.With(name, amount)
+func (n *node) excess(memoryOnly bool) iter.Seq2[string, resources.Amount] {
+	return func(yield func(string, resources.Amount) bool) {
+		allocated := n.allocated
+		if memoryOnly {
+			allocated = map[string]resources.Amount{resources.Memory: allocated[resources.Memory]}
+		}
+		for name, amount := range allocated {
+			if over := amount.Minus(n.latest.Size.Get(name)); !over.IsZero() && !yield(name, over) {
+				return
+			}
 		}
 	}
-	if !excess.IsZero() {
-		excess, _ = excess.Remove(state.size)
+}
+
+func (n *node) hasExcess(memoryOnly bool) bool {
+	if n.latest.Book == Capacity {
+		for range n.excess(memoryOnly) {
+			return true
+		}
 	}
-	return excess
+	return false
+}
+
+// noteStrain keeps a list of the only nodes that a change of calculator can matter to.
+func (l *Ledger) noteStrain(n *node) {
+	if n.strained == n.hasExcess(false) {
+		return
+	}
+	cluster := n.name.Cluster
+	if n.strained = !n.strained; !n.strained {
+		delete(l.strained[cluster], n)
+	} else if l.strained[cluster] == nil {
+		l.strained[cluster] = map[*node]struct{}{n: {}}
+	} else {
+		l.strained[cluster][n] = struct{}{}
+	}
 }
 
 func countsMemoryOnly(calculators timeline) bool {
@@ -140,25 +175,20 @@ func (s *step) amendCalculator(change edit) error {
 		return err
 	}
 	was := countsMemoryOnly(calculators)
-	calculators.apply(change)
-	s.calculators[s.Cluster] = calculators
-	if countsMemoryOnly(calculators) == was {
+	if change.remove {
+		calculators.exclude(change.Entry)
+	} else {
+		calculators.include(change.Entry)
+	}
+	if s.calculators[s.Cluster] = calculators; countsMemoryOnly(calculators) == was {
 		return nil
 	}
-	stored, err := s.store.NodeNames(s.Cluster)
-	if err != nil {
+	if err := s.loadPresentNodes(s.Cluster); err != nil {
 		return err
 	}
-	if _, err := s.loadNodes(namesIn(s.Cluster, stored)); err != nil {
-		return err
-	}
-	for name, n := range s.nodes {
-		if name.Cluster == s.Cluster {
-			s.useNode(n)
-			t := touched(n)
-			t.rejudge = true
-			s.touched = append(s.touched, t)
-		}
+	for n := range s.strained[s.Cluster] {
+		s.touch(n)
+		s.touched[len(s.touched)-1].changed = true
 	}
 	return nil
 }

@@ -71,29 +71,17 @@ type span struct {
 type derivation struct {
 	spans     []span
 	anomalies []Anomaly
+	changes   []recall.Horizon // each instant that made a net change to a node's books
 	postings  []Posting
 }
 
-func (d *derivation) reset() { d.spans, d.anomalies = d.spans[:0], d.anomalies[:0] }
-
-// open returns the span that has no end, if there is one.
-func (d *derivation) open() *span {
-	if last := len(d.spans) - 1; last >= 0 && d.spans[last].to == forever {
-		return &d.spans[last]
-	}
-	return nil
+func (d *derivation) reset() {
+	d.spans, d.anomalies, d.changes = d.spans[:0], d.anomalies[:0], d.changes[:0]
 }
 
-// hold makes the holding, or nothing if it is nil, what is held from an instant on.
-func (d *derivation) hold(at int64, holding *Holding) {
-	if open := d.open(); open != nil {
-		if holding != nil && open.equal(holding) {
-			return
-		}
-		open.to = at
-	}
-	if holding != nil {
-		d.spans = append(d.spans, span{*holding, at, forever})
+func (d *derivation) noteChange(node string, at int64) {
+	if node != "" {
+		d.changes = append(d.changes, recall.Horizon{Node: node, Time: at})
 	}
 }
 
@@ -144,8 +132,8 @@ func (d *derivation) post() []Posting {
 	return d.postings
 }
 
-// settle posts the difference between two derivations of one node or container that both begin after the same instant.
-func (s *step) settle(open *recall.OpenAnomalies, before, after *derivation, beganAfter int64) {
+// settle posts the difference between two derivations of one node or container over the same stretch.
+func (s *step) settle(open *recall.OpenAnomalies, before, after *derivation) {
 	wrong, missing := difference(before.post(), after.post(),
 		func(p *Posting) [2]int64 { return [2]int64{p.Time, p.Since} },
 		func(a, b *Posting) bool { return a.Closes == b.Closes && a.equal(&b.Holding) })
@@ -156,8 +144,10 @@ func (s *step) settle(open *recall.OpenAnomalies, before, after *derivation, beg
 	}
 	s.Postings = append(s.Postings, missing...)
 	s.reconcile(open, before.anomalies, after.anomalies)
-	s.moveAllocation(before.open(), after.open())
-	s.extendHorizons(after.spans, beganAfter)
+	for _, change := range after.changes {
+		n := s.touchNamed(change.Node)
+		n.horizon = max(n.horizon, change.Time)
+	}
 }
 
 // difference returns, in their own order, the items of each list that have no match in the other.

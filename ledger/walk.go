@@ -1,173 +1,168 @@
 package ledger
 
 import (
-	"slices"
-
 	"github.com/allocledger/allocledger/events"
 )
 
-// containerState is a container after some of its events.
-type containerState struct {
-	at         position
-	next       int     // the index of the next event
-	holding    Holding // Book is its stage, 0 before it begins; Label is set only if it is its own
+// state is a node or a container after some of the events that bear on it.
+type state struct {
+	at position
+	// holding is what the events have said. Book is 0 for an absent node, and for a container that has not begun.
+	// A container's Label is set only if it is its own.
+	holding Holding
+	held    span    // the span that is open; Book is 0 if none is
+	settled Holding // what counted at the end of the instant before this one
+
 	node       *node
-	lost       *Anomaly // set while it is lost
-	ownerGiven ownerFields
+	lost       *Anomaly // set while a container is lost
+	releasedBy *release
 }
 
-// walk applies a container's events, and those of the nodes that it is on, in order.
+// release is a list of the sources that have released a container.
+type release struct {
+	source  string
+	earlier *release
+}
+
+func (r *release) has(source string) bool {
+	for r != nil && r.source != source {
+		r = r.earlier
+	}
+	return r != nil
+}
+
+func (r *release) equal(other *release) bool {
+	for r != other && r != nil && other != nil && r.source == other.source {
+		r, other = r.earlier, other.earlier
+	}
+	return r == other
+}
+
+// agrees reports whether the same events will give the same from both states on.
+func (s *state) agrees(other *state) bool {
+	sameLoss := s.lost == other.lost ||
+		(s.lost != nil && other.lost != nil && s.lost.Cause == other.lost.Cause && sameAmounts(s.lost.Lost, other.lost.Lost))
+	return sameLoss && s.node == other.node && s.releasedBy.equal(other.releasedBy) && s.holding.equal(&other.holding) &&
+		s.held.from == other.held.from && s.held.equal(&other.held.Holding) && s.settled.countsAs(&other.settled)
+}
+
+// walk applies in order, on one side of an edit, the events of a node, or those of a container and of the nodes that it is on.
 type walk struct {
-	containerState
-	container  *container
-	out        *derivation
-	releasedBy []string // the sources of the releases so far
-	preempted  bool
+	state
+	holder    *holder
+	container *container // nil for a node
+	side      side
+	traits    traits
+	next      int // the index of the holder's next entry
+	out       derivation
 }
 
-// derive fills out with what the container's events give, from the start or from a point. It returns a point from
-// which the next derivation may start, or nil.
-func (c *container) derive(out *derivation, from *resumePoint) (next *resumePoint) {
-	out.reset()
-	w := walk{container: c, out: out}
-	if from != nil {
-		w.containerState, out.spans = from.state, append(out.spans, from.held...)
-	} else {
-		w.start()
-	}
-	rest := c.entries[w.next:]
-	hasTrueRelease := slices.ContainsFunc(rest, func(e Entry) bool { return e.Event.Type == events.ContainerReleased && !e.Event.Inferred })
-	for _, entry := range rest {
-		w.next++
-		if hasTrueRelease && entry.Event.Type == events.ContainerReleased && entry.Event.Inferred {
-			continue
-		}
-		w.followNode(positionOf(entry))
-		w.take(entry)
-	}
-	if len(c.entries) >= resumeFrom && w.releasedBy == nil {
-		next = &resumePoint{state: w.containerState}
-		if open := out.open(); open != nil {
-			next.held = []span{*open}
+func (w *walk) start(h *holder, on side, holding Holding) {
+	w.state, w.holder, w.side, w.next = state{at: beginning, holding: holding}, h, on, 0
+	w.container, w.traits = nil, traits{}
+	w.out.reset()
+}
+
+// nextEntry returns the holder's next event that counts, or the zero Entry.
+func (w *walk) nextEntry() Entry {
+	for ; w.next < len(w.holder.entries); w.next++ {
+		entry := w.holder.entries[w.next]
+		ignored := w.traits.ignoresInferred() && entry.Event.Inferred && entry.Event.Type == events.ContainerReleased
+		if entry.Sequence != w.side.lacks && !ignored {
+			return entry
 		}
 	}
-	w.followNode(end)
-	w.finish()
+	return Entry{}
+}
+
+// nextStep returns that, or an earlier relabelling or removal of the container's node.
+func (w *walk) nextStep() Entry {
+	next := w.nextEntry()
+	if w.node != nil {
+		for _, disruptions := range [...]timeline{w.node.relabellings, w.node.removals} {
+			if disruption := disruptions.from(w.at.next(), w.side); positionOf(disruption).before(positionOf(next)) {
+				next = disruption
+			}
+		}
+	}
 	return next
 }
 
-// start gives each owner field the first value that any event gives it.
-func (w *walk) start() {
-	w.at, w.holding.Container = beginning, w.container.name.Name
-	for _, entry := range w.container.entries {
-		fields := ownerFieldsOf(&entry.Event.Data) &^ w.ownerGiven
-		w.holding.Owner.take(&entry.Event.Data, fields)
-		w.ownerGiven |= fields
+// skipDisruptions has the effect on the state of taking those before a position, in a few steps however many there are.
+func (w *walk) skipDisruptions(to position) {
+	if w.node == nil {
+		return
+	}
+	removal := w.node.removals.from(w.at.next(), w.side)
+	if last := w.node.relabellings.last(earlier(to, positionOf(removal)), w.side); last.Event != nil {
+		// The last of an earlier instant decides what was settled, and the very last where the open span began.
+		for _, relabelling := range [...]Entry{w.node.relabellings.last(position{time: last.Time()}, w.side), last} {
+			if relabelling.Event != nil && w.at.before(positionOf(relabelling)) {
+				if w.moveTo(relabelling.Time()); !w.holding.OwnLabel {
+					w.hold(nil)
+				}
+				w.take(relabelling)
+			}
+		}
+	}
+	if positionOf(removal).before(to) {
+		w.take(removal)
 	}
 }
 
-// followNode moves on to a position, through the relabellings and the removal of the container's node.
-func (w *walk) followNode(to position) {
-	for w.node != nil {
-		disruption, ok := w.node.disruptionAfter(w.at)
-		if !ok || positionOf(disruption.Entry).compare(to) > 0 {
-			break
-		}
-		w.at = positionOf(disruption.Entry)
-		if disruption.Event.Type == events.NodeRemoved {
-			lost := anomalyOf(NodeLost, disruption.Entry)
-			lost.Container, lost.Lost = w.holding.Container, new(w.holding.Size)
-			w.node, w.lost = nil, &lost
-		}
-		w.hold()
+// moveTo ends the instant in hand if the time is later, and notes the nodes whose books it changed.
+func (w *walk) moveTo(time int64) {
+	if time == w.at.time {
+		return
 	}
-	w.at = to
+	counted := &w.held.Holding
+	if counted.Book == Inactive {
+		counted = new(Holding)
+	}
+	if !w.settled.countsAs(counted) {
+		w.out.noteChange(w.settled.Node, w.at.time)
+		w.out.noteChange(counted.Node, w.at.time)
+		w.settled = *counted
+	}
+	w.at = position{time: time}
 }
 
 func (w *walk) take(entry Entry) {
-	e := entry.Event
-	begun := w.holding.Book != 0
-	switch stage := stageOf(e.Type); {
-	case w.releasedBy != nil:
-		if slices.Contains(w.releasedBy, e.Source) {
-			w.out.notice(AlreadyReleased, entry)
-		}
-	case stage != 0:
-		w.enter(stage, &e.Data)
-	case !begun:
-		w.out.notice(UnknownContainer, entry)
-	case e.Type == events.ContainerUpdated:
-		w.replace(&e.Data)
-	default:
-		w.holding.Size = w.out.resize(w.holding.Size, entry, w.lost == nil)
+	w.moveTo(entry.Time())
+	w.at.sequence = entry.Sequence
+	if w.next < len(w.holder.entries) && w.holder.entries[w.next].Sequence == entry.Sequence {
+		w.next++
 	}
-	if e.Type == events.ContainerReleased {
-		if !slices.Contains(w.releasedBy, e.Source) {
-			w.releasedBy = append(w.releasedBy, e.Source)
-		}
-		w.preempted = w.preempted || e.Data.Reason == events.ReasonPreempted
-		w.node, w.lost = nil, nil
+	if w.container == nil {
+		w.takeAsNode(entry)
+	} else {
+		w.takeAsContainer(entry)
 	}
-	w.hold()
 }
 
-func stageOf(t events.Type) Book {
-	switch t { //nolint:exhaustive // The other types begin no stage.
-	case events.ContainerRequested:
-		return Pending
-	case events.ContainerReserved:
-		return Reserved
-	case events.ContainerAllocated:
-		return Allocated
-	}
-	return 0
-}
-
-func (w *walk) enter(stage Book, data *events.Data) {
-	if stage < w.holding.Book || (w.lost != nil && stage != Allocated) {
+// hold makes the holding, or nothing if it is nil, what is held from the current instant on.
+func (w *walk) hold(holding *Holding) {
+	if holding != nil && w.held.equal(holding) {
 		return
 	}
-	if stage > w.holding.Book || w.lost != nil {
-		w.holding.Book, w.holding.Entered = stage, w.at.time
-		w.holding.Label, w.holding.OwnLabel, w.lost = "", false, nil
+	if w.held.Book != 0 {
+		w.held.to = w.at.time
+		w.out.spans = append(w.out.spans, w.held)
 	}
-	if data.Node != "" {
-		w.node = w.container.node(data.Node)
+	if w.held = (span{}); holding != nil {
+		w.held = span{*holding, w.at.time, forever}
 	}
-	w.replace(data)
 }
 
-func (w *walk) replace(data *events.Data) {
-	if data.Resources != nil {
-		w.holding.Size = *data.Resources
-	}
-	if data.Label != nil {
-		w.holding.Label, w.holding.OwnLabel = *data.Label, true
-	}
-	w.holding.Owner.take(data, ownerFieldsOf(data))
-}
-
-// hold records what the container holds from the current position on.
-func (w *walk) hold() {
-	if w.holding.Book == 0 || w.lost != nil || w.releasedBy != nil {
-		w.out.hold(w.at.time, nil)
-		return
-	}
-	holding := w.holding
-	if w.node != nil {
-		holding.Node = w.node.name.Name
-		if !holding.OwnLabel {
-			holding.Label = w.node.labelAt(w.at)
-		}
-	}
-	w.out.hold(w.at.time, &holding)
-}
-
+// finish adds to the derivation what is open where the walk stopped.
 func (w *walk) finish() {
+	if w.held.Book != 0 {
+		w.out.spans = append(w.out.spans, w.held)
+	}
 	if w.lost != nil {
 		w.out.anomalies = append(w.out.anomalies, *w.lost)
 	}
-	if !w.preempted {
+	if !w.traits.preempted() {
 		return
 	}
 	for _, s := range w.out.spans {

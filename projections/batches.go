@@ -31,6 +31,7 @@ type batcher struct {
 	batch    *tables.Batch
 	opened   time.Time // when the batch took its first records
 	more     bool      // the log is known to go on
+	rest     stretch   // what is left of one that made many rows
 	underWay int       // parts that the writer has not given back
 	spare    []*tables.Part
 }
@@ -38,7 +39,7 @@ type batcher struct {
 // prepare applies the rules to each stretch, and hands the rows to the writer.
 func (p *pipeline) prepare(ctx context.Context, from tables.Checkpoint, in <-chan stretch, out handoff) error {
 	b := batcher{pipeline: p, batch: tables.NewBatch(from)}
-	for in != nil || !b.partEmpty() {
+	for in != nil || !b.partEmpty() || len(b.rest.records) > 0 {
 		full := b.partFull()
 		if (full && b.underWay < partsAhead) || (!b.partEmpty() && !b.more && b.underWay == 0) {
 			out.parts <- b.cut()
@@ -47,6 +48,11 @@ func (p *pipeline) prepare(ctx context.Context, from tables.Checkpoint, in <-cha
 		stretches := in
 		if full {
 			stretches = nil
+		} else if len(b.rest.records) > 0 {
+			if err := b.add(ctx, b.rest); err != nil {
+				return err
+			}
+			continue
 		}
 		select {
 		case <-ctx.Done():
@@ -71,16 +77,20 @@ func (b *batcher) partFull() bool {
 }
 
 func (b *batcher) batchFull() bool {
-	return b.batch.Records+min(stretchRecords, b.batchRecords) > b.batchRecords || b.batch.PartBytes >= batchBytes ||
+	return b.batch.Records+min(stretchRecords, b.batchRecords) > b.batchRecords || b.batch.HeldBytes() >= batchBytes+batchBytes/4 ||
 		time.Since(b.opened) >= b.batchTime
 }
 
 func (b *batcher) add(ctx context.Context, next stretch) error {
 	began := time.Now()
-	if b.more = next.more; b.batch.Records == 0 {
+	if b.batch.Records == 0 {
 		b.opened = began
 	}
-	err := b.preparer.Prepare(ctx, b.batch, next.records, next.end)
+	var err error
+	next.records, err = b.preparer.Prepare(ctx, b.batch, next.records, next.end)
+	if b.more, b.rest = next.more, (stretch{}); len(next.records) > 0 {
+		b.more, b.rest = true, next
+	}
 	b.batch.Took += time.Since(began)
 	return err
 }

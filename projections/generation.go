@@ -99,8 +99,10 @@ func (g generation) publishIfChanged(ctx context.Context, tx pgx.Tx) error {
 			SELECT format('COMMENT ON SCHEMA allocledger IS %L', $2::text)
 		) statements (statement)`, g.schema(), wanted).Scan(&script)
 	if err == nil {
-		_, err = tx.Exec(ctx, `CREATE SCHEMA IF NOT EXISTS allocledger;`+script+
-			`; REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA allocledger FROM PUBLIC`)
+		_, err = tx.Exec(ctx, `CREATE SCHEMA IF NOT EXISTS allocledger;`+script)
+	}
+	if err == nil {
+		err = grantReader(ctx, tx)
 	}
 	if err != nil {
 		return fmt.Errorf("publishing the schema allocledger: %w", err)
@@ -108,7 +110,7 @@ func (g generation) publishIfChanged(ctx context.Context, tx pgx.Tx) error {
 	return nil
 }
 
-// grantReader lets the read-only role use the schema allocledger. Where our user may not create roles,
+// grantReader lets the read-only role, and nobody else by default, use the schema allocledger. Where our user may not create roles,
 // an administrator does, and the next start grants to it.
 func grantReader(ctx context.Context, tx pgx.Tx) error {
 	_, err := tx.Exec(ctx, `DO $$ BEGIN
@@ -116,6 +118,7 @@ func grantReader(ctx context.Context, tx pgx.Tx) error {
 			CREATE ROLE `+readerRole+` NOLOGIN;
 		EXCEPTION WHEN duplicate_object OR unique_violation OR insufficient_privilege THEN NULL;
 		END;
+		REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA allocledger FROM PUBLIC;
 		IF to_regrole('`+readerRole+`') IS NOT NULL THEN
 			GRANT USAGE ON SCHEMA allocledger TO `+readerRole+`;
 			GRANT SELECT ON ALL TABLES IN SCHEMA allocledger TO `+readerRole+`;
@@ -151,7 +154,14 @@ func createGeneration(ctx context.Context, conn *pgx.Conn) (fresh generation, er
 		if err != nil {
 			return err
 		}
-		return fresh.migrate(ctx, tx)
+		live, err := takeSnapshot(ctx, tx)
+		if err == nil {
+			err = fresh.migrate(ctx, tx)
+		}
+		if err == nil {
+			_, err = tx.Exec(ctx, `UPDATE `+fresh.schema()+`.checkpoint SET trusted_offset = $1`, live.checkpoint.TrustedOffset)
+		}
+		return err
 	})
 	return fresh, err
 }

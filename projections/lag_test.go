@@ -32,7 +32,7 @@ func TestTheTablesAreTheSameHoweverFarTheWriterLags(t *testing.T) {
 			var written int64
 			for left := len(stretches) - 1; left >= 0; left-- {
 				next := <-stretches
-				if err := line.preparer.Prepare(t.Context(), batch, next.records, next.end); err != nil {
+				if _, err := line.preparer.Prepare(t.Context(), batch, next.records, next.end); err != nil {
 					t.Fatal(err)
 				}
 				if left == 0 || dice.Chance(5) {

@@ -3,13 +3,15 @@ package projections
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/log/journal"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/projections/internal/tables"
 )
@@ -97,7 +99,21 @@ func (p *pipeline) advance(ctx context.Context, until int64) error {
 	return group.Wait()
 }
 
+// attributesOf returns those that CloudEvents' binary mode puts in a record's headers.
+func attributesOf(record kafkalog.Record) (attributes map[string]string) {
+	for _, header := range record.Headers {
+		if name, isAttribute := strings.CutPrefix(header.Key, "ce_"); isAttribute && header.Value != nil {
+			if attributes == nil {
+				attributes = map[string]string{}
+			}
+			attributes[name] = string(header.Value)
+		}
+	}
+	return attributes
+}
+
 func (p *pipeline) fetch(ctx context.Context, at tables.Checkpoint, until int64, out chan<- stretch) error {
+	intake := journal.Intake{Log: p.log, Trusted: at.TrustedOffset}
 	for at.NextOffset < until {
 		page, err := p.log.Fetch(ctx, at.NextOffset, fetchWait)
 		if err != nil {
@@ -107,8 +123,14 @@ func (p *pipeline) fetch(ctx context.Context, at tables.Checkpoint, until int64,
 			next := stretch{records: make([]tables.Record, 0, min(len(records), stretchRecords))}
 			for len(records) > 0 && records[0].Offset < until &&
 				len(next.records) < min(stretchRecords, p.batchRecords) && next.bytes < stretchBytes {
-				if entry, counts := at.Append(records[0]); counts {
-					next.records, next.bytes = append(next.records, at.Judge(entry)), next.bytes+len(entry.Bytes)
+				record := records[0]
+				if at.Rules >= events.OtherModes {
+					record.Value = events.Structured(record.Value, attributesOf(record))
+				}
+				if entry, counts, err := intake.Take(ctx, &at.Head, record); err != nil {
+					return err
+				} else if counts {
+					next.records, next.bytes = append(next.records, at.Judge(entry, records[0].Value)), next.bytes+len(entry.Bytes)
 				}
 				records = records[1:]
 			}
@@ -116,9 +138,7 @@ func (p *pipeline) fetch(ctx context.Context, at tables.Checkpoint, until int64,
 				at.NextOffset = min(records[0].Offset, until)
 			}
 			if len(next.records) > 0 {
-				last := &next.records[len(next.records)-1]
-				digest := sha256.Sum256(last.Bytes)
-				at.LastOffset, at.LastDigest = last.Offset, digest[:]
+				at = at.Upto(&next.records[len(next.records)-1], at.NextOffset, at.Rules)
 			}
 			next.end, next.more = at, at.NextOffset < min(page.End, until)
 			select {

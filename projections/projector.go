@@ -141,7 +141,11 @@ func (p *Projector) session(ctx context.Context) error {
 	}
 	p.update(func() { p.health.Leading = true })
 	// Connecting proves little: on a full disk, it is the commit that fails.
+	var leading sync.WaitGroup
 	line.committed = func(b *tables.Batch) {
+		if b.NeedsLimits {
+			leading.Go(func() { _ = p.Adopt(ctx, events.HolderLimits, "allocledger") }) // The next such batch tries again.
+		}
 		p.update(func() { p.seen, p.health.Failure, p.health.Stalled = line.checkpoint, nil, nil })
 		if p.Committed != nil {
 			p.Committed(b.Counts)
@@ -155,7 +159,6 @@ func (p *Projector) session(ctx context.Context) error {
 		return tables.ErrSuperseded
 	}
 
-	var leading sync.WaitGroup
 	defer leading.Wait()
 	ctx, resign := context.WithCancel(ctx)
 	defer resign()

@@ -5,7 +5,6 @@
 package projections
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,11 +20,7 @@ import (
 	"github.com/allocledger/allocledger/projections/query"
 )
 
-const (
-	oldestPostgres = 14
-	connectTimeout = 5 * time.Second
-	poolSize       = 12
-)
+const oldestPostgres = 14
 
 // Store is a ledger's database. It is safe for concurrent use.
 type Store struct {
@@ -34,24 +29,7 @@ type Store struct {
 
 // Open connects to a database and migrates it.
 func Open(ctx context.Context, url string) (*Store, error) {
-	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
-		// The library's message may quote the password.
-		return nil, errors.New("the Postgres URL cannot be read; it should look like postgres://USER:PASSWORD@HOST:5432/DATABASE")
-	}
-	config.MaxConns = max(config.MaxConns, poolSize)
-	// An idle connection that a firewall has forgotten is replaced, rather than holding up a request.
-	config.PingTimeout = cmp.Or(config.PingTimeout, connectTimeout)
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = connectTimeout
-	}
-	// Compiling a query costs more than any of ours gains from it.
-	config.ConnConfig.RuntimeParams["jit"] = "off"
-	config.ConnConfig.RuntimeParams["application_name"] = "allocledger"
-	config.ConnConfig.RuntimeParams["client_encoding"] = "UTF8"
-	// A report's best plan depends on its arguments, so none is kept.
-	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeExec
-	pool, err := pgxpool.NewWithConfig(ctx, config)
+	pool, err := newPool(ctx, url)
 	if err != nil {
 		return nil, err
 	}
@@ -65,19 +43,6 @@ func Open(ctx context.Context, url string) (*Store, error) {
 
 // Close drops the connections.
 func (s *Store) Close() { s.pool.Close() }
-
-// connect opens a connection outside the pool, for a session's locks and settings.
-func (s *Store) connect(ctx context.Context) (*pgx.Conn, error) {
-	config := s.pool.Config().ConnConfig
-	config.DefaultQueryExecMode = pgx.QueryExecModeCacheStatement
-	return pgx.ConnectConfig(ctx, config)
-}
-
-func disconnect(ctx context.Context, conn *pgx.Conn) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-	defer cancel()
-	_ = conn.Close(ctx)
-}
 
 func checkServer(ctx context.Context, tx pgx.Tx) error {
 	var version int

@@ -68,8 +68,8 @@ func (a Amount) String() string {
 	return a.BigInt().String()
 }
 
-// plus stops at the largest amount.
-func (a Amount) plus(b Amount) Amount {
+// Plus stops at the largest amount.
+func (a Amount) Plus(b Amount) Amount {
 	low, carry := bits.Add64(a.low, b.low, 0)
 	high, carry := bits.Add64(a.high, b.high, carry)
 	if carry != 0 {
@@ -78,8 +78,8 @@ func (a Amount) plus(b Amount) Amount {
 	return Amount{high, low}
 }
 
-// minus stops at zero.
-func (a Amount) minus(b Amount) Amount {
+// Minus stops at zero.
+func (a Amount) Minus(b Amount) Amount {
 	low, borrow := bits.Sub64(a.low, b.low, 0)
 	high, borrow := bits.Sub64(a.high, b.high, borrow)
 	if borrow != 0 {

@@ -115,7 +115,7 @@ func (b *builder) finish() (Resources, error) {
 		switch {
 		case given.units == 0:
 		case last >= 0 && entries[last].name == given.name:
-			entries[last].amount = entries[last].amount.plus(Units(given.units))
+			entries[last].amount = entries[last].amount.Plus(Units(given.units))
 			if _, exact := entries[last].amount.Int64(); !exact {
 				return Resources{}, fmt.Errorf("on-heap plus off-heap memory %w", errOverLimit)
 			}

@@ -22,13 +22,25 @@ type entry struct {
 
 // Get returns the amount of one resource, by its canonical name.
 func (r Resources) Get(name string) Amount {
-	for _, e := range r.entries {
-		if e.name == name {
-			return e.amount
-		}
+	if index, found := slices.BinarySearchFunc(r.entries, name, func(e entry, name string) int { return strings.Compare(e.name, name) }); found {
+		return r.entries[index].amount
 	}
 	return Amount{}
 }
+
+// Collect returns the resources of some canonical names, each given once and in any order.
+func Collect(amounts iter.Seq2[string, Amount]) (r Resources) {
+	for name, amount := range amounts {
+		if !amount.IsZero() {
+			r.entries = append(r.entries, entry{name, amount})
+		}
+	}
+	slices.SortFunc(r.entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
+	return r
+}
+
+// Len returns how many resources are not zero.
+func (r Resources) Len() int { return len(r.entries) }
 
 // With returns r with one resource, by its canonical name, set to amount.
 func (r Resources) With(name string, amount Amount) Resources {
@@ -59,12 +71,12 @@ func (r Resources) Equal(other Resources) bool { return slices.Equal(r.entries, 
 
 // Add returns the sum, resource by resource.
 func (r Resources) Add(other Resources) Resources {
-	return combine(r, other, func(_ string, a, b Amount) Amount { return a.plus(b) })
+	return combine(r, other, func(_ string, a, b Amount) Amount { return a.Plus(b) })
 }
 
 // Remove subtracts other from r, stopping each resource at zero. The shortfall is what r did not have.
 func (r Resources) Remove(other Resources) (left, shortfall Resources) {
-	minus := func(_ string, a, b Amount) Amount { return a.minus(b) }
+	minus := func(_ string, a, b Amount) Amount { return a.Minus(b) }
 	return combine(r, other, minus), combine(other, r, minus)
 }
 

@@ -13,7 +13,7 @@ type Worker struct {
 
 // RemoveWorker subtracts a worker from r, stopping each resource at zero, and reports whether any had to be stopped.
 func (r Resources) RemoveWorker(worker Worker) (left Resources, wentNegative bool) {
-	left, shortfall := r.Remove(worker.Resources.With(Memory, worker.OnHeap.plus(worker.OffHeap)))
+	left, shortfall := r.Remove(worker.Resources.With(Memory, worker.OnHeap.Plus(worker.OffHeap)))
 	return left, !shortfall.IsZero()
 }
 

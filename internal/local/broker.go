@@ -36,6 +36,7 @@ func runBroker(ctx context.Context, spec childSpec, ready func()) error {
 		return err
 	}
 	defer cluster.Close()
+	refuseFutureTimestamps(cluster)
 	ready()
 	debug.FreeOSMemory() // Loading has read the whole log.
 	<-ctx.Done()

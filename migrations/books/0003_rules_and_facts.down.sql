@@ -1,3 +1,4 @@
+ALTER TABLE checkpoint DROP trusted_offset;
 DROP TABLE facts;
 ALTER TABLE origins DROP of_facts;
 ALTER TABLE checkpoint DROP rules;

@@ -14,3 +14,7 @@ CREATE TABLE facts (
     type     text COLLATE "C" NOT NULL
 );
 CREATE INDEX facts_by_type ON facts (type, cluster, sequence);
+
+-- Up to this offset the chain was made by a release that believed every record's timestamp and sequence header. A replay must too.
+ALTER TABLE checkpoint ADD trusted_offset bigint NOT NULL DEFAULT 0;
+UPDATE checkpoint SET trusted_offset = next_offset;

@@ -29,11 +29,12 @@ func (v *View) AddEffects(rows []report.Record) error {
 func (v *View) postingsBy(sequences []int64) (map[int64][]report.Posting, error) {
 	byRecord := map[int64][]report.Posting{}
 	var p, previous report.Posting
-	var sequence, previousSequence, at, sign, count int64
+	var sequence, previousSequence, at, sign int64
 	var book ledger.Book
 	var stored size
 	var net Quantity
-	err := v.statement().each(`SELECT p.sequence, p.time, p.book, a.label, coalesce(n.name, ''), coalesce(c.name, ''), coalesce(apps.name, ''),
+	s, budget := v.statement(), v.Budget()
+	err := s.each(`SELECT p.sequence, p.time, p.book, a.label, coalesce(n.name, ''), coalesce(c.name, ''), coalesce(apps.name, ''),
 			a.user_name, a.queue, a.tags, p.sign, `+sizeColumns+`
 		FROM postings p JOIN accounts a ON a.id = p.account JOIN sizes z ON z.id = p.size
 		LEFT JOIN nodes n ON n.id = p.node LEFT JOIN containers c ON c.id = p.container LEFT JOIN apps ON apps.id = p.app
@@ -43,8 +44,9 @@ func (v *View) postingsBy(sequences []int64) (map[int64][]report.Posting, error)
 			&sequence, &at, &book, &p.Label, &p.Node, &p.Container, &p.App, &p.User, &p.Queue, &p.Tags,
 			&sign, &stored.cpu, &stored.memory, &stored.others,
 		}, func() error {
-			if count++; count > MaxRows {
-				return ErrTooManyRows
+			// A posting and its netted copy are both held.
+			if err := budget.Row(2 * s.rowBytes); err != nil {
+				return err
 			}
 			p.Time, p.Book = v.Time(at), BookNames[book]
 			if sequence != previousSequence || !reflect.DeepEqual(p, previous) {

@@ -45,8 +45,14 @@ func (v *View) State(at int64, keys ...string) ([]Holding, error) {
 func (v *View) Usage(keys []string, boundaries []int64, visit func(values []string, step int, used *Books) error) error {
 	boundaries = report.Map(boundaries, func(boundary int64) int64 { return min(boundary, v.Now.UnixMilli()) })
 	groups, err := v.sums(keys, boundaries)
+	budget := v.Budget()
 	for i := 0; i < len(groups) && err == nil; i++ {
-		err = groups[i].eachUsage(boundaries, visit)
+		err = groups[i].eachUsage(boundaries, func(values []string, step int, used *Books) error {
+			if err := budget.Bytes(used.Bytes()); err != nil {
+				return err
+			}
+			return visit(values, step, used)
+		})
 	}
 	return err
 }

@@ -79,13 +79,14 @@ func (q Quantity) shifted(morePlaces int) report.Amounts {
 }
 
 // Resources is for what is held at an instant, which is never negative.
-func (q Quantity) Resources() (held resources.Resources) {
-	for resource, units := range q {
-		if amount, ok := resources.AmountOf(units); ok && resource != holders {
-			held = held.With(resource, amount)
+func (q Quantity) Resources() resources.Resources {
+	return resources.Collect(func(yield func(string, resources.Amount) bool) {
+		for resource, units := range q {
+			if amount, ok := resources.AmountOf(units); ok && resource != holders && !yield(resource, amount) {
+				return
+			}
 		}
-	}
-	return held
+	})
 }
 
 // Over divides by a whole, in each resource that the whole has.

@@ -2,6 +2,7 @@ package query
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -13,48 +14,57 @@ import (
 	"github.com/allocledger/allocledger/ledger"
 )
 
-// History returns, in order, up to limit matching records after a sequence, without their effects.
+// History returns, in order, a page of up to limit matching records after a sequence, without their effects.
 // A node's event also matches if it made a posting for a matching container.
-func (v *View) History(after, limit int64) ([]report.Record, error) {
-	return v.records(true, `j.sequence > `+number(after)+` ORDER BY j.sequence LIMIT `+number(limit))
+func (v *View) History(after, limit int64) (_ []report.Record, more bool, err error) {
+	return v.records(true, `j.sequence > `+number(after)+` ORDER BY j.sequence`, limit)
 }
 
-// Voidable returns, newest first, up to limit matching events that stand and come before a sequence, without their effects.
-func (v *View) Voidable(before, limit int64) ([]report.Record, error) {
+// Voidable is like History, newest first, for the matching events that stand and come before a sequence.
+func (v *View) Voidable(before, limit int64) (_ []report.Record, more bool, err error) {
 	return v.records(false, v.stands("j")+` AND j.type NOT IN ('event.voided', 'rules.adopted') AND NOT starts_with(j.type::text, 'import.')
-		AND j.sequence < `+number(before)+` ORDER BY j.sequence DESC LIMIT `+number(limit))
+		AND j.sequence < `+number(before)+` ORDER BY j.sequence DESC`, limit)
 }
 
-// Records returns, newest first, the matching records among some sequences, without their effects.
+// Records returns, newest first, the matching records among a few sequences, without their effects.
 func (v *View) Records(sequences []int64) ([]report.Record, error) {
-	return v.records(false, `j.sequence = ANY (`+numbers(sequences)+`) ORDER BY j.sequence DESC`)
+	rows, _, err := v.records(false, `j.sequence = ANY (`+numbers(sequences)+`) ORDER BY j.sequence DESC`, int64(len(sequences)))
+	return rows, err
 }
 
 // HasRecord reports whether any record matches, voided or not.
 func (v *View) HasRecord() (bool, error) {
-	found, err := v.records(false, `true LIMIT 1`)
-	return len(found) > 0, err
+	_, found, err := v.records(false, `true`, 0)
+	return found, err
 }
 
-// records returns the matching rows j of the journal that the rest of a statement selects.
-func (v *View) records(causes bool, rest string) ([]report.Record, error) {
+var errPageFull = errors.New("the page is full")
+
+// records returns a page of the matching rows j of the journal that the rest of a statement selects. Large records end it early.
+func (v *View) records(causes bool, rest string, limit int64) (rows []report.Record, more bool, err error) {
 	s := v.statement()
 	where, err := s.matchingRecord(causes)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	rows, err := collect(s, `SELECT o.cluster, j.sequence, j.kafka_offset, j.recorded_at, o.sender, encode(j.hash, 'hex'), j.time,
+	var r report.Record
+	var bytes int
+	err = s.each(`SELECT o.cluster, j.sequence, j.kafka_offset, j.recorded_at, o.sender, encode(j.hash, 'hex'), j.time,
 			coalesce(j.type::text, ''), o.source, o.import, j.outcome::text, coalesce(j.voids, 0), coalesce(`+v.voidedBy("j.sequence")+`, 0), j.record
-		FROM journal j JOIN origins o ON o.id = j.origin WHERE `+where.String()+` AND `+rest, func(r *report.Record) []any {
-		return []any{
-			&r.Cluster, &r.Sequence, &r.Offset, v.asTime(&r.RecordedAt), &r.Sender, &r.Hash, v.asTime(&r.Time),
-			&r.Type, &r.Source, &r.Import, &r.Outcome, &r.Voids, &r.VoidedBy, &r.Bytes,
+		FROM journal j JOIN origins o ON o.id = j.origin WHERE `+where.String()+` AND `+rest+` LIMIT `+number(limit+1), []any{
+		&r.Cluster, &r.Sequence, &r.Offset, v.asTime(&r.RecordedAt), &r.Sender, &r.Hash, v.asTime(&r.Time),
+		&r.Type, &r.Source, &r.Import, &r.Outcome, &r.Voids, &r.VoidedBy, &r.Bytes,
+	}, func() error {
+		if int64(len(rows)) == limit || bytes > pageBytes {
+			return errPageFull
 		}
+		rows, r, bytes = append(rows, r), report.Record{}, bytes+s.rowBytes
+		return unpack(&rows[len(rows)-1])
 	})
-	for i := 0; i < len(rows) && err == nil; i++ {
-		err = unpack(&rows[i])
+	if errors.Is(err, errPageFull) {
+		return rows, true, nil
 	}
-	return rows, err
+	return rows, false, err
 }
 
 // unpack replaces a record's bytes with the attributes that only they hold, unless it was rejected.

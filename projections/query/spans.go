@@ -69,6 +69,8 @@ type Span struct {
 	Book                  ledger.Book
 	Size                  Quantity
 	Entered, Since, Until int64 // Entered is when the container entered its stage.
+	// Bytes is about how much memory its names and amounts take.
+	Bytes int
 }
 
 // SpanFilter selects the spans in some books that hold at some instant from First to Last.
@@ -96,6 +98,7 @@ func (v *View) Spans(only SpanFilter, visit func(Span) error) error {
 			&span.Book, &span.Entered, &span.Since, &span.Until, &stored.cpu, &stored.memory, &stored.others,
 		}, func() (err error) {
 			if span.Size, err = stored.quantity(); err == nil {
+				span.Bytes = s.rowBytes + entryBytes*(len(span.Tags)+len(span.Size))/2
 				err = visit(span)
 			}
 			span.Tags = nil

@@ -18,9 +18,10 @@ import (
 type statement struct {
 	*View
 	arguments pgx.NamedArgs
+	rowBytes  int // of the row in hand, as Postgres sent it
 }
 
-func (v *View) statement() *statement { return &statement{v, pgx.NamedArgs{}} }
+func (v *View) statement() *statement { return &statement{View: v, arguments: pgx.NamedArgs{}} }
 
 func (s *statement) argument(value any, sqlType string) string {
 	name := "a" + strconv.Itoa(len(s.arguments))
@@ -76,19 +77,24 @@ func (s *statement) one(sql string, targets ...any) error {
 func (s *statement) each(sql string, targets []any, visit func() error) error {
 	rows, err := s.tx.Query(s.ctx, sql, s.arguments)
 	if err == nil {
-		_, err = pgx.ForEachRow(rows, targets, visit)
+		_, err = pgx.ForEachRow(rows, targets, func() error {
+			s.rowBytes = 0
+			for _, value := range rows.RawValues() {
+				s.rowBytes += len(value)
+			}
+			return visit()
+		})
 	}
 	return err
 }
 
-// collect returns up to MaxRows rows, each scanned into the targets within it.
+// collect returns as many rows as an answer may have, each scanned into the targets within it.
 func collect[Row any](s *statement, sql string, targets func(*Row) []any) (rows []Row, err error) {
 	var row, blank Row
+	budget := s.Budget()
 	err = s.each(sql, targets(&row), func() error {
-		if rows, row = append(rows, row), blank; len(rows) > MaxRows {
-			return ErrTooManyRows
-		}
-		return nil
+		rows, row = append(rows, row), blank
+		return budget.Row(s.rowBytes)
 	})
 	return rows, err
 }

@@ -87,14 +87,16 @@ func (v *View) sums(keys []string, boundaries []int64) ([]*group, error) {
 	row.selectSums(&selected, len(boundaries) > 1)
 	parts, matching := s.parts(keys, boundaries)
 
-	groups, segments := map[string]*group{}, 0
+	groups, segments, budget := map[string]*group{}, 0, v.Budget()
 	err := s.each(`SELECT `+selected.String()+` FROM (`+parts+`) t JOIN accounts a ON a.id = t.account `+joins+`
 		WHERE `+matching.String()+` GROUP BY `+groupBy, selected.targets, func() error {
 		if row.book < ledger.Pending || row.book > ledger.Inactive {
 			return fmt.Errorf("the books hold a book %d, which no record can have put there; run `allocledger verify`", row.book)
 		}
 		key := strings.Join(values, "\x00")
+		bytes := len(row.resource) + entryBytes
 		if groups[key] == nil {
+			bytes += 2 * len(key)
 			groups[key] = &group{values: slices.Clone(values), segments: map[int]*segmentSums{}}
 		}
 		g := groups[key]
@@ -105,7 +107,7 @@ func (v *View) sums(keys []string, boundaries []int64) ([]*group, error) {
 		if segments += len(g.segments) - before; segments > 2*MaxRows {
 			return ErrTooManyRows
 		}
-		return nil
+		return budget.Bytes(bytes)
 	})
 	return slices.SortedFunc(maps.Values(groups), func(a, b *group) int { return slices.Compare(a.values, b.values) }), err
 }

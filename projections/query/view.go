@@ -14,13 +14,6 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
-// MaxRows bounds the rows of one answer, and so the memory that it takes.
-const MaxRows = 500_000
-
-// ErrTooManyRows refuses an answer beyond MaxRows.
-var ErrTooManyRows = report.Refuse(report.ErrTooLarge,
-	"the answer would have more than %d rows; narrow it with filters, a shorter window, or fewer groups or steps", MaxRows)
-
 // Head says how much of the log a snapshot holds.
 type Head struct {
 	Sequence   int64

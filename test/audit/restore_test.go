@@ -59,7 +59,7 @@ func TestAnInterruptedRestoreGoesOnAndItsRepeatsTakeNoSequence(t *testing.T) {
 	must.OK(s, err)
 	begun := page.Records[:3]
 	for i := range begun {
-		begun[i].Headers = []kafkalog.Header{{Key: journal.SequenceHeader, Value: []byte(strconv.Itoa(i + 1))}}
+		begun[i].Headers = []kafkalog.Header{{Key: "allocledger-sequence", Value: []byte(strconv.Itoa(i + 1))}}
 	}
 	_, err = topic.Append(t.Context(), slices.Concat(begun, begun[:2]))
 	must.OK(fresh, err)

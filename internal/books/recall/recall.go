@@ -105,7 +105,7 @@ func (o *OpenAnomalies) Set(key AnomalyKey, id string) {
 // NodeHistory adds what a node's own events do not tell.
 type NodeHistory struct {
 	History
-	Allocated resources.Resources // the sum of the spans on it, in the allocated book, that have no end
+	Allocated map[string]resources.Amount // the sum of the spans on it, in the allocated book, that have no end
 	Horizon   int64
 }
 

@@ -48,7 +48,7 @@ func read(file io.Reader, visit func(kafkalog.Record, journal.Head) error) (Summ
 			return damaged(head.Sequence+1, errors.New("the line cannot be read"))
 		}
 		record := l.record()
-		if entry, _ := head.Append(record); entry.Sequence != l.Sequence {
+		if entry := head.Append(record); entry.Sequence != l.Sequence {
 			return damaged(entry.Sequence, fmt.Errorf("the record is missing, and %d comes in its place", l.Sequence))
 		} else if entry.Hash.String() != l.Hash {
 			return damaged(entry.Sequence, errors.New("the record does not match its hash"))

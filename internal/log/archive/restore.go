@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"slices"
-	"strconv"
 	"sync"
 
 	"github.com/allocledger/allocledger/internal/log/journal"
@@ -20,7 +18,11 @@ const chunkBytes = 4 << 20
 // Restore loads an export into an empty installation, and returns once the books are built and have the file's head hash.
 // It writes nothing unless the whole file is sound. One that was interrupted can be run again.
 func Restore(ctx context.Context, path string, kafka kafkalog.Config, postgresURL string) (Summary, error) {
-	summary, err := readFile(path, func(kafkalog.Record, journal.Head) error { return ctx.Err() })
+	var largest int
+	summary, err := readFile(path, func(record kafkalog.Record, _ journal.Head) error {
+		largest = max(largest, len(record.Value))
+		return ctx.Err()
+	})
 	if err != nil {
 		return summary, err
 	}
@@ -36,10 +38,11 @@ func Restore(ctx context.Context, path string, kafka kafkalog.Config, postgresUR
 	if err != nil {
 		return summary, err
 	}
+	client.Events().RecordBytes = largest
 	if err := client.Events().Ensure(ctx, true); err != nil {
 		return summary, err
 	}
-	if err := appendRest(ctx, path, client.Events(), begun); err != nil {
+	if err := appendRest(ctx, path, client.Events(), begun, summary.Records); err != nil {
 		return summary, err
 	}
 	return summary, project(ctx, store, client.Events(), summary)
@@ -71,18 +74,11 @@ func restoredSoFar(ctx context.Context, store *projections.Store, log *kafkalog.
 	case start > 0:
 		return head, notEmpty("the topic %s has been used; delete it or take another topic prefix", log.Name())
 	}
-	for next := int64(0); next < end; {
-		page, err := log.Fetch(ctx, next, kafkalog.StoredWait)
-		if err != nil {
-			return head, err
-		}
-		for _, record := range page.Records {
-			if !slices.ContainsFunc(record.Headers, func(h kafkalog.Header) bool { return h.Key == journal.SequenceHeader }) {
-				return head, notEmpty("the topic %s has records of its own", log.Name())
-			}
-			head.Append(record)
-		}
-		next = page.Next
+	head, ownRecords, err := restoredPart(ctx, log, end)
+	if err != nil {
+		return head, err
+	} else if ownRecords {
+		return head, notEmpty("the topic %s has records of its own", log.Name())
 	}
 	return head, store.Read(ctx, func(books *projections.Snapshot) error {
 		if books.Sequence > head.Sequence || head.Sequence > file.Records || (books.Sequence > 0 && books.Sequence == file.Records) {
@@ -92,7 +88,44 @@ func restoredSoFar(ctx context.Context, store *projections.Store, log *kafkalog.
 	})
 }
 
-func appendRest(ctx context.Context, path string, log *kafkalog.Topic, begun journal.Head) error {
+// restoredPart reads the topic up to an offset, or to the first record that no restore wrote.
+func restoredPart(ctx context.Context, log *kafkalog.Topic, end int64) (head journal.Head, ownRecords bool, err error) {
+	intake := journal.Intake{Log: log}
+	for page := (kafkalog.Page{}); page.Next < end; {
+		if page, err = log.Fetch(ctx, page.Next, kafkalog.StoredWait); err != nil {
+			return head, false, err
+		}
+		for _, record := range page.Records {
+			if sequence, _ := journal.PlaceInRestore(record); sequence == 0 {
+				return head, true, nil
+			}
+			if _, _, err := intake.Take(ctx, &head, record); err != nil {
+				return head, false, err
+			}
+		}
+	}
+	return head, false, nil
+}
+
+// CheckFinished refuses a topic that holds only part of an export. No books may be made of it.
+func CheckFinished(ctx context.Context, log *kafkalog.Topic) error {
+	first, err := log.Peek(ctx, 0)
+	if err != nil || len(first.Records) == 0 {
+		return err
+	}
+	sequence, total := journal.PlaceInRestore(first.Records[0])
+	if sequence != 1 || total == 0 {
+		return nil
+	}
+	head, _, err := restoredPart(ctx, log, first.End)
+	if err == nil && head.Sequence < total {
+		err = fmt.Errorf("a restore into %s was interrupted after %d of %d records; run the same `allocledger restore` again, and it goes on from there",
+			log.Name(), head.Sequence, total)
+	}
+	return err
+}
+
+func appendRest(ctx context.Context, path string, log *kafkalog.Topic, begun journal.Head, total int64) error {
 	var chunk []kafkalog.Record
 	size := 0
 	flush := func() error {
@@ -107,7 +140,7 @@ func appendRest(ctx context.Context, path string, log *kafkalog.Topic, begun jou
 		case head.Sequence <= begun.Sequence:
 			return nil
 		}
-		record.Headers = append(record.Headers, kafkalog.Header{Key: journal.SequenceHeader, Value: strconv.AppendInt(nil, head.Sequence, 10)})
+		record = journal.Restored(record, head.Sequence, total)
 		if chunk, size = append(chunk, record), size+len(record.Value)+1; size < chunkBytes {
 			return nil
 		}

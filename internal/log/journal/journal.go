@@ -5,19 +5,13 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"strconv"
 	"strings"
 
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
 )
 
-// The record headers that have a meaning.
-const (
-	// SenderHeader names who sent the record. The API sets it.
-	SenderHeader = "allocledger-sender"
-	// SequenceHeader marks a restored record with its sequence, so that a repeat of it takes none.
-	SequenceHeader = "allocledger-sequence"
-)
+// SenderHeader names who sent a record. The API sets it.
+const SenderHeader = "allocledger-sender"
 
 const (
 	maxSenderBytes = 512
@@ -47,17 +41,12 @@ type Head struct {
 	Hash       Hash
 }
 
-// Append gives the log's next record its place. It returns false for a repeat of a restored record, which has none.
-func (h *Head) Append(record kafkalog.Record) (Entry, bool) {
+// Append gives the log's next record its place.
+func (h *Head) Append(record kafkalog.Record) Entry {
 	var sender string
 	for _, header := range record.Headers {
-		switch header.Key {
-		case SenderHeader:
+		if header.Key == SenderHeader {
 			sender = cleanSender(header.Value)
-		case SequenceHeader:
-			if sequence, err := strconv.ParseInt(string(header.Value), 10, 64); err == nil && sequence >= 1 && sequence <= h.Sequence {
-				return Entry{}, false
-			}
 		}
 	}
 	h.Sequence++
@@ -68,7 +57,7 @@ func (h *Head) Append(record kafkalog.Record) (Entry, bool) {
 	link = binary.BigEndian.AppendUint64(link, uint64(h.Sequence))
 	link = binary.BigEndian.AppendUint64(link, uint64(h.RecordedAt))
 	h.Hash = sha256.Sum256(append(append(link, digest[:]...), sender...))
-	return Entry{h.Sequence, record.Offset, h.RecordedAt, sender, record.Value, h.Hash}, true
+	return Entry{h.Sequence, record.Offset, h.RecordedAt, sender, record.Value, h.Hash}
 }
 
 // cleanSender makes any producer's header into text that Postgres can hold. Cleaning twice changes nothing.

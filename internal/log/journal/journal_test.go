@@ -5,27 +5,16 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/allocledger/allocledger/internal/log/kafkalog"
 )
 
 func TestTheHashIsAsDocumented(t *testing.T) {
 	var head Head
-	first, _ := head.Append(NewRecord([]byte("a"), "", 0x0102))
-	second, _ := head.Append(NewRecord([]byte("b"), "u1", 5))
+	first := head.Append(NewRecord([]byte("a"), "", 0x0102))
+	second := head.Append(NewRecord([]byte("b"), "u1", 5))
 	digest := sha256.Sum256([]byte("b"))
 	want := sha256.Sum256(slices.Concat(first.Hash[:], []byte{0, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 1, 2}, digest[:], []byte("u1")))
 	if second.Hash != want || second.RecordedAt != 0x0102 {
 		t.Errorf("got %+v, want the hash %x and the earlier record's time", second, want)
-	}
-}
-
-func TestOnlyARepeatOfARestoredRecordTakesNoSequence(t *testing.T) {
-	for mark, want := range map[string]bool{"1": false, "2": false, "3": true, "9": true, "0": true, "x": true} {
-		head := Head{Sequence: 2}
-		if _, counts := head.Append(kafkalog.Record{Headers: []kafkalog.Header{{Key: SequenceHeader, Value: []byte(mark)}}}); counts != want {
-			t.Errorf("after sequence 2, a record marked %s counts: %t", mark, counts)
-		}
 	}
 }
 

@@ -58,6 +58,8 @@ type Record struct {
 	Time       int64 // Kafka's timestamp in Unix milliseconds; Append turns 0 into now
 	Key, Value []byte
 	Headers    []Header
+	// TimeOverflows says that a fetched timestamp was beyond the year 2262, and that Time has wrapped around.
+	TimeOverflows bool
 }
 
 // Client holds the connections of one ledger's two topics. It is safe for concurrent use.
@@ -81,6 +83,8 @@ type Topic struct {
 	client *Client
 	name   string
 	queue  chan *appendCall
+	// RecordBytes, if set before Ensure, is the size of a record that the topic must have room for.
+	RecordBytes int
 
 	lastWrite, nextWrite time.Time                    // belong to the sender goroutine
 	seenSafe             atomic.Pointer[time.Time]    // when the settings last passed

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -66,6 +67,8 @@ func decodePage(fetched *kmsg.FetchResponseTopicPartition, offset int64) (Page, 
 	page := Page{Records: make([]Record, len(decoded.Records)), Next: next, End: fetched.LastStableOffset}
 	for n, r := range decoded.Records {
 		page.Records[n] = Record{Offset: r.Offset, Time: r.Timestamp.UnixMilli(), Key: r.Key, Value: r.Value, Headers: r.Headers}
+		// The library multiplies milliseconds into 64 bits of nanoseconds, and what has wrapped is no whole millisecond.
+		page.Records[n].TimeOverflows = r.Timestamp.Nanosecond()%int(time.Millisecond) != 0
 	}
 	return page, nil
 }

@@ -57,7 +57,7 @@ func (t *Topic) create(ctx context.Context) (layout, error) {
 		return found, err
 	}
 	for replicas, demandedOnly := maxReplicas, false; ; {
-		settings := slices.DeleteFunc(settingsFor(replicas), func(s setting) bool { return demandedOnly && s.accepts == nil })
+		settings := slices.DeleteFunc(t.settingsFor(replicas), func(s setting) bool { return demandedOnly && s.accepts == nil })
 		topic := kafka.TopicConfig{Topic: t.name, NumPartitions: 1, ReplicationFactor: replicas}
 		for _, s := range settings {
 			topic.ConfigEntries = append(topic.ConfigEntries, kafka.ConfigEntry{ConfigName: s.name, ConfigValue: s.value})
@@ -82,7 +82,7 @@ func (t *Topic) create(ctx context.Context) (layout, error) {
 
 func (t *Topic) creationCommand(replicas int) string {
 	arguments := fmt.Sprintf("--create --topic %s --partitions 1 --replication-factor %d", t.name, replicas)
-	for _, s := range settingsFor(replicas) {
+	for _, s := range t.settingsFor(replicas) {
 		if s.accepts != nil {
 			arguments += " --config " + s.name + "=" + s.value
 		}

@@ -40,10 +40,10 @@ type setting struct {
 	harm        string
 }
 
-func settingsFor(replicas int) []setting {
+func (t *Topic) settingsFor(replicas int) []setting {
 	negative := func(found string) bool { return strings.HasPrefix(found, "-") }
 	inSync := inSyncFor(replicas)
-	return []setting{
+	settings := []setting{
 		{"retention.ms", "-1", negative, "deletes old records"},
 		{"retention.bytes", "-1", negative, "deletes records as the topic grows"},
 		{"cleanup.policy", "delete", func(found string) bool { return !strings.Contains(found, "compact") },
@@ -57,6 +57,15 @@ func settingsFor(replicas int) []setting {
 		{name: "message.timestamp.after.max.ms", value: strconv.FormatInt(time.Hour.Milliseconds(), 10)},
 		{name: "message.timestamp.before.max.ms", value: strconv.FormatInt(math.MaxInt64, 10)},
 	}
+	// Headers and the batch take some room, and compression may add a little.
+	const usualLimit, overheadBytes = 1_000_000, 4 << 10
+	if needed := t.RecordBytes + t.RecordBytes/128 + overheadBytes; needed > usualLimit {
+		settings = append(settings, setting{
+			"max.message.bytes", strconv.Itoa(needed),
+			func(found string) bool { n, err := strconv.Atoi(found); return err != nil || n >= needed }, "has no room for the largest record",
+		})
+	}
+	return settings
 }
 
 // CheckSafe returns nil only if the topic was just seen to keep every record, and an *UnsafeTopicError if it would not.
@@ -115,7 +124,7 @@ func (t *Topic) judge(values map[string]string, found layout) *UnsafeTopicError 
 			t.name, strings.ReplaceAll(fmt.Sprint(replicas), " ", ","),
 			t.client.tool("kafka-reassign-partitions.sh", "--execute --additional --reassignment-json-file /dev/stdin")))
 	}
-	for _, s := range settingsFor(len(replicas)) {
+	for _, s := range t.settingsFor(len(replicas)) {
 		if s.accepts != nil && !s.accepts(values[s.name]) {
 			problems = append(problems, fmt.Sprintf("%s=%s %s", s.name, cmp.Or(values[s.name], "(not reported)"), s.harm))
 			fixes = append(fixes, s.name+"="+s.value)

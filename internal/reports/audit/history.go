@@ -3,6 +3,7 @@ package audit
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -39,15 +40,19 @@ type HistoryParams struct {
 func answerHistory(v *query.View, params HistoryParams) (*report.Result[report.Record], error) {
 	const usualPage, largestPage = 1000, 10_000
 	limit := min(cmp.Or(params.Limit, usualPage), largestPage)
-	rows, err := v.History(params.Cursor, limit+1)
+	rows, more, err := v.History(params.Cursor, limit)
 	if err != nil {
 		return nil, err
 	}
-	answer := report.NewResult(v.FrameAsAsked(), rows)
-	if int64(len(rows)) > limit {
-		answer.Rows, answer.Next = rows[:limit], strconv.FormatInt(rows[limit-1].Sequence, 10)
+	// A page whose effects are too many ends sooner.
+	for err = v.AddEffects(rows); errors.Is(err, query.ErrTooManyRows) && len(rows) > 1; err = v.AddEffects(rows) {
+		rows, more = rows[:(len(rows)+3)/4], true
 	}
-	return answer, v.AddEffects(answer.Rows)
+	answer := report.NewResult(v.FrameAsAsked(), rows)
+	if more {
+		answer.Next = strconv.FormatInt(rows[len(rows)-1].Sequence, 10)
+	}
+	return answer, err
 }
 
 func historyTable(p *render.Page, _ HistoryParams, result *report.Result[report.Record]) {

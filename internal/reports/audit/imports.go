@@ -23,7 +23,7 @@ var Imports = &define.Report[report.Question, report.Import]{
 	},
 	Title: "Imports", Empty: "No import matches.", Table: importsTable,
 	Columns: func(p *render.Page, _ report.Question, rows []report.Import) []render.Column {
-		return render.Fields(p, rows, "import cluster sources sender recorded_at first_sequence last_sequence first_time last_time records outcomes voided open_anomalies state taken_at files settings",
+		return render.Fields(p, rows, "import cluster sources sender recorded_at first_sequence last_sequence first_time last_time records outcomes voided open_anomalies",
 			render.Words("files", rows, fileNames), render.Words("settings", rows, settingFlags))
 	},
 }

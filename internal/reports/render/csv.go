@@ -1,7 +1,6 @@
 package render
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/csv"
 	"encoding/json"
@@ -21,29 +20,44 @@ import (
 
 // WriteCSV writes the columns, and after them the question on every row, since a file has no heading.
 func (p *Page) WriteCSV(w io.Writer, columns []Column, withHeader bool) error {
+	if p.tooWide {
+		return report.Refuse(report.ErrTooLarge, "with a column for each resource and tag, the CSV would have more than %d cells; narrow it, or ask for JSON", maxCells)
+	}
 	frames := slices.Repeat([]report.Frame{p.Frame}, len(columns[0].Cells))
 	for _, c := range Fields(p, []report.Frame{p.Frame}, "at from to since_sequence=since as_of_sequence=sequence") {
 		if c.Cells[0] != "" {
 			columns = append(columns, Figures(c.Header, frames, func(report.Frame) string { return c.Cells[0] }))
 		}
 	}
-	var lines [][]string
-	if withHeader {
-		lines = append(lines, report.Map(columns, func(c Column) string { return c.Header }))
-	}
-	for row := range frames {
-		lines = append(lines, report.Map(columns, func(c Column) string { return c.defused(row) }))
-	}
-	var text bytes.Buffer
-	if err := csv.NewWriter(&text).WriteAll(lines); err != nil {
-		return err
-	}
 	// Excel reads UTF-8 only after a byte order mark, which trips other readers, so it is written only when needed.
-	if withHeader && bytes.ContainsFunc(text.Bytes(), func(r rune) bool { return r > unicode.MaxASCII }) {
+	isUnicode := func(text string) bool {
+		return strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
+	}
+	if withHeader && slices.ContainsFunc(columns, func(c Column) bool { return isUnicode(c.Header) || slices.ContainsFunc(c.Cells, isUnicode) }) {
 		p.text.WriteString("\ufeff")
 	}
-	_, err := io.Copy(w, io.MultiReader(&p.text, &text))
-	return err
+	if _, err := io.Copy(w, &p.text); err != nil {
+		return err
+	}
+	out := csv.NewWriter(w)
+	if withHeader {
+		_ = out.Write(report.Map(columns, func(c Column) string { return c.Header })) // Error has it too.
+	}
+	for row := 0; row < len(frames) && out.Error() == nil; row++ {
+		_ = out.Write(report.Map(columns, func(c Column) string { return c.defused(row) }))
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// maxCells bounds the cells that rows get for resources or tags that only other rows have.
+const maxCells = 10_000_000
+
+// hasRoom reports whether each row can have so many more cells.
+func (p *Page) hasRoom(rows, columns int) bool {
+	p.cells += rows * columns
+	p.tooWide = p.tooWide || p.cells > maxCells
+	return !p.tooWide
 }
 
 // defused puts an apostrophe before text that a spreadsheet would run as a formula. Text that begins with one
@@ -83,13 +97,13 @@ func Fields[Row any](p *Page, rows []Row, names string, special ...Column) (colu
 		case at >= 0:
 			columns = append(columns, special[at])
 		case field.Type == reflect.TypeFor[report.Amounts]() && inSeconds:
-			columns = append(columns, amountColumns(book, "_seconds", used, valuesOf[report.Amounts](rows, field))...)
+			columns = append(columns, p.amountColumns(book, "_seconds", used, valuesOf[report.Amounts](rows, field))...)
 		case field.Type == reflect.TypeFor[report.Amounts]():
-			columns = append(columns, amountColumns(book, "s", held, valuesOf[report.Amounts](rows, field))...)
+			columns = append(columns, p.amountColumns(book, "s", held, valuesOf[report.Amounts](rows, field))...)
 		case field.Type == reflect.TypeFor[report.Fractions]():
-			columns = append(columns, fractionColumns(header, used, valuesOf[report.Fractions](rows, field))...)
+			columns = append(columns, p.fractionColumns(header, used, valuesOf[report.Fractions](rows, field))...)
 		case field.Type == reflect.TypeFor[report.Tags]():
-			columns = append(columns, tagColumns(valuesOf[report.Tags](rows, field))...)
+			columns = append(columns, p.tagColumns(valuesOf[report.Tags](rows, field))...)
 		default:
 			columns = append(columns, p.plainColumn(header, field, valuesOf[any](rows, field)))
 		}
@@ -131,14 +145,22 @@ func valuesOf[Value, Row any](rows []Row, field reflect.StructField) []Value {
 	return values
 }
 
-func amountColumns(book, suffix string, all, amounts []report.Amounts) []Column {
-	return report.Map(report.ResourcesIn(all...), func(r report.Resource) Column {
+func (p *Page) resourcesIn(all []report.Amounts, rows int) []report.Resource {
+	const usual = 3
+	if found := report.ResourcesIn(all...); p.hasRoom(rows, len(found)-usual) {
+		return found
+	}
+	return nil
+}
+
+func (p *Page) amountColumns(book, suffix string, all, amounts []report.Amounts) []Column {
+	return report.Map(p.resourcesIn(all, len(amounts)), func(r report.Resource) Column {
 		return Figures(book+"_"+string(r)+"_"+r.Units().Exact+suffix, amounts, func(a report.Amounts) string { return string(cmp.Or(a[string(r)], "0")) })
 	})
 }
 
-func fractionColumns(name string, all []report.Amounts, fractions []report.Fractions) []Column {
-	return report.Map(report.ResourcesIn(all...), func(r report.Resource) Column {
+func (p *Page) fractionColumns(name string, all []report.Amounts, fractions []report.Fractions) []Column {
+	return report.Map(p.resourcesIn(all, len(fractions)), func(r report.Resource) Column {
 		return Figures(name+"_"+string(r), fractions, func(f report.Fractions) string {
 			fraction, known := f[string(r)]
 			return If(known, Float(fraction))
@@ -146,10 +168,13 @@ func fractionColumns(name string, all []report.Amounts, fractions []report.Fract
 	})
 }
 
-func tagColumns(tags []report.Tags) []Column {
+func (p *Page) tagColumns(tags []report.Tags) []Column {
 	all := report.Tags{}
 	for _, some := range tags {
 		maps.Copy(all, some)
+	}
+	if !p.hasRoom(len(tags), len(all)) {
+		return nil
 	}
 	return report.Map(slices.Sorted(maps.Keys(all)), func(name string) Column {
 		return Words(report.TagPrefix+name, tags, func(t report.Tags) string { return t[name] })

@@ -31,6 +31,8 @@ type Page struct {
 	zone    *time.Location
 	pinned  bool
 	text    bytes.Buffer
+	cells   int // of the columns for unusual resources and for tags
+	tooWide bool
 }
 
 // NewPage returns an empty page for an answer.

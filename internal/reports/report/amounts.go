@@ -47,17 +47,17 @@ func (a Amounts) Rat(resource string) *big.Rat {
 
 // Resources converts amounts that are not seconds and not negative.
 func (a Amounts) Resources() (resources.Resources, error) {
-	var all resources.Resources
+	all := make(map[string]resources.Amount, len(a))
 	for name := range a {
 		units := a.Rat(name)
 		units.Mul(units, new(big.Rat).SetInt(decimal.Power(Places(name))))
 		amount, ok := resources.AmountOf(units.Num())
 		if !ok || !units.IsInt() {
-			return all, fmt.Errorf("%s: %s is not an amount that can be held", name, a[name])
+			return resources.Resources{}, fmt.Errorf("%s: %s is not an amount that can be held", name, a[name])
 		}
-		all = all.With(name, amount)
+		all[name] = amount
 	}
-	return all, nil
+	return resources.Collect(maps.All(all)), nil
 }
 
 // AmountsOf converts held resources.

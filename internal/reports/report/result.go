@@ -1,8 +1,12 @@
 package report
 
 import (
+	"bufio"
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 )
 
@@ -76,6 +80,8 @@ type RefusalError struct {
 
 func (r *RefusalError) Error() string { return r.Detail }
 
+func (r *RefusalError) Unwrap() error { return r.Kind }
+
 // Refuse returns a refusal of some kind.
 func Refuse(kind error, format string, arguments ...any) error {
 	return &RefusalError{kind, fmt.Sprintf(format, arguments...)}
@@ -87,4 +93,30 @@ func Invalid(detail string) error { return &RefusalError{ErrInvalid, detail} }
 // Wrong refuses a request for one of its parameters.
 func Wrong(param, format string, arguments ...any) error {
 	return Invalid(param + ": " + fmt.Sprintf(format, arguments...))
+}
+
+// Stream writes the result's JSON a row at a time, so that its text is never held whole.
+func (r *Result[Row]) Stream(w io.Writer) error {
+	rest := *r
+	rest.Rows = []Row{}
+	text, err := json.Marshal(rest)
+	if err != nil {
+		return err
+	}
+	const opening = `"rows":[`
+	before, after, _ := bytes.Cut(text, []byte(opening))
+	out := bufio.NewWriterSize(w, 32<<10)
+	_, _ = out.WriteString(string(before) + opening) // Flush has the error too.
+	for i := range r.Rows {
+		if text, err = json.Marshal(&r.Rows[i]); err != nil {
+			return err
+		} else if i > 0 {
+			_ = out.WriteByte(',')
+		}
+		if _, err := out.Write(text); err != nil {
+			return err
+		}
+	}
+	_, _ = out.Write(append(after, '\n'))
+	return out.Flush()
 }

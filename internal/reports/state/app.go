@@ -1,7 +1,9 @@
 package state
 
 import (
+	"cmp"
 	"fmt"
+	"math/big"
 	"strings"
 	"time"
 
@@ -101,7 +103,7 @@ func (l *labelStates) fillApp(row *App, holdings []query.Holding) {
 			continue
 		}
 		label := labelOf(h.Key)
-		if guaranteed = guaranteed.Add(l.guarantee(label, h.Queue)); !counted[label] {
+		if guaranteed = guaranteed.Add(l.guarantee(l.capacity(label), cmp.Or(withParents(l.Shares[label])[h.Queue], new(big.Rat)))); !counted[label] {
 			counted[label], labelCapacity = true, labelCapacity.Add(l.capacity(label))
 		}
 	}

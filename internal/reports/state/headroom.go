@@ -55,6 +55,7 @@ type headroom struct {
 	*labelStates
 	params HeadroomParams
 	fits   map[query.Key]int64 // nil without a request
+	lent   map[string]int64    // by cluster: how many of those are on its non-exclusive labels
 }
 
 func answerHeadroom(v *query.View, params HeadroomParams) (*report.Result[Headroom], error) {
@@ -71,7 +72,7 @@ func answerHeadroom(v *query.View, params HeadroomParams) (*report.Result[Headro
 		for _, label := range labels {
 			row := h.sum(label)
 			if row.Label, row.Exclusive = label.Label, !h.Shared[label]; label.Label == "" && h.fits != nil {
-				row.FitsBorrowed = new(h.borrowed(label.Cluster))
+				row.FitsBorrowed = new(h.lent[label.Cluster])
 			}
 			answer.Rows = append(answer.Rows, row)
 		}
@@ -102,20 +103,17 @@ func (h *headroom) countFits(v *query.View) error {
 			h.fits[label] = saturatingSum(h.fits[label], h.fitsIn(node.Cluster, balanceOf(node.Books).available))
 		}
 	}
+	h.lent = map[string]int64{}
+	for label, fits := range h.fits {
+		if h.Shared[label] && label.Label != "" {
+			h.lent[label.Cluster] = saturatingSum(h.lent[label.Cluster], fits)
+		}
+	}
 	return err
 }
 
 func (h *headroom) fitsIn(cluster string, available resources.Resources) int64 {
 	return h.calculator(cluster, available).AvailableContainers(available, *h.params.Request)
-}
-
-func (h *headroom) borrowed(cluster string) (fits int64) {
-	for label, shared := range h.Shared {
-		if shared && label.Cluster == cluster && label.Label != "" {
-			fits = saturatingSum(fits, h.fits[label])
-		}
-	}
-	return fits
 }
 
 func (h *headroom) sum(labels ...query.Key) Headroom {

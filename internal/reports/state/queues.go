@@ -49,16 +49,24 @@ func answerQueues(v *query.View, params Params) (*report.Result[Queue], error) {
 		return nil, err
 	}
 	queues, err := readQueues(v, all.Settings)
+	if err != nil {
+		return nil, err
+	}
 	var rows []Queue
+	budget := v.Budget()
 	for _, label := range slices.Concat(all.matching(v)...) {
-		capacity := all.capacity(label)
+		capacity, shares := all.capacity(label), withParents(all.Shares[label])
+		capacityBytes := all.held[label][ledger.Capacity].Bytes()
 		for _, queue := range slices.SortedFunc(maps.Keys(queues[label]), compareQueues) {
 			if v.Queue != "" && !strings.HasPrefix(queue+".", v.Queue+".") {
 				continue
 			}
-			held, share := queues[label][queue], all.share(label, queue)
+			held, share := queues[label][queue], cmp.Or(shares[queue], new(big.Rat))
+			if err := budget.Row(len(queue) + held.Bytes() + capacityBytes); err != nil {
+				return nil, err
+			}
 			places, _ := share.FloatPrec()
-			used, guaranteed := held[ledger.Allocated].Resources(), all.guarantee(label, queue)
+			used, guaranteed := held[ledger.Allocated].Resources(), all.guarantee(capacity, share)
 			rows = append(rows, Queue{
 				Cluster: label.Cluster, Label: label.Label, Queue: queue,
 				Share: json.Number(share.FloatString(places)), Configured: all.Shares[label][queue] != nil, Guaranteed: report.AmountsOf(guaranteed),
@@ -68,61 +76,60 @@ func answerQueues(v *query.View, params Params) (*report.Result[Queue], error) {
 			})
 		}
 	}
-	return report.NewResult(v.FrameAt(), rows), err
+	return report.NewResult(v.FrameAt(), rows), nil
 }
 
 // readQueues returns, by label, what each queue holds with its descendants, for those that have a share or hold
 // something, and their ancestors.
 func readQueues(v *query.View, configured *query.Settings) (map[query.Key]map[string]query.Books, error) {
 	queues := map[query.Key]map[string]query.Books{}
-	add := func(label query.Key, queue string, held query.Books) {
+	budget := v.Budget()
+	add := func(label query.Key, queue string, held query.Books) (err error) {
 		if queues[label] == nil {
 			queues[label] = map[string]query.Books{}
 		}
 		for _, name := range lineage(queue) {
-			sum := queues[label][name]
+			sum, known := queues[label][name]
 			sum.Add(&held, 1)
-			queues[label][name] = sum
+			if queues[label][name] = sum; !known {
+				err = budget.Row(held.Bytes())
+			}
 		}
+		return err
 	}
 	for label, shares := range configured.Shares {
 		for queue := range shares {
-			add(label, queue, query.Books{})
+			if err := add(label, queue, query.Books{}); err != nil {
+				return nil, err
+			}
 		}
 	}
 	holdings, err := v.State(v.Instant(), "cluster", "label", "queue")
-	for _, h := range holdings {
-		if h.Queue != "" && h.Books.Any(func(q query.Quantity) bool { return q.Count() > 0 }) {
-			add(labelOf(h.Key), h.Queue, h.Books)
+	for i := 0; i < len(holdings) && err == nil; i++ {
+		if h := holdings[i]; h.Queue != "" && h.Books.Any(func(q query.Quantity) bool { return q.Count() > 0 }) {
+			err = add(labelOf(h.Key), h.Queue, h.Books)
 		}
 	}
 	return queues, err
 }
 
-// share returns a queue's own share of a label, or else the sum of its children's.
-func (l *labelStates) share(label query.Key, queue string) *big.Rat {
-	shares, sum := l.Shares[label], new(big.Rat)
-	if own := shares[queue]; own != nil {
-		return own
-	}
-	for descendant, part := range shares {
-		// A descendant counts unless a queue between the two has a share, which then stands for it.
-		for _, ancestor := range lineage(descendant)[1:] {
-			if ancestor == queue {
-				sum.Add(sum, part)
-			}
-			if shares[ancestor] != nil {
+// withParents gives each queue that has no share of its own the sum of its children's.
+func withParents(own map[string]*big.Rat) map[string]*big.Rat {
+	shares := maps.Clone(own)
+	for queue, share := range own {
+		for _, ancestor := range lineage(queue)[1:] {
+			if own[ancestor] != nil { // It stands for all below it.
 				break
 			}
+			shares[ancestor] = new(big.Rat).Add(cmp.Or(shares[ancestor], new(big.Rat)), share)
 		}
 	}
-	return sum
+	return shares
 }
 
 // guarantee rounds down in every resource, so that what the memory calculator does not enforce is still shown.
-func (l *labelStates) guarantee(label query.Key, queue string) resources.Resources {
-	capacity := l.capacity(label)
-	return resources.DominantCalculator(capacity).MultiplyAndNormalizeDown(capacity, l.share(label, queue), l.MinimumAllocation)
+func (l *labelStates) guarantee(capacity resources.Resources, share *big.Rat) resources.Resources {
+	return resources.DominantCalculator(capacity).MultiplyAndNormalizeDown(capacity, share, l.MinimumAllocation)
 }
 
 // lineage returns a queue and then its ancestors, nearest first.

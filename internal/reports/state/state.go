@@ -116,11 +116,21 @@ type balance struct {
 }
 
 func balanceOf(all ...query.Books) (sum balance) {
+	var available, overcommitted query.Quantity
 	for _, held := range all {
-		available, overcommitted := held[ledger.Capacity].Resources().Remove(held[ledger.Allocated].Resources())
+		var left query.Quantity
+		left.Add(held[ledger.Capacity], 1)
+		left.Add(held[ledger.Allocated], -1)
+		for resource, amount := range left {
+			if amount.Sign() > 0 {
+				available.Add(query.Quantity{resource: amount}, 1)
+			} else {
+				overcommitted.Add(query.Quantity{resource: amount}, -1)
+			}
+		}
 		sum.Add(&held, 1)
-		sum.available, sum.overcommitted = sum.available.Add(available), sum.overcommitted.Add(overcommitted)
 	}
+	sum.available, sum.overcommitted = available.Resources(), overcommitted.Resources()
 	return sum
 }
 

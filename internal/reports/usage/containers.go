@@ -76,11 +76,10 @@ func answerContainers(v *query.View, params ContainerParams) (*report.Result[Con
 		only.EnteredBefore = v.Instant() - params.OlderThan.Milliseconds()
 	}
 	var rows []Container
+	budget := v.Budget()
 	err := v.Spans(only, func(span query.Span) error {
-		if rows = append(rows, containerOf(v, span)); len(rows) > query.MaxRows {
-			return query.ErrTooManyRows
-		}
-		return nil
+		rows = append(rows, containerOf(v, span))
+		return budget.Row(span.Bytes)
 	})
 	return report.NewResult(v.FrameAt(), rows), err
 }
@@ -93,6 +92,7 @@ func containersOver(v *query.View) (*report.Result[Container], error) {
 	}
 	var rows []Container
 	var used query.Books
+	budget := v.Budget()
 	finish := func() {
 		if len(rows) > 0 {
 			rows[len(rows)-1].Seconds, used = new(used.Seconds()), query.Books{}
@@ -102,8 +102,9 @@ func containersOver(v *query.View) (*report.Result[Container], error) {
 		row := containerOf(v, span)
 		if last := len(rows) - 1; last < 0 || rows[last].Container != row.Container || rows[last].Cluster != row.Cluster {
 			finish()
-			if rows = append(rows, row); len(rows) > query.MaxRows {
-				return query.ErrTooManyRows
+			rows = append(rows, row)
+			if err := budget.Row(span.Bytes); err != nil {
+				return err
 			}
 		}
 		if used[span.Book].Add(span.Size, min(span.Until, end)-max(span.Since, from)); span.Until != query.Forever {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -172,6 +173,13 @@ func (c *call) writeLine(line any) {
 }
 
 func writeJSON(out http.ResponseWriter, status int, contentType string, body any) error {
+	if result, hasRows := body.(interface{ Stream(io.Writer) error }); hasRows && status == http.StatusOK {
+		out.Header().Set("Content-Type", contentType)
+		if result.Stream(out) != nil {
+			panic(http.ErrAbortHandler) // The only way left to say that the answer is not whole.
+		}
+		return nil
+	}
 	text, err := json.Marshal(body)
 	if err != nil {
 		return err

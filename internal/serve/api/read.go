@@ -47,8 +47,10 @@ func (a *API) report(c *call, entry define.Entry, asCSV bool) error {
 		return c.answer(http.StatusOK, result)
 	}
 	c.out.Header().Set("Content-Type", csvType+"; charset=utf-8")
-	_ = entry.Write(c.out, render.CSV, c.args, result) // A client that has gone needs no answer.
-	return nil
+	if err := entry.Write(c.out, render.CSV, c.args, result); errors.Is(err, report.ErrTooLarge) {
+		return err
+	}
+	return nil // A client that has gone needs no answer.
 }
 
 const csvType = "text/csv"

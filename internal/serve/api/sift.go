@@ -9,6 +9,7 @@ import (
 	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/tokens"
+	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/projections/query"
 )
 
@@ -53,12 +54,13 @@ type sifting struct {
 	known  []bool          // for each event, whether it is left out
 	voids  []*events.Event // those that are not left out
 	voided map[recall.Identity]bool
+	strain ledger.Strain
 	needs  events.Rules // the oldest that accept those that are not left out
 }
 
 // sift validates a request's records. Given the books, it also finds those that need no recording.
 func (c *call) sift(records [][]byte, books *query.View) (*sifting, error) {
-	s := &sifting{known: make([]bool, 0, len(records)), voided: map[recall.Identity]bool{}}
+	s := &sifting{known: make([]bool, 0, len(records)), voided: map[recall.Identity]bool{}, strain: ledger.Strain{}}
 	return s, c.decodeEach(records, func(chunk []*events.Event) (err error) {
 		var standings []report.Standing
 		if books != nil {
@@ -79,6 +81,9 @@ func (s *sifting) add(event *events.Event, stands bool) {
 	s.known = append(s.known, known)
 	if !known && event.Type != events.RulesAdopted {
 		s.needs = max(s.needs, event.Needs)
+	}
+	if !known && s.strain.Add(event) {
+		s.needs = max(s.needs, events.HolderLimits)
 	}
 	if !known && event.Type == events.EventVoided {
 		s.voids = append(s.voids, event)

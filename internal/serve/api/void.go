@@ -11,6 +11,7 @@ import (
 	"github.com/allocledger/allocledger/internal/books/imports"
 	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/projections"
 	"github.com/allocledger/allocledger/projections/query"
 )
@@ -48,13 +49,13 @@ func (a *API) void(c *call, params audit.VoidParams) error {
 	if err := a.beginBulk(c); err != nil {
 		return err
 	}
-	var nextOffset int64
+	var recorded []int64
 	w := &voiding{VoidParams: params, usage: imports.NewUsage(params.Now.Location(), params.Now)}
-	w.record = func(all ...*events.Event) error { return a.recordOwn(c, all, params.Yes, &nextOffset) }
+	w.record = func(all ...*events.Event) error { return a.recordOwn(c, all, params.Yes, &recorded) }
 	// A large void may take long, so it has no time limit.
 	voided, err := projections.Ask(c.Context(), a.Store, params.Question, w.run)
 	if err == nil {
-		err = a.waitFor(c.Context(), nextOffset)
+		err = a.confirm(c, recorded)
 	}
 	if err != nil {
 		return err
@@ -62,8 +63,30 @@ func (a *API) void(c *call, params audit.VoidParams) error {
 	return c.answer(http.StatusOK, voided)
 }
 
-// recordOwn checks events that the server has made and, if it is to, records them and notes the offset after them.
-func (a *API) recordOwn(c *call, all []*events.Event, really bool, nextOffset *int64) (err error) {
+// confirm fails unless the records at some offsets were all applied. Another writer may have come between.
+func (a *API) confirm(c *call, offsets []int64) error {
+	missed := 0
+	for some := range slices.Chunk(offsets, voidPage) {
+		receipts, err := a.awaitReceipts(c, some)
+		if err != nil {
+			return err
+		}
+		for _, offset := range some {
+			// A write that was tried again is a duplicate of itself.
+			if outcome := ledger.Outcome(receipts[offset].Outcome); outcome != ledger.Applied && outcome != ledger.Duplicate {
+				missed++
+			}
+		}
+	}
+	if missed > 0 {
+		return report.NewProblem(http.StatusConflict, fmt.Sprintf("%d of the void's %d records took no effect, since the events changed meanwhile; "+
+			"run it again to see what is left", missed, len(offsets)))
+	}
+	return nil
+}
+
+// recordOwn checks events that the server has made and, if it is to, records them and adds their offsets to a list.
+func (a *API) recordOwn(c *call, all []*events.Event, really bool, recorded *[]int64) (err error) {
 	for some := range slices.Chunk(all, voidPage) {
 		records, needs := make([][]byte, len(some)), events.FirstRules
 		for i, event := range some {
@@ -81,7 +104,7 @@ func (a *API) recordOwn(c *call, all []*events.Event, really bool, nextOffset *i
 		if err != nil {
 			return err
 		}
-		*nextOffset = offsets[len(offsets)-1] + 1
+		*recorded = append(*recorded, offsets...)
 	}
 	return nil
 }
@@ -188,11 +211,11 @@ func (w *voiding) voidMatching() error {
 
 func (w *voiding) eachMatch(visit func([]report.Record) error) error {
 	for before := int64(math.MaxInt64); ; {
-		page, err := w.books.Voidable(before, voidPage)
+		page, more, err := w.books.Voidable(before, voidPage)
 		if err != nil || len(page) == 0 {
 			return err
 		}
-		if err := visit(page); err != nil || len(page) < voidPage {
+		if err := visit(page); err != nil || !more {
 			return err
 		}
 		before = page[len(page)-1].Sequence

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/allocledger/allocledger/internal/log/archive"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/internal/serve/api"
 	"github.com/allocledger/allocledger/projections"
@@ -93,7 +94,10 @@ func (s *Server) prepareTopics(ctx context.Context, logger *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	if err = s.kafka.Events().Ensure(ctx, !hasBooks); err == nil {
+	if err = s.kafka.Events().Ensure(ctx, !hasBooks); err == nil && !hasBooks {
+		err = archive.CheckFinished(ctx, s.kafka.Events())
+	}
+	if err == nil {
 		err = s.kafka.Anomalies().Ensure(ctx, true)
 	} else if isUnsafe(err) {
 		if other := s.kafka.Anomalies().CheckSafe(ctx); isUnsafe(other) {

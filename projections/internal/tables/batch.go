@@ -15,7 +15,9 @@ type Counts struct {
 	Raised   map[ledger.Kind]int
 	Resolved int
 	Clamps   map[string]int // by resource
-	Took     time.Duration  // to apply the rules and write, without the wait between
+	// NeedsLimits is that of any record's effect.
+	NeedsLimits bool
+	Took        time.Duration // to apply the rules and write, without the wait between
 }
 
 // Batch is what one transaction writes: new rows, part by part, and last the changes to rows that may already be there.
@@ -47,6 +49,12 @@ func newBatch(first *Part, expectedRecords int) *Batch {
 	}
 }
 
+// HeldBytes returns about how much memory the batch has taken, or will take to write its sums.
+func (b *Batch) HeldBytes() int {
+	const cellBytes, anomalyBytes = 400, 200
+	return b.PartBytes + cellBytes*(len(b.sums.hours)+len(b.sums.apps)) + anomalyBytes*len(b.resolutions)
+}
+
 // Cut returns the part in hand and begins another, with the buffers of one that has been written, if that is not nil.
 func (b *Batch) Cut(written *Part) *Part {
 	part := b.Part
@@ -69,6 +77,7 @@ func (b *Batch) End(written *Part, more bool) (last *Part, next *Batch) {
 
 func (b *Batch) count(effect *ledger.Effect) {
 	b.Records++
+	b.NeedsLimits = b.NeedsLimits || effect.NeedsLimits
 	b.Outcomes[effect.Outcome]++
 	b.Resolved += len(effect.Resolved)
 	for i := range effect.Raised {

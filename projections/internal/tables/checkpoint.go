@@ -18,6 +18,8 @@ type Checkpoint struct {
 	LastOffset int64        // of the record with the head's sequence
 	LastDigest []byte       // the SHA-256 of its bytes
 	Rules      events.Rules // by which the next record is judged
+	// TrustedOffset is that of journal.Intake. It never changes.
+	TrustedOffset int64
 }
 
 // Querier is a connection or a transaction.
@@ -30,8 +32,8 @@ type Querier interface {
 func ReadCheckpoint(ctx context.Context, db Querier) (Checkpoint, error) {
 	var c Checkpoint
 	var hash []byte
-	err := db.QueryRow(ctx, `SELECT sequence, recorded_at, head_hash, next_offset, last_offset, last_sha256, rules FROM checkpoint`).
-		Scan(&c.Sequence, &c.RecordedAt, &hash, &c.NextOffset, &c.LastOffset, &c.LastDigest, &c.Rules)
+	err := db.QueryRow(ctx, `SELECT sequence, recorded_at, head_hash, next_offset, last_offset, last_sha256, rules, trusted_offset FROM checkpoint`).
+		Scan(&c.Sequence, &c.RecordedAt, &hash, &c.NextOffset, &c.LastOffset, &c.LastDigest, &c.Rules, &c.TrustedOffset)
 	copy(c.Hash[:], hash)
 	if c.Rules > events.LatestRules {
 		return c, fmt.Errorf("the tables were made by a newer program: %w; upgrade it", events.UnknownRulesError(c.Rules))

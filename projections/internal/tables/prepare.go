@@ -3,6 +3,7 @@ package tables
 
 import (
 	"context"
+	"crypto/sha256"
 	"math"
 	"slices"
 	"strings"
@@ -23,14 +24,15 @@ type Record struct {
 	Event   *events.Event // nil if it was refused
 	Refusal string
 
+	sent     []byte // the value in Kafka
 	rules    events.Rules
 	identity int64 // the hash, or 0 if it has none
 }
 
 // Judge decodes the next record by the checkpoint's rules, and moves on to those that it adopts.
-func (c *Checkpoint) Judge(entry journal.Entry) Record {
+func (c *Checkpoint) Judge(entry journal.Entry, sent []byte) Record {
 	event, err := c.Rules.Judge(entry.Bytes, time.UnixMilli(entry.RecordedAt))
-	record := Record{Entry: entry, Event: event, rules: c.Rules}
+	record := Record{Entry: entry, Event: event, sent: sent, rules: c.Rules}
 	switch {
 	case err != nil:
 		// A refusal may quote the record, and must still be text that Postgres can hold.
@@ -41,6 +43,14 @@ func (c *Checkpoint) Judge(entry journal.Entry) Record {
 		record.Cluster, record.identity = event.Cluster, recall.IdentityOf(event).Hash()
 	}
 	return record
+}
+
+// Upto returns the checkpoint after a record, given the offset and rules of the next.
+func (c Checkpoint) Upto(last *Record, nextOffset int64, rules events.Rules) Checkpoint {
+	digest := sha256.Sum256(last.sent)
+	c.Head = journal.Head{Sequence: last.Sequence, RecordedAt: last.RecordedAt, Hash: last.Hash}
+	c.LastOffset, c.LastDigest, c.NextOffset, c.Rules = last.Offset, digest[:], nextOffset, rules
+	return c
 }
 
 // Preparer makes batches. It may run ahead of their writing, but they must be written in order, and if one
@@ -99,10 +109,11 @@ func Attach(ctx context.Context, conn *pgx.Conn, schema string) error {
 }
 
 // Prepare applies the next records and adds their rows to a batch, which then ends at a checkpoint.
-func (p *Preparer) Prepare(ctx context.Context, batch *Batch, records []Record, end Checkpoint) error {
+// If they make many rows it stops short, and returns the rest.
+func (p *Preparer) Prepare(ctx context.Context, batch *Batch, records []Record, end Checkpoint) (rest []Record, err error) {
 	batch.To = end
 	if err := p.renewPlans(ctx, end.Sequence); err != nil {
-		return err
+		return nil, err
 	}
 	for _, dictionary := range p.dictionaries {
 		dictionary.advance(end.Sequence, p.store.committed)
@@ -116,11 +127,20 @@ func (p *Preparer) Prepare(ctx context.Context, batch *Batch, records []Record, 
 	if p.store.ctx = ctx; len(records) > 0 && batch.Records == 0 {
 		p.store.uncommitted = append(p.store.uncommitted, batch.uses)
 	}
-	effects, err := p.ledger.Apply(input)
+	const mostRows = 20_000
+	effects, err := p.ledger.ApplySome(input, mostRows)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return p.encode(ctx, batch, records, effects)
+	if records, rest = records[:len(effects)], records[len(effects):]; len(rest) > 0 {
+		batch.To = end.Upto(&records[len(records)-1], rest[0].Offset, rest[0].rules)
+	}
+	for i := range effects {
+		if effects[i].Outcome == ledger.Refused {
+			records[i].Event = nil
+		}
+	}
+	return rest, p.encode(ctx, batch, records, effects)
 }
 
 // Committed says that the tables hold the records up to a sequence.

@@ -116,9 +116,11 @@ func (s *ledgerStore) Nodes(names []recall.Name) ([]recall.NodeHistory, error) {
 		FROM nodes n WHERE n.id = ANY ($1)`,
 		[]any{slices.Collect(maps.Keys(stored)), int16(ledger.Allocated)}, []any{&id, &horizon, &allocated}, func() error {
 			node := stored[id]
+			node.Allocated = make(map[string]resources.Amount, len(allocated))
 			for resource, units := range allocated {
-				amount, _ := resources.AmountOf(units)
-				node.Allocated = node.Allocated.With(resource, amount)
+				if amount, _ := resources.AmountOf(units); !amount.IsZero() {
+					node.Allocated[resource] = amount
+				}
 			}
 			node.Horizon, allocated = horizon, nil
 			return nil
