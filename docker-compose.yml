@@ -1,4 +1,4 @@
-# One machine, one broker, no tokens: every port is published on 127.0.0.1 only.
+# One machine and one broker. Any user of the machine can connect to a container, so each server demands a secret.
 name: allocledger
 
 x-health: &health
@@ -7,19 +7,33 @@ x-health: &health
   retries: 6
   start_period: 60s
 
+x-after-secrets: &after-secrets
+  secrets: {condition: service_completed_successfully}
+
 services:
+  secrets:
+    build: .
+    user: root
+    network_mode: none
+    entrypoint: [sh, /make-secrets, /secrets]
+    volumes: ["./deploy/make-secrets:/make-secrets:ro", "secrets:/secrets"]
+    healthcheck: {disable: true}
+
   kafka:
     image: apache/kafka:4.4.0
     restart: unless-stopped
-    ports: ["127.0.0.1:9092:9092"]
+    depends_on: *after-secrets
     environment:
+      KAFKA_OPTS: -Djava.security.auth.login.config=/secrets/kafka.jaas
       KAFKA_NODE_ID: 1
       KAFKA_PROCESS_ROLES: broker,controller
       KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:9093
       KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
-      KAFKA_LISTENERS: HOST://:9092,INTERNAL://:19092,CONTROLLER://:9093
-      KAFKA_ADVERTISED_LISTENERS: HOST://127.0.0.1:9092,INTERNAL://kafka:19092
-      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: HOST:PLAINTEXT,INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_LISTENERS: INTERNAL://:19092,CONTROLLER://localhost:9093
+      KAFKA_ADVERTISED_LISTENERS: INTERNAL://kafka:19092
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: INTERNAL:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_SASL_ENABLED_MECHANISMS: PLAIN
+      KAFKA_SASL_MECHANISM_INTER_BROKER_PROTOCOL: PLAIN
       KAFKA_INTER_BROKER_LISTENER_NAME: INTERNAL
       KAFKA_LOG_DIRS: /var/lib/kafka/data
       KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
@@ -28,22 +42,22 @@ services:
       KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
       KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
       KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
-    volumes: ["kafka:/var/lib/kafka/data"]
+    volumes: ["kafka:/var/lib/kafka/data", "secrets:/secrets:ro"]
     healthcheck:
       <<: *health
-      test: [CMD, /opt/kafka/bin/kafka-broker-api-versions.sh, --bootstrap-server, "kafka:19092"]
+      test: [CMD, /opt/kafka/bin/kafka-broker-api-versions.sh, --bootstrap-server, "kafka:19092", --command-config, /secrets/kafka.properties]
 
   postgres:
     image: postgres:17.11
     restart: unless-stopped
     command: [postgres, -c, shared_buffers=512MB, -c, max_wal_size=4GB]
     shm_size: 512mb
-    ports: ["127.0.0.1:5432:5432"]
+    depends_on: *after-secrets
     environment:
       POSTGRES_USER: allocledger
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-allocledger}
+      POSTGRES_PASSWORD_FILE: /secrets/postgres.password
       POSTGRES_INITDB_ARGS: --encoding=UTF8 --locale=C
-    volumes: ["postgres:/var/lib/postgresql/data"]
+    volumes: ["postgres:/var/lib/postgresql/data", "secrets:/secrets:ro"]
     healthcheck:
       <<: *health
       test: [CMD, pg_isready, --host=127.0.0.1, --username=allocledger]
@@ -54,12 +68,14 @@ services:
     command:
       - serve
       - --kafka=kafka:19092
+      - --kafka-sasl=plain
+      - --kafka-user=allocledger
+      - --kafka-password-file=/secrets/kafka.password
       - --postgres=postgres://allocledger@postgres:5432/allocledger?sslmode=disable
+      - --postgres-password-file=/secrets/postgres.password
       - --listen=0.0.0.0:8420
-      - --insecure
-      - --allow-host=ledger # the name that Prometheus uses
-    environment:
-      PGPASSWORD: ${POSTGRES_PASSWORD:-allocledger}
+      - --tokens=/secrets/tokens.json
+    volumes: ["secrets:/secrets:ro"]
     ports: ["127.0.0.1:8420:8420"]
     stop_grace_period: 30s
     depends_on:
@@ -69,7 +85,10 @@ services:
       <<: *health
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8420/readyz"]
 
+  # Prometheus has no login, and shows the clusters' totals to every user of the machine, so it starts only when asked for.
   prometheus:
+    profiles: [monitoring]
+    depends_on: *after-secrets
     image: prom/prometheus:v3.5.0
     restart: unless-stopped
     ports: ["127.0.0.1:9090:9090"]
@@ -77,6 +96,7 @@ services:
       - ./deploy/prometheus.yml:/etc/prometheus/prometheus.yml:ro
       - ./deploy/alerts.yml:/etc/prometheus/alerts.yml:ro
       - prometheus:/prometheus
+      - secrets:/secrets:ro
     healthcheck:
       <<: *health
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
@@ -85,3 +105,4 @@ volumes:
   kafka:
   postgres:
   prometheus:
+  secrets:

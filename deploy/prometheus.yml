@@ -8,7 +8,7 @@ rule_files:
 scrape_configs:
   # One job for each ledger, with every instance of it as a target.
   - job_name: allocledger
-    # If the ledger has tokens, give one that may read every cluster:
-    # authorization: {credentials_file: /etc/prometheus/allocledger.token}
+    # A token that may read every cluster.
+    authorization: {credentials_file: /secrets/prometheus.token}
     static_configs:
       - targets: ["ledger:8420"]

@@ -25,15 +25,14 @@ spec:
       containers:
         - name: collector
           image: registry.example.com/allocledger:latest # An image of your own whose entry point is allocledger.
-          args: [collect, kubernetes, --cluster=my-cluster, --label-key=node.kubernetes.io/instance-type, --metrics-listen=:9420]
+          # For metrics, mount a file of tokens and add --metrics-listen=:9420 and --metrics-tokens=FILE.
+          args: [collect, kubernetes, --cluster=my-cluster, --label-key=node.kubernetes.io/instance-type]
           env:
             - name: ALLOCLEDGER_SERVER
               value: http://allocledger.example.com:8420
             - name: ALLOCLEDGER_TOKEN
               valueFrom:
                 secretKeyRef: {name: allocledger-collector, key: token, optional: true}
-          ports:
-            - {name: metrics, containerPort: 9420}
           resources:
             requests: {cpu: 50m, memory: 128Mi}
           securityContext:
