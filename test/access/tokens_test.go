@@ -75,3 +75,22 @@ func TestBadSettingsAreRefusedBeforeAnythingStarts(t *testing.T) {
 	s.Run("token", "add", "ops", "--role", "admin").Exits(2, "--tokens")
 	s.Run("token", "add", "ops", "--role", "admin", "--cluster", "", "--tokens", file).Exits(2, "empty")
 }
+
+func TestRankByNamesNoOtherClustersResources(t *testing.T) {
+	t.Parallel()
+	operator := testenv.NewShell(t).With("ALLOCLEDGER_TOKENS=" + filepath.Join(t.TempDir(), "tokens.json"))
+	add := func(args ...string) string {
+		return "ALLOCLEDGER_TOKEN=" + strings.TrimSpace(operator.Run(append([]string{"token", "add"}, args...)...).Exits(0).Stdout)
+	}
+	admin, confined := add("ops", "--role", "admin"), add("etl", "--role", "read", "--cluster", "prod")
+	server := operator.Serve(testenv.Installation(t)...)
+	server.With(admin).Run(addNode...).Exits(0)
+	server.With(admin).Run("record", "node.added", "--cluster", "other", "--node", "n", "--resources", "secret-chip=1").Exits(0)
+	rank := func(token, resource string) testenv.Outcome {
+		return server.With(token).Run("usage", "--by", "user", "--top", "1", "--rank-by", resource)
+	}
+	rank(admin, "secret-chip").Exits(0)
+	rank(admin, "secret-chop").Exits(2, "secret-chip")
+	rank(confined, "secret-chip").Exits(2)
+	rank(confined, "secret-chop").Exits(2).Hides("secret-chip")
+}

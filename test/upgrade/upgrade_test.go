@@ -247,3 +247,30 @@ func TestTheFrozenVerdictsAreThoseOfTheRelease(t *testing.T) {
 		}
 	}
 }
+
+// The release believed every timestamp and every restore's header, and its hashes depend on that.
+func TestWhatTheReleaseMadeOfOddRecordsStays(t *testing.T) {
+	t.Parallel()
+	installation, export := testenv.Installation(t), filepath.Join(t.TempDir(), "export")
+	old := serve(t, released(t), installation...)
+	write(t, old.Shell, "jobs")
+	testenv.SetTopic(t, old.kafka.Brokers, old.kafka.Prefix+".events", "message.timestamp.after.max.ms=9223372036854775807")
+	old.produce(kafkalog.Record{Value: []byte(rateSet), Headers: []kafkalog.Header{{Key: "allocledger-sequence", Value: []byte("1")}}})
+	client := kafkalog.Open(old.kafka)
+	defer client.Close()
+	must.Eventually(t, func() error {
+		_, err := client.Events().Append(t.Context(), []kafkalog.Record{{Value: []byte(withNull), Time: time.Date(2261, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli()}})
+		return err
+	})
+	before := old.status()
+	old.Run("export", export).Succeeds()
+	old.Stop().Succeeds()
+
+	restored := testenv.Installation(t)
+	testenv.NewShell(t).Run(append([]string{"restore", export}, restored...)...).Succeeds()
+	for _, flags := range [][]string{installation, restored} {
+		upgraded := serve(t, testenv.NewShell(t), flags...)
+		upgraded.Run("rebuild").Succeeds()
+		upgraded.Run("verify", "--expect", fmt.Sprint(before.Sequence, ":", before.HeadHash)).Succeeds()
+	}
+}
