@@ -37,6 +37,7 @@ func node(id string) []byte {
 
 func TestATimestampInMicrosecondsMovesNoRecordedTime(t *testing.T) {
 	s := busySite(t)
+	s.send(node("earlier"))
 	testenv.SetTopic(t, s.kafka.Brokers, s.eventsTopic(), "message.timestamp.after.max.ms=9223372036854775807")
 	must.Eventually(t, func() error {
 		_, err := s.topics().Events().Append(t.Context(), []kafkalog.Record{{Time: time.Now().UnixMicro() / 200, Value: node("far")}})
@@ -77,7 +78,7 @@ func (s *site) appendWithMicroseconds(value []byte) {
 func TestATimestampHoursAheadIsRefused(t *testing.T) {
 	s := runningSite(t)
 	_, err := s.topics().Events().Append(t.Context(), []kafkalog.Record{{Time: time.Now().Add(3 * time.Hour).UnixMilli(), Value: node("n")}})
-	expectError(t, err, "INVALID_TIMESTAMP")
+	expectError(t, err, "Invalid Timestamp")
 }
 
 func TestAnExportWithTheLargestRecordRestores(t *testing.T) {
