@@ -48,7 +48,8 @@ func (l *tenant) answers(method, path, body string, status int, text string) err
 	request := must.Get(http.NewRequestWithContext(l.t.Context(), method, l.URL+path, strings.NewReader(body)))(l.t)
 	request.Header.Set("Content-Type", "application/json")
 	request.Close = true
-	response := must.Get(http.DefaultClient.Do(request))(l.t)
+	response, err := http.DefaultClient.Do(request)
+	must.OK(l.t, err)
 	defer response.Body.Close()
 	if answer := string(must.Get(io.ReadAll(response.Body))(l.t)); response.StatusCode/100 != status/100 || !strings.Contains(answer, text) {
 		return fmt.Errorf("%s %s gave %d %.500s; want %d with %q", method, path, response.StatusCode, answer, status, text)

@@ -25,8 +25,8 @@ type socketServer struct {
 const nobody = 65534
 
 func newSocketServer(t *testing.T) *socketServer {
-	// A test's own folder is out of another user's reach, and too long a name for a socket.
-	s := &socketServer{t: t, dir: must.Get(os.MkdirTemp("", "pg"))(t)} //nolint:usetesting
+	//nolint:usetesting // A test's own folder is out of another user's reach, and too long a name for a socket.
+	s := &socketServer{t: t, dir: must.Get(os.MkdirTemp("", "pg"))(t)}
 	t.Cleanup(func() { _ = os.RemoveAll(s.dir) })
 	if os.Geteuid() == 0 {
 		must.OK(t, os.Chown(s.dir, nobody, nobody))

@@ -31,7 +31,8 @@ func serve(t testing.TB) site {
 
 func (s site) call(method, path, body string) (status int, answer string) {
 	request := must.Get(http.NewRequestWithContext(s.T.Context(), method, s.URL+path, strings.NewReader(body)))(s.T)
-	response := must.Get(http.DefaultClient.Do(request))(s.T)
+	response, err := http.DefaultClient.Do(request)
+	must.OK(s.T, err)
 	defer response.Body.Close()
 	return response.StatusCode, string(must.Get(io.ReadAll(response.Body))(s.T))
 }

@@ -12,8 +12,8 @@ type merger struct {
 	subject  Subject
 	standing Catalog
 	watches  map[sight]watch // what watchedUntil has found in them
-	draft    *Import // the import that is being made, if any; only it can be refused
-	drafts   bool    // all the tellings are of the import that is being made
+	draft    *Import         // the import that is being made, if any; only it can be refused
+	drafts   bool            // all the tellings are of the import that is being made
 	// followed is what the same source said outside of any input: a collector follows the subject, and has the last word.
 	followed []*events.Event
 

@@ -73,7 +73,8 @@ func (n *nodeLife) when(t *telling) (time.Time, bool) {
 // miss ends a node that a complete list of its label lacks.
 func (n *nodeLife) miss(t *telling) {
 	was := lastState(n.events)
-	if was.size == nil || was.removed || !(t.reading.ListsAll || slices.Contains(t.reading.Lists, *cmp.Or(was.label, new("")))) {
+	complete := t.reading.ListsAll || slices.Contains(t.reading.Lists, *cmp.Or(was.label, new("")))
+	if was.size == nil || was.removed || !complete {
 		return
 	}
 	if at, ok := n.when(t); ok {

@@ -41,7 +41,7 @@ func (a *API) leaseImports(c *call, question report.Question) error {
 	if err != nil && told.IsZero() {
 		return err
 	} else if err != nil {
-		return nil //nolint:nilerr // The answer has begun, and its end says that there is no lock.
+		return nil // The answer has begun, and its end says that there is no lock.
 	}
 	defer lock.Release(c.Context())
 	for lock.Check(c.Context()) == nil {
