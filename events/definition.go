@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Definition is all that is known of a type. Decoding, encoding, the schema and the flags of `record` follow from it.
@@ -55,6 +56,24 @@ func (e *Event) About() About {
 type Fact interface {
 	// check judges what no one field can. Its error begins with the field's name.
 	check() error
+}
+
+// Indexed is a fact that reports look up by more than its type and cluster.
+type Indexed interface{ Index() Index }
+
+// Index names what a fact is about, and the stretch of time that it speaks of. Each part may be zero.
+type Index struct {
+	Key      string
+	From, To time.Time
+}
+
+// AllClusters is the subject of a fact that is about every cluster, or about none.
+const AllClusters = "*"
+
+// withReason makes a type need a reason that is not empty.
+func withReason(d Definition) Definition {
+	d.required, d.settle, d.schema = d.required+" reason", requireReason, `"properties": {"reason": {"minLength": 1}}`
+	return d
 }
 
 // fact defines a type that posts nothing, and whose data is a T.

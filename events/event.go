@@ -20,6 +20,13 @@ const (
 // ReasonPreempted is the reason that makes a release count the container's usage as preempted.
 const ReasonPreempted = "preempted"
 
+// The reasons of containers that their cluster ended, beside ReasonPreempted. They change nothing in the books.
+const (
+	ReasonEvicted  = "evicted"
+	ReasonNodeLost = "node_lost"
+	ReasonNodeFail = "node_fail" // Slurm's word
+)
+
 // ReasonLastSeen marks the inferred release of a container that was still there when its source last looked.
 const ReasonLastSeen = "last seen"
 

@@ -39,6 +39,9 @@ func (o *OfImport) ImportID() string { return o.Import }
 
 func (*OfImport) check() error { return nil }
 
+// Index implements Indexed.
+func (o *OfImport) Index() Index { return Index{Key: o.Import} }
+
 // ImportStart is the data of ImportStarted.
 type ImportStart struct {
 	OfImport

@@ -33,7 +33,7 @@ func (e UnknownRulesError) Error() string {
 
 // Adoption returns the event that adopts these rules.
 func (r Rules) Adoption(now time.Time) *Event {
-	return &Event{ID: fmt.Sprint("rules-", r), Source: "allocledger", Cluster: "*", Type: RulesAdopted, Time: now, Fact: &Adoption{r}}
+	return &Event{ID: fmt.Sprint("rules-", r), Source: "allocledger", Cluster: AllClusters, Type: RulesAdopted, Time: now, Fact: &Adoption{r}}
 }
 
 // After returns the rules that hold after a record, whose event is nil if it was refused.

@@ -48,13 +48,10 @@ var definitions = prepared([]*Definition{
 		schema: `"properties": {"queue": {"minLength": 1}}`, Help: "Guarantees a queue a fraction of a label's capacity.",
 	},
 	{Type: ClusterConfigured, about: AboutCalculator, required: "calculator", Help: "Chooses the cluster's calculator."},
-	{
-		Type: EventVoided, about: AboutEvent, required: "source id reason", settle: requireReason,
-		schema: `"properties": {"reason": {"minLength": 1}}`, Help: "Cancels the event that stands under a source and id.",
-	},
+	new(withReason(Definition{Type: EventVoided, about: AboutEvent, required: "source id", Help: "Cancels the event that stands under a source and id."})),
 	importStarted, importRead, importHeld, importFinished, importWithdrawn, importCleared,
 	rulesAdopted,
-	sourceCovered,
+	sourceCovered, anomalyAcknowledged,
 })
 
 func resize(name Type, help string) *Definition {

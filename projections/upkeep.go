@@ -9,7 +9,7 @@ import (
 // deferUpkeep drops the indexes that only reports use, and returns the statements that make them again. One sort at the
 // end costs far less than keeping them up row by row. It also keeps autovacuum from the large tables that only grow.
 func (r *replay) deferUpkeep(ctx context.Context) (createIndexes []string, err error) {
-	const indexes = "journal_by_time, postings_by_time, postings_by_app, postings_by_sequence, postings_by_node_events"
+	const indexes = "journal_by_time, postings_by_time, postings_by_app, postings_by_sequence, postings_by_node_events, journal_by_guess, unplaced_endings, long_endings"
 	err = r.writer.QueryRow(ctx, `SELECT array_agg(pg_get_indexdef(name::regclass)) FROM string_to_table($1, ', ') name`, indexes).
 		Scan(&createIndexes)
 	if err == nil {

@@ -65,6 +65,7 @@ type importFlags struct {
 	encoding string
 	origin   string
 	takenAt  string
+	covers   string
 	mappings []string
 }
 
@@ -87,6 +88,7 @@ func (f *importFlags) register(cmd *cobra.Command) {
 		"container, name, app, user, queue, cluster, tag.NAME, requested, start, end, duration, and any other is a resource")
 	flags.StringVar(&f.origin, "origin", "", "the `TIME` that numeric times count seconds from, and at which nodes with no start begin")
 	flags.StringVar(&f.takenAt, "taken-at", "", "the `TIME` at which the files were taken, and until which what they leave open counts (default: the latest time in them)")
+	flags.StringVar(&f.covers, "covers", "", "the window `FROM..TO` of which the files tell all, such as sacct's -S and -E (default: what their times prove)")
 	addLabelKeyFlags(cmd, &o.Kubernetes)
 }
 
@@ -133,6 +135,11 @@ func (f *importFlags) resolve(cmd *cobra.Command, paths []string) (options impor
 	if f.takenAt != "" {
 		if options.TakenAt, err = calendar.ParseTime(f.takenAt, f.zone.location(), time.Now()); err != nil {
 			return options, usagef("--taken-at: %w", err)
+		}
+	}
+	if cmd.Flags().Changed("covers") {
+		if options.Covers, err = importer.ParseCovers(f.covers, f.zone.location(), time.Now()); err != nil {
+			return options, usagef("--covers: %w", err)
 		}
 	}
 	if f.encoding != "" {

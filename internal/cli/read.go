@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"github.com/spf13/cobra"
@@ -23,25 +24,31 @@ func newReportCommand(entry define.Entry) *cobra.Command {
 	if entry == audit.History {
 		return withPaging(cmd)
 	}
-	output, connection := addOutputFlag(cmd, render.CSV), addConnectionFlags(cmd)
+	output, connection := addOutputFlag(cmd, append([]render.Format{render.CSV}, report.Map(spec.Formats, asFormat)...)...), addConnectionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ledger, err := connection.client()
 		if err != nil {
 			return err
 		}
-		args, result := paramValues(cmd.Flags(), spec.Params), entry.NewResult()
+		args := paramValues(cmd.Flags(), spec.Params)
+		result := entry.For(args).NewResult()
 		if output.format == render.JSON { // Rows stay as the server wrote them, so that no digit or newer field is lost.
 			result = new(report.Result[json.RawMessage])
 		}
 		if err := ledger.Report(cmd.Context(), spec.Name, args, result); err != nil {
 			return err
 		} else if output.format == render.JSON {
-			return render.WriteJSON(cmd.OutOrStdout(), result)
+			return cmp.Or(render.WriteJSON(cmd.OutOrStdout(), result), result.Err())
 		}
-		return entry.Write(cmd.OutOrStdout(), output.format, args, result)
+		return cmp.Or(entry.For(args).Write(cmd.OutOrStdout(), output.format, args, result), result.Err())
+	}
+	if entry == audit.Anomalies {
+		cmd.AddCommand(newAcknowledgeCommand())
 	}
 	return cmd
 }
+
+func asFormat(name string) render.Format { return render.Format(name) }
 
 // takeArgument lets the command's argument stand for a parameter's flag.
 func takeArgument(cmd *cobra.Command, param report.Param, what string) {

@@ -144,6 +144,9 @@ func (f *eventFlags) encode(eventType events.Type) (record []byte, err error) {
 	if e.Cluster == "" {
 		return nil, errors.New(`required flag "cluster" not set`)
 	}
+	if eventType == events.SourceCovered && !f.cmd.Flags().Changed("reason") {
+		return nil, errors.New("--reason: say how you know that nothing is missing, since check takes your word for it")
+	}
 	if e.Time, err = calendar.ParseTime(f.time, f.zone.location(), now); err != nil {
 		return nil, fmt.Errorf("--time: %w", err)
 	}

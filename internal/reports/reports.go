@@ -4,6 +4,7 @@ package reports
 import (
 	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/define"
+	"github.com/allocledger/allocledger/internal/reports/planning"
 	"github.com/allocledger/allocledger/internal/reports/state"
 	"github.com/allocledger/allocledger/internal/reports/usage"
 )
@@ -17,6 +18,11 @@ var All = []define.Entry{
 	usage.Totals,
 	state.Apps,
 	state.Headrooms,
+	planning.Checks,
+	planning.Peaks,
+	planning.Waits,
+	planning.Downtimes,
+	planning.Incidents,
 	audit.History,
 	audit.Diffs,
 	audit.Anomalies,

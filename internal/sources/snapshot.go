@@ -37,6 +37,8 @@ type Feed interface {
 	// and leaves out events that already stand, so a feed may begin again from its start after a restart.
 	// Events returned with an error are sent too.
 	Next(ctx context.Context) ([]*events.Event, error)
+	// Began returns the time from which it has given all that happened, or the zero time if that is not known.
+	Began() time.Time
 }
 
 // Snapshot is what a scheduler says at one moment. It uses the names that the scheduler's importer uses.
@@ -122,6 +124,7 @@ type Node struct {
 	Added Moment
 	// Removed ends the node even if the list is not complete. Only Name is needed with it.
 	Removed Moment
+	Reason  string // why it was removed, such as "lost"
 }
 
 // Stage is how far a container has come.

@@ -58,7 +58,7 @@ func (c *Container) Life(now time.Time) []*events.Event {
 	}
 	var life []*events.Event
 	start := c.Started.Or(now)
-	if c.Stage > Pending && c.Requested.Known() && c.Requested.Time.Before(start.Time) {
+	if c.Stage > Pending && c.Requested.Known() && !c.Requested.Time.After(start.Time) {
 		waiting := *c
 		waiting.Stage, waiting.Label = Pending, c.RequestedLabel
 		life = append(life, waiting.Entering(c.Requested))

@@ -1,3 +1,5 @@
+-- The corrected label_totals stays, since it has the same columns.
+DROP INDEX journal_by_guess, unplaced_endings, long_endings;
 ALTER TABLE checkpoint DROP trusted_offset;
 DROP TABLE facts;
 ALTER TABLE origins DROP of_facts;

@@ -3,22 +3,70 @@ package query
 import (
 	"cmp"
 	"slices"
+	"strings"
+	"time"
 
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/ledger"
 )
 
-// Anomalies returns the matching anomalies in order of time: of one kind, if that is given, and the resolved ones only if asked.
-func (v *View) Anomalies(kind ledger.Kind, resolved bool) ([]report.Anomaly, error) {
+// AnomalyFilter narrows the anomalies that the question's filters match.
+type AnomalyFilter struct {
+	Kind           ledger.Kind `param:"kind,KIND,heading" help:"only anomalies of this kind"`
+	All            bool        `param:"all" help:"add the resolved ones"`
+	Unacknowledged bool        `param:"unacknowledged" help:"leave out those that someone has acknowledged"`
+	// OnlyOpen leaves out, also over a window, the losses that a release has resolved.
+	OnlyOpen bool
+}
+
+// Anomalies returns the matching anomalies in order of time.
+func (v *View) Anomalies(only AnomalyFilter) ([]report.Anomaly, error) {
 	s := v.statement()
-	where := slices.Concat(s.inWindow("an.time"), s.inCluster("an.cluster"), conditions{"an.raised_sequence <= " + number(v.asOf)})
-	where.addIf(v.Container != "", "an.container = "+s.text(v.Container))
-	where.addIf(v.Node != "" || v.Label != nil || v.ByOwner(), s.matchingAnomaly())
-	where.addIf(!resolved, v.isOpen())
-	where.addIf(kind != "", "an.kind = "+s.text(string(kind)))
-	where.addIf(v.Import != "", `EXISTS (SELECT FROM journal j JOIN origins o ON o.id = j.origin WHERE j.sequence = an.raised_sequence AND `+s.inImport()+`)`)
-	rows, err := s.anomalies(where.String() + ` ORDER BY an.time, an.raised_sequence, an.id`)
+	rows, err := s.anomalies(s.selectedAnomaly(only)+` ORDER BY an.time, an.raised_sequence, an.id`, s.isAcknowledged())
 	return report.Map(rows, func(a report.Anomaly) report.Anomaly { return anomalyAsOf(a, v.asOf) }), err
+}
+
+// AnomalyKeys lists what anomalies can be counted by.
+var AnomalyKeys = []string{"cluster", "kind", "node", "container", "source"}
+
+// AnomalyCount is how many anomalies share the values of some keys.
+type AnomalyCount struct {
+	Values      []string
+	Count       int64
+	First, Last time.Time
+}
+
+// CountAnomalies counts the matching anomalies by some of AnomalyKeys, the largest group first.
+func (v *View) CountAnomalies(only AnomalyFilter, keys ...string) ([]AnomalyCount, error) {
+	s := v.statement()
+	columns := report.Map(keys, func(key string) string {
+		return "an." + strings.Replace(key, "source", "cause_source", 1) + ` COLLATE "C"`
+	})
+	return collect(s, `SELECT ARRAY[`+strings.Join(columns, ", ")+`], count(*), min(an.time), max(an.time) FROM anomalies an
+		WHERE `+s.selectedAnomaly(only)+` GROUP BY 1 ORDER BY 2 DESC, 1`,
+		func(c *AnomalyCount) []any { return []any{&c.Values, &c.Count, v.asTime(&c.First), v.asTime(&c.Last)} })
+}
+
+func (s *statement) selectedAnomaly(only AnomalyFilter) string {
+	where := slices.Concat(s.inWindow("an.time"), s.inCluster("an.cluster"), conditions{"an.raised_sequence <= " + number(s.asOf)})
+	where.addIf(s.Container != "", "an.container = "+s.text(s.Container))
+	where.addIf(s.Node != "" || s.Label != nil || s.ByOwner(), s.matchingAnomaly())
+	shown := s.isOpen()
+	if s.HasWindow() && !only.OnlyOpen {
+		shown = `(` + shown + ` OR (an.kind = ` + s.text(string(ledger.NodeLost)) + ` AND ` + s.voidedBy("an.cause_sequence") + ` IS NULL
+			AND (SELECT j.type = 'container.released' AND j.time >= an.time FROM journal j WHERE j.sequence = an.resolved_sequence)))`
+	}
+	where.addIf(!only.All, shown)
+	where.addIf(only.Kind != "", "an.kind = "+s.text(string(only.Kind)))
+	where.addIf(only.Unacknowledged, "NOT "+s.isAcknowledged())
+	where.addIf(s.Import != "", `EXISTS (SELECT FROM journal j JOIN origins o ON o.id = j.origin WHERE j.sequence = an.raised_sequence AND `+s.inImport()+`)`)
+	return where.String()
+}
+
+func (s *statement) isAcknowledged() string {
+	return `EXISTS (SELECT FROM facts f WHERE f.key = an.id AND f.key <> '' AND f.type = ` + s.text(string(events.AnomalyAcknowledged)) + `
+		AND f.cluster IN (an.cluster, ` + s.text(events.AllClusters) + `) AND ` + s.factStands("f") + `)`
 }
 
 func (v *View) isOpen() string {
@@ -44,13 +92,13 @@ func (s *statement) matchingAnomaly() string {
 }
 
 // anomalies returns the anomalies an that the rest of a statement selects, as they are now.
-func (s *statement) anomalies(rest string) ([]report.Anomaly, error) {
+func (s *statement) anomalies(rest, acknowledged string) ([]report.Anomaly, error) {
 	rows, err := collect(s, `SELECT an.id, an.cluster, an.kind, an.time, an.cause_source, an.cause_id, an.cause_sequence, an.raised_sequence,
-			coalesce(an.resolved_sequence, 0), an.node, an.container, an.requested, an.applied, an.shortfall, an.lost, an.reason
+			coalesce(an.resolved_sequence, 0), an.node, an.container, an.requested, an.applied, an.shortfall, an.lost, an.reason, `+acknowledged+`
 		FROM anomalies an WHERE `+rest, func(a *report.Anomaly) []any {
 		return []any{
 			&a.ID, &a.Cluster, &a.Kind, s.asTime(&a.Time), &a.Cause.Source, &a.Cause.ID, &a.Cause.Sequence, &a.RaisedSequence,
-			&a.ResolvedSequence, &a.Node, &a.Container, &a.Requested, &a.Applied, &a.Shortfall, &a.Lost, &a.Reason,
+			&a.ResolvedSequence, &a.Node, &a.Container, &a.Requested, &a.Applied, &a.Shortfall, &a.Lost, &a.Reason, &a.Acknowledged,
 		}
 	})
 	for i, a := range rows {
@@ -105,7 +153,7 @@ func (v *View) CountAnomalyChanges(after ChangeCursor) (count int64, err error) 
 func (v *View) AnomalyChanges(after ChangeCursor, limit int) ([]report.Anomaly, error) {
 	s := v.statement()
 	read := func(column string) ([]report.Anomaly, error) {
-		return s.anomalies(s.changedAfter(column, after) + ` ORDER BY ` + column + `, an.id LIMIT ` + number(limit))
+		return s.anomalies(s.changedAfter(column, after)+` ORDER BY `+column+`, an.id LIMIT `+number(limit), "false")
 	}
 	changes, err := read(resolvedColumn)
 	if err != nil {

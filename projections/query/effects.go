@@ -67,8 +67,8 @@ func (v *View) postingsBy(sequences []int64) (map[int64][]report.Posting, error)
 
 // anomaliesBy returns, for each of some records, the anomalies that it resolved and raised.
 func (v *View) anomaliesBy(sequences []int64) (map[int64][]report.Anomaly, error) {
-	all, err := v.statement().anomalies(`an.raised_sequence = ANY (` + numbers(sequences) + `) OR an.resolved_sequence = ANY (` +
-		numbers(sequences) + `) ORDER BY an.raised_sequence, an.id`)
+	all, err := v.statement().anomalies(`an.raised_sequence = ANY (`+numbers(sequences)+`) OR an.resolved_sequence = ANY (`+
+		numbers(sequences)+`) ORDER BY an.raised_sequence, an.id`, "false")
 	byRecord := map[int64][]report.Anomaly{}
 	for _, a := range all {
 		byRecord[a.RaisedSequence] = append(byRecord[a.RaisedSequence], anomalyAsOf(a, a.RaisedSequence))

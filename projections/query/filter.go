@@ -2,6 +2,7 @@ package query
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
@@ -65,14 +66,31 @@ func (s *statement) matchingAccount() conditions {
 	tags, _ := json.Marshal(s.Tags) // Strings always marshal.
 	where.addIf(len(s.Tags) > 0, "a.tags @> "+s.argument(string(tags), "jsonb"))
 	for _, key := range s.Without {
-		where.addIf(!isNamedKey(key), s.accountKey(key)+" = ''")
+		where.addIf(isAccountKey(key), s.accountKey(key)+" = ''")
 	}
 	return where
 }
 
 // matchingPosting is the filter's conditions on p: a posting, or an open span unless the filter names a container.
-func (s *statement) matchingPosting() (where conditions) {
+func (s *statement) matchingPosting() conditions {
+	where := s.matchingState()
 	where.addIf(s.Container != "", isPostingFor("ANY ("+numbers(s.containerIDs)+")"))
+	return where
+}
+
+// matchingState is like matchingPosting, for any row p with the columns of a span.
+func (s *statement) matchingState() (where conditions) {
+	where.addIf(s.Container != "", "p.container = ANY ("+numbers(s.containerIDs)+")")
+	if s.EndReason != "" {
+		where = append(where, s.endReason("p.container")+" = lower("+s.text(s.EndReason)+")")
+	}
+	if slices.Contains(s.Without, report.EndReason) {
+		where = append(where, s.endReason("p.container")+" = ''")
+	}
+	if s.changedSince != nil {
+		where = append(where, "p.container IN (SELECT container FROM postings WHERE sequence BETWEEN "+
+			number(s.changedSince.First)+" AND "+number(s.changedSince.Last)+")")
+	}
 	where.addIf(s.Node != "", isAmong("p.node", s.nodeIDs))
 	where.addIf(s.App != "", isAmong("p.app", s.appIDs))
 	where.addIf(s.OnlyContainers(), "p.book < "+number(ledger.Capacity))

@@ -42,6 +42,9 @@ func (v *View) CheckNames() error {
 // checkNones refuses the word for a missing value where something really has that name.
 func (v *View) checkNones() error {
 	for _, key := range v.Nones {
+		if key == report.EndReason {
+			continue
+		}
 		s, taken := v.statement(), false
 		holders := `accounts a WHERE ` + s.accountKey(key)
 		if isNamedKey(key) {
@@ -54,6 +57,16 @@ func (v *View) checkNones() error {
 		}
 	}
 	return nil
+}
+
+// CheckGrouping refuses what cannot be grouped by.
+func (v *View) CheckGrouping(keys []string) error {
+	for _, key := range keys {
+		if !report.IsGroupKey(key) {
+			return report.Wrong("by", "%q is not one of %s or tag.NAME", key, strings.Join(report.GroupKeys, ", "))
+		}
+	}
+	return v.CheckKeys("by", keys...)
 }
 
 // CheckKeys is like CheckNames, for the tags among some grouping keys.

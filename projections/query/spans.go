@@ -22,7 +22,12 @@ func (v *View) fewerBefore() bool { return v.asOf < v.Head.Sequence/4 }
 // spans selects the matching spans that hold at some instant from first to last, with their until and a weight.
 // A span stands if its weights add up to 1; one that was taken back is there with weights that cancel.
 func (s *statement) spans(first, last int64) string {
-	matching := append(s.matchingPosting(), "p.since <= "+number(last)).String()
+	return s.spansWhere(first, last, s.Node != "", "true")
+}
+
+// spansWhere is spans with one more condition on p. If that or the filter names nodes, their index can be used.
+func (s *statement) spansWhere(first, last int64, ofNodes bool, condition string) string {
+	matching := append(s.matchingPosting(), condition, "p.since <= "+number(last)).String()
 	recorded := "p.sequence <= " + number(s.asOf)
 	selectAs := func(until, weight, table string, where ...string) string {
 		return `SELECT ` + spanColumns + `, ` + until + ` AS until, ` + weight + ` AS weight FROM ` + table + ` p WHERE ` +
@@ -33,7 +38,7 @@ func (s *statement) spans(first, last int64) string {
 	if s.Container != "" || s.App != "" || s.fewerBefore() {
 		return selectAs("p.time", "-p.sign", "postings", recorded, ends) + " UNION ALL " + selectAs(number(Forever), "p.sign", "postings", recorded)
 	}
-	if s.Node == "" {
+	if !ofNodes {
 		ends += " AND " + endsWithinReach(first, last)
 	} else {
 		ends += " AND day_of(p.time) >= day_of(" + number(first) + ")"
@@ -59,6 +64,13 @@ func endsWithinReach(first, last int64) string {
 func (s *statement) standingSpans(first, last int64) string {
 	return `SELECT ` + spanColumns + `, until FROM (` + s.spans(first, last) + `) spans
 		WHERE since < until GROUP BY ` + spanColumns + `, until HAVING sum(weight) > 0`
+}
+
+// lifeWhere selects every standing span of some postings p, with a weight of 1. Those of no length are among them.
+func (v *View) lifeWhere(condition string) string {
+	return `SELECT ` + spanColumns + `, until, 1 AS weight
+		FROM postings p, LATERAL (VALUES (` + number(Forever) + `, p.sign), (p.time, CASE WHEN p.span_class <> 0 THEN -p.sign END)) ends (until, weight)
+		WHERE ` + condition + ` AND ` + v.recorded("p.sequence") + ` GROUP BY ` + spanColumns + `, until HAVING sum(weight) > 0`
 }
 
 // Span is a stretch of time over which a container stays the same.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/projections/internal/planner"
 	"github.com/allocledger/allocledger/projections/internal/rollup"
@@ -64,19 +65,27 @@ func (s *selection) add(column string, target any) {
 
 func (s *selection) String() string { return strings.Join(s.columns, ", ") }
 
+// selectKeys selects the values of grouping keys for a row with an account a, and returns the joins that they need.
+func (s *statement) selectKeys(selected *selection, keys, values []string, row, endReason string) (joins string) {
+	for i, key := range keys {
+		switch {
+		case isAccountKey(key):
+			selected.add(s.accountKey(key), &values[i])
+		case key == report.EndReason:
+			selected.add(endReason, &values[i])
+		default:
+			selected.add("coalesce("+key+"s.name, '')", &values[i])
+			joins += fmt.Sprintf(" LEFT JOIN %[1]ss ON %[1]ss.id = %[2]s.%[1]s", key, row)
+		}
+	}
+	return joins
+}
+
 // sums adds up the matching postings by group and by segment, as planBuckets numbers them. The groups come in order.
 func (v *View) sums(keys []string, boundaries []int64) ([]*group, error) {
 	s, values := v.statement(), make([]string, len(keys))
 	var selected selection
-	var joins string
-	for i, key := range keys {
-		if isNamedKey(key) {
-			selected.add("coalesce("+key+"s.name, '')", &values[i])
-			joins += fmt.Sprintf(" LEFT JOIN %[1]ss ON %[1]ss.id = t.%[1]s", key)
-		} else {
-			selected.add(s.accountKey(key), &values[i])
-		}
-	}
+	joins := s.selectKeys(&selected, keys, values, "t", "t."+report.EndReason)
 	var row part
 	selected.add("t.segment", &row.segment)
 	selected.add("t.sign", &row.sign)
@@ -128,15 +137,18 @@ func (p *part) selectSums(selected *selection, forUsage bool) {
 	selected.add("sum(t.other_ms)"+timed, &p.weighted.other)
 }
 
-// isNamedKey reports whether no account has the key. It is then a column of postings, and with an s names a dictionary.
+func isAccountKey(key string) bool { return !isNamedKey(key) && key != report.EndReason }
+
+// isNamedKey reports whether the key is a column of postings, which with an s names a dictionary.
 func isNamedKey(key string) bool { return key == "app" || key == "node" || key == "container" }
 
 // parts selects from the rollups if they have all that is asked about, and else from spans. The conditions are those
 // that are left to apply, to the part t and its account a.
 func (s *statement) parts(keys []string, boundaries []int64) (string, conditions) {
-	namedKeys := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !isNamedKey(key) })
-	if len(namedKeys) > 0 || s.Node+s.Container+s.Name+s.App != "" || slices.ContainsFunc(s.Without, isNamedKey) {
-		return asParts(s.spanEdges(boundaries), namedKeys...), nil
+	ownKeys := slices.DeleteFunc(slices.Clone(keys), isAccountKey)
+	if len(ownKeys) > 0 || s.Node+s.Container+s.Name+s.App+s.EndReason != "" || s.changedSince != nil ||
+		slices.ContainsFunc(s.Without, func(key string) bool { return !isAccountKey(key) }) {
+		return asParts(s.spanEdges(boundaries, slices.Contains(keys, report.EndReason)), ownKeys...), nil
 	}
 	matching := s.matchingAccount()
 	matching.addIf(s.OnlyContainers(), "t.book < "+number(ledger.Capacity))
@@ -171,10 +183,14 @@ func postingsWhere(condition, sign string, boundaries []int64) string {
 }
 
 // spanEdges selects the spans that reach into the segments, as the postings that open and close them.
-func (s *statement) spanEdges(boundaries []int64) string {
+func (s *statement) spanEdges(boundaries []int64, withEndReason bool) string {
 	last := boundaries[len(boundaries)-1] - 1
+	spans := s.spans(boundaries[0]-1, last)
+	if withEndReason {
+		spans = planner.Fenced(`SELECT *, ` + s.endReason("spans.container") + ` AS ` + report.EndReason + ` FROM (` + spans + `) spans`)
+	}
 	return `SELECT spans.*, ` + inSegment(boundaries) + `, sign, time
-		FROM (` + s.spans(boundaries[0]-1, last) + `) spans, LATERAL (VALUES (since, weight), (until, -weight)) edges (time, sign)
+		FROM (` + spans + `) spans, LATERAL (VALUES (since, weight), (until, -weight)) edges (time, sign)
 		WHERE time <= ` + number(last)
 }
 

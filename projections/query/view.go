@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/books/imports"
 	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
@@ -33,6 +34,8 @@ type View struct {
 	asOf int64
 	// The ids of the names in the filters. They are looked up first, so that the planner knows how few rows they select.
 	nodeIDs, containerIDs, appIDs []int64
+	// changedSince, if set, leaves only the containers that some records have posted for.
+	changedSince *imports.Extent
 }
 
 // Open returns a question's view. The transaction's search path must be the generation in use.
@@ -69,6 +72,12 @@ func (v View) Earlier(param string, sequence int64) (*View, error) {
 	}
 	v.asOf = sequence
 	return &v, nil
+}
+
+// ChangedSince returns the view of only those containers whose books have changed after a sequence.
+func (v View) ChangedSince(sequence int64) *View {
+	v.changedSince = &imports.Extent{First: sequence + 1, Last: v.asOf}
+	return &v
 }
 
 // WholeClusters returns the view with no filter but that on clusters.

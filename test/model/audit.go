@@ -28,13 +28,19 @@ func (l *Ledger) Anomalies(q Query) []report.Anomaly {
 	for _, e := range l.entries {
 		for _, a := range e.raised {
 			row := a.row(l.first(func(later *entry) bool { return slices.Contains(later.resolved, a) }))
-			if (q.All || !row.Resolved) && passes(q.Cluster, e.cluster) && passes(q.Kind, a.kind) &&
+			if (q.All || !row.Resolved || (!q.From.IsZero() || !q.To.IsZero()) && l.isEndedLoss(a, row)) && passes(q.Cluster, e.cluster) && passes(q.Kind, a.kind) &&
 				q.covers(row.Time) && passes(q.Container, a.container) {
 				rows = append(rows, row)
 			}
 		}
 	}
 	return rows
+}
+
+// isEndedLoss holds for a loss that did happen, and that a release has since resolved.
+func (l *Ledger) isEndedLoss(a *anomaly, row report.Anomaly) bool {
+	by := l.entries[row.ResolvedSequence-1].event
+	return a.kind == nodeLost && slices.Contains(l.standing(row.Cluster), a.cause) && by.Type == events.ContainerReleased && !by.Time.Before(row.Time)
 }
 
 // first returns the sequence of the first record that matches, or 0.

@@ -22,6 +22,7 @@ const (
 // books is what one cluster's standing events come to.
 type books struct {
 	states   []*moment // the empty one, then one for each instant that has events
+	stints   []*stint
 	postings postings
 	findings []finding // the anomalies that follow the one rule
 }
@@ -44,6 +45,7 @@ type holding struct {
 	book, label, node, container string
 	owner                        report.Owner
 	size                         amounts
+	endReason                    string
 }
 
 // application is the work of applying sorted events.
@@ -69,9 +71,18 @@ func sortAndApply(standing []*entry) *books {
 		before := &moment{nodes: maps.Clone(a.nodes), containers: maps.Clone(a.containers)}
 		a.apply(e)
 		a.noteChanges(before)
+		b.noteStints(&a.moment, before)
 		if i+1 == len(sorted) || sorted[i+1].event.Time.After(a.time) {
 			b.states = append(b.states, a.snapshot())
 		}
+	}
+	for _, s := range b.states {
+		for i, h := range s.holdings {
+			s.holdings[i].endReason = a.containers[h.container].endReason
+		}
+	}
+	for _, s := range b.stints {
+		s.endReason = a.containers[s.container].endReason
 	}
 	b.postings, b.findings = postingsOf(b.states), slices.Concat(a.findings, a.lostContainers())
 	return b
@@ -107,7 +118,7 @@ func (s *moment) noteChanges(before *moment) {
 		sameOwner := old.owner.App == c.owner.App && old.owner.User == c.owner.User && old.owner.Queue == c.owner.Queue &&
 			maps.Equal(old.owner.Tags, c.owner.Tags)
 		if old.isHeld() != c.isHeld() || old.stage != c.stage || !samePlace || !sameOwner || !old.size.equal(c.size) {
-			c.changed = s.time
+			c.changed, c.changes = s.time, c.changes+1
 			s.containers[id] = c
 		}
 	}

@@ -16,6 +16,14 @@ func edges(q Query) []time.Time {
 		panic(err)
 	}
 	found := []time.Time{q.From}
+	if length, err := time.ParseDuration(q.Step); err == nil {
+		for t := q.From.Truncate(time.Minute).Add(time.Minute).In(zone); t.Before(q.To); t = t.Add(time.Minute) {
+			if t.Minute()%int(length.Minutes()) == 0 {
+				found = append(found, t)
+			}
+		}
+		return append(found, q.To)
+	}
 	for t := q.From.Truncate(tick).Add(tick).In(zone); q.Step != "" && t.Before(q.To); t = t.Add(tick) {
 		if period(t, q.Step) != period(t.Add(-tick), q.Step) || (q.Step == "hour" && t.Minute() == 0) {
 			found = append(found, t)

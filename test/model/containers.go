@@ -2,6 +2,7 @@ package model
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/allocledger/allocledger/events"
@@ -16,6 +17,8 @@ type container struct {
 	label      *string
 	owner      report.Owner
 	size       amounts
+	changes    int
+	endReason  string
 	preempted  bool
 	loss       *finding // set while it is lost
 	releasedBy []string // the sources of its releases so far
@@ -74,6 +77,9 @@ func (a *application) applyToContainer(e *entry) {
 		c.size = c.size.beyond(amountsOf(data.Resources))
 	}
 	if e.event.Type == events.ContainerReleased {
+		if c.releasedBy == nil && c.loss == nil {
+			c.endReason = strings.ToLower(data.Reason)
+		}
 		c.releasedBy, c.loss = append(slices.Clone(c.releasedBy), e.event.Source), nil
 	}
 	a.containers[data.Container] = c
@@ -84,7 +90,7 @@ func (c *container) enter(stage string, event *events.Event) {
 		return
 	}
 	if stage != c.stage || c.loss != nil {
-		c.stage, c.entered, c.label, c.loss = stage, event.Time, nil, nil
+		c.stage, c.entered, c.label, c.loss, c.endReason = stage, event.Time, nil, nil, ""
 	}
 	c.replace(event.Data)
 }
@@ -121,7 +127,7 @@ func (a *application) loseContainers(removal *entry) {
 	for id, c := range a.containers {
 		if c.isHeld() && c.node == removal.event.Data.Node {
 			c.loss = &finding{kind: nodeLost, cause: removal, node: c.node, container: id, lost: c.size}
-			c.node = ""
+			c.node, c.endReason = "", nodeLost
 			a.containers[id] = c
 		}
 	}

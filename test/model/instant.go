@@ -31,8 +31,24 @@ func booksRow(sums map[string]total, calculator string) state.Books {
 	size, used := sums[capacity].size, sums[allocated].size
 	return state.Books{
 		Capacity: size.units(), Allocated: used.units(), Reserved: sums[reserved].size.units(),
-		Available: size.beyond(used).units(), Overcommitted: used.beyond(size).units(), Load: divide(calculator, size, used, size),
+		Available: new(size.beyond(used).units()), Overcommitted: used.beyond(size).units(), Load: divide(calculator, size, used, size),
 	}
+}
+
+// free is what a label's nodes have left, which is unknown while something on no known node may be on one of them.
+func (s *moment) free(label string) (left amounts, shown state.Free) {
+	for _, h := range s.holdings {
+		if h.book == allocated && len(h.size) > 0 && !s.nodes[h.node].present &&
+			(h.label == label || h.label == "" || len(s.onLabel(h.label)[capacity].size) == 0) {
+			return nil, nil
+		}
+	}
+	for name, n := range s.nodes {
+		if n.active && n.label == label {
+			left = left.plus(n.size.beyond(s.onNode(name)[allocated].size))
+		}
+	}
+	return left, new(left.units())
 }
 
 // Labels is the labels report.
@@ -42,10 +58,12 @@ func (l *Ledger) Labels(q Query) []state.Label {
 		s := l.booksOf(cluster).at(q.At)
 		for _, label := range l.booksOf(cluster).labels(q) {
 			sums := s.onLabel(label)
-			rows = append(rows, state.Label{
+			row := state.Label{
 				Cluster: cluster, Label: label, Exclusive: s.isExclusive(label), ActiveNodes: sums[capacity].count,
 				Books: booksRow(sums, q.calculatorOf(s)), Pending: sums[pending].size.units(),
-			})
+			}
+			_, row.Available = s.free(label)
+			rows = append(rows, row)
 		}
 	}
 	return rows

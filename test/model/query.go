@@ -17,9 +17,9 @@ const DefaultLabel = "<default>"
 // Query holds the parameters of every report. A zero field is one that is not given.
 // The model has no clock: a report needs its At, or its From and To, and usage does not stop at now.
 type Query struct {
-	Cluster, Label, Node, Container, App, User, Queue string
-	Tags                                              map[string]string
-	Without, Exact                                    []string
+	Cluster, Label, Node, Container, App, User, Queue, EndReason string
+	Tags                                                         map[string]string
+	Without, Exact                                               []string
 
 	At, From, To time.Time
 	Zone         string
@@ -29,10 +29,11 @@ type Query struct {
 	OlderThan                              time.Duration
 	State                                  string
 
-	By           []string
-	Step, RankBy string
-	Top          int
-	Since        *int64
+	By               []string
+	Step, RankBy     string
+	Top              int
+	Since            *int64
+	Book, Above, Per string
 
 	Kind                              string
 	All                               bool
@@ -46,6 +47,7 @@ func (q Query) Values() url.Values {
 		"cluster": q.Cluster, "label": q.Label, "node": q.Node, "container": q.Container, "app": q.App, "user": q.User,
 		"queue": q.Queue, "tz": q.Zone, "calculator": q.Calculator, "minimum-allocation": q.MinimumAllocation,
 		"request": q.Request, "state": q.State, "by": strings.Join(q.By, ","), "step": q.Step, "rank-by": q.RankBy,
+		"end-reason": q.EndReason, "book": q.Book, "above": q.Above, "per": q.Per,
 		"kind": q.Kind, "type": q.Type, "source": q.Source, "import": q.Import, "outcome": q.Outcome,
 		"multiplier": unlessZero(q.Multiplier), "top": unlessZero(q.Top), "all": unlessZero(q.All), "older-than": unlessZero(q.OlderThan), "id": q.ID,
 	} {
@@ -102,7 +104,7 @@ func isWithin(queue, ancestor string) bool { return strings.HasPrefix(queue+".",
 
 // onlyContainers reports whether the filters ask for something that no node has.
 func (q Query) onlyContainers() bool {
-	return q.Container+q.App+q.User+q.Queue != "" || len(q.Tags)+len(q.Without) > 0
+	return q.Container+q.App+q.User+q.Queue+q.EndReason != "" || len(q.Tags)+len(q.Without) > 0
 }
 
 func (q Query) matches(h holding) bool {
@@ -115,7 +117,7 @@ func (q Query) matches(h holding) bool {
 		return false
 	}
 	return q.hasLabel(h.label) && q.hasNode(h.node) && q.hasQueue(h.owner.Queue) &&
-		passes(q.Container, h.container) && passes(q.App, h.owner.App) && passes(q.User, h.owner.User)
+		passes(q.Container, h.container) && passes(q.App, h.owner.App) && passes(q.User, h.owner.User) && passes(q.EndReason, h.endReason)
 }
 
 // value is the holding's value of a grouping key.
@@ -124,7 +126,7 @@ func (h holding) value(cluster, key string) string {
 		return h.owner.Tags[name]
 	}
 	return map[string]string{
-		"cluster": cluster, "label": h.label, "node": h.node, "app": h.owner.App, "user": h.owner.User, "queue": h.owner.Queue,
+		"cluster": cluster, "label": h.label, "node": h.node, "app": h.owner.App, "user": h.owner.User, "queue": h.owner.Queue, "end_reason": h.endReason,
 	}[key]
 }
 

@@ -152,17 +152,17 @@ func (l *Ledger) Headroom(q Query) []state.Headroom {
 		}
 		for _, label := range labels {
 			sums := s.onLabel(label)
-			available := sums[capacity].size.beyond(sums[allocated].size)
+			available, shown := s.free(label)
 			row := state.Headroom{
 				Cluster: cluster, Label: label, Exclusive: s.isExclusive(label), PendingContainers: sums[pending].count,
-				ActiveCores: cmp.Or(sums[capacity].size.units()["cpu"], "0"), Available: available.units(),
+				ActiveCores: cmp.Or(sums[capacity].size.units()["cpu"], "0"), Available: shown,
 				NormalizedPending: float64(sums[pending].count) * cmp.Or(q.Multiplier, 1),
 			}
-			if q.Request != "" {
+			if q.Request != "" && shown != nil {
 				request := parseAmounts(q.Request).judged(q.calculatorOf(s))
 				row.Fits = s.fitsByNode(request, func(other string) bool { return other == label })
 				row.FitsPooled = saturated(fits(request, available))
-				if label == "" {
+				if label == "" && !s.lendsUnknown() {
 					row.FitsBorrowed = s.fitsByNode(request, func(other string) bool { return other != "" && !s.isExclusive(other) })
 				}
 			}
@@ -170,6 +170,15 @@ func (l *Ledger) Headroom(q Query) []state.Headroom {
 		}
 	}
 	return rows
+}
+
+func (s *moment) lendsUnknown() bool {
+	for _, n := range s.nodes {
+		if _, shown := s.free(n.label); n.active && n.label != "" && !s.isExclusive(n.label) && shown == nil {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *moment) fitsByNode(request amounts, onLabel func(string) bool) *int64 {

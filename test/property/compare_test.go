@@ -10,6 +10,7 @@ import (
 	"math/big"
 	"net/http"
 	"net/url"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -19,6 +20,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/allocledger/allocledger/internal/cli/client"
+	"github.com/allocledger/allocledger/internal/reports/planning"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/reports/state"
 	"github.com/allocledger/allocledger/test/model"
@@ -112,11 +114,22 @@ func reportCheck[Row any](
 		if err != nil {
 			return "the ledger refused: " + err.Error()
 		}
+		if spec.Name == planning.Waits.Name && books.HasTiedStates(q.Query) {
+			return ""
+		}
 		want, got := factsOf(answer(books, q.Query), describe), factsOf(result.Rows, describe)
 		want["sequence"], got["sequence"] = fmt.Sprint(books.Sequence()), fmt.Sprint(result.Sequence)
 		if spec.Name == state.Labels.Name || spec.Name == state.Headrooms.Name {
 			maps.Copy(want, clusterSums(result.Rows))
 			maps.Copy(got, clusterSums(result.Clusters))
+		} else if len(q.By) > 0 && spec.Name == planning.Peaks.Name {
+			q.By = nil
+			for path, figure := range factsOf(answer(books, q.Query), describe) {
+				want["total "+path] = figure
+			}
+			for path, figure := range factsOf(result.Totals, describe) {
+				got["total "+path] = figure
+			}
 		}
 		return differ(want, got)
 	}}
@@ -154,10 +167,17 @@ func isRightlyUnknown(books *model.Ledger, refusal error) bool {
 var additive = regexp.MustCompile(`^ /(capacity/|allocated/|reserved/|pending|available/|overcommitted/|active_|fits$)`)
 
 func clusterSums[Row any](rows []Row) facts {
-	sums := facts{}
+	sums, unknown := facts{}, map[string]bool{}
+	defer maps.DeleteFunc(sums, func(sum, _ string) bool {
+		cluster, path, _ := strings.Cut(strings.TrimPrefix(sum, "the sum of "), " /")
+		return unknown[cluster] && (path == "fits" || strings.HasPrefix(path, "available"))
+	})
 	for _, row := range rows {
 		leaves := facts{}
 		addFacts(leaves, "", row)
+		if reflect.ValueOf(row).FieldByName("Available").IsNil() {
+			unknown[leaves[" /cluster"]] = true
+		}
 		for path, figure := range leaves {
 			if sum := "the sum of " + leaves[" /cluster"] + path; additive.MatchString(path) {
 				pair := report.Amounts{"earlier": json.Number(sums[sum]), "this": json.Number(figure)}

@@ -190,8 +190,9 @@ func (a asker) filtered() model.Query {
 			q.Tags[name] = value
 		}
 	}
+	q.EndReason = a.sometimes(10, "node_lost", "preempted", "finished")
 	q.Exact = strings.Fields(a.sometimes(30, "queue", "node", "queue node"))
-	q.Without = strings.Fields(a.sometimes(20, "app", "user", "queue", "node", "tag.team", "node tag.cost.centre"))
+	q.Without = strings.Fields(a.sometimes(20, "app", "user", "queue", "node", "tag.team", "node tag.cost.centre", "end_reason"))
 	return q
 }
 
@@ -232,8 +233,8 @@ func (a asker) usage() model.Query {
 	}
 	// A window has at most some fifty steps, which keeps the model quick.
 	const day = 24 * time.Hour
-	q.Step = a.sometimes(55, "hour", "day", "week", "month")
-	if longest := map[string]time.Duration{"hour": 2 * day, "day": 45 * day, "week": 300 * day}[q.Step]; longest > 0 && q.To.Sub(q.From) > longest {
+	q.Step = a.sometimes(55, "hour", "day", "week", "month", "5m")
+	if longest := map[string]time.Duration{"5m": 4 * time.Hour, "hour": 2 * day, "day": 45 * day, "week": 300 * day}[q.Step]; longest > 0 && q.To.Sub(q.From) > longest {
 		middle := a.aimedInstant()
 		q.From, q.To = time.UnixMilli(max(0, middle.Add(-longest/2).UnixMilli())).UTC(), middle.Add(longest/2)
 	}

@@ -14,7 +14,10 @@ import (
 )
 
 // reportChecks are drawn from at random, so usage is there several times.
-var reportChecks = []*check{labels, nodes, containers, queues, apps, headroom, diff, parts, usageCheck, usageCheck, usageCheck, usageCheck, usageCheck, history, holderHistory, anomalies, imports}
+var reportChecks = []*check{
+	labels, nodes, containers, queues, apps, headroom, diff, parts, usageCheck, usageCheck, usageCheck, usageCheck, usageCheck,
+	history, holderHistory, anomalies, imports, peaks, peaks, waits, waits, downtime,
+}
 
 func key(parts ...string) string { return fmt.Sprintf("%q", parts) }
 
@@ -27,8 +30,16 @@ func addUnlessBlank[Row any](all facts, key string, row, blank Row) {
 }
 
 var labels = reportCheck("labels", state.Labels.Spec(), asker.atInstant, (*model.Ledger).Labels, func(all facts, row state.Label) {
+	noteUnknown(all, row.Cluster, row.Label, row.Available, len(row.Capacity) > 0)
 	addUnlessBlank(all, key(row.Cluster, row.Label), row, state.Label{Cluster: row.Cluster, Label: row.Label, Exclusive: true})
 })
+
+// noteUnknown tells what is unknown from what is zero, in a row that is sure to be listed.
+func noteUnknown(all facts, cluster, label string, available state.Free, listed bool) {
+	if available == nil && listed {
+		all[key(cluster, label)+" available"] = "unknown"
+	}
+}
 
 var nodes = reportCheck("nodes", state.Nodes.Spec(), func(a asker) model.Query {
 	q := a.atInstant()
@@ -77,6 +88,7 @@ var headroom = reportCheck("headroom", state.Headrooms.Spec(), func(a asker) mod
 	q.Multiplier = model.Pick(a.Dice, 0, 2.5)
 	return q
 }, (*model.Ledger).Headroom, func(all facts, row state.Headroom) {
+	noteUnknown(all, row.Cluster, row.Label, row.Available, row.ActiveCores != "0")
 	addUnlessBlank(all, key(row.Cluster, row.Label), row, state.Headroom{Cluster: row.Cluster, Label: row.Label, Exclusive: true})
 })
 

@@ -82,7 +82,7 @@ var labelTotalsView = sqlCheck("label_totals", selectFigures("cluster, label", "
 	func(books *model.Ledger, q model.Query) (rows []figures) {
 		for _, l := range books.Labels(q) {
 			rows = append(rows, byResource(map[string]report.Amounts{
-				"capacity": l.Capacity, "allocated": l.Allocated, "reserved": l.Reserved, "pending": l.Pending, "available": l.Available,
+				"capacity": l.Capacity, "allocated": l.Allocated, "reserved": l.Reserved, "pending": l.Pending, "available": state.Known(l.Available),
 			}, l.Cluster, l.Label)...)
 		}
 		return rows

@@ -104,6 +104,6 @@ func (c *Case) markSettled(settled *Bits) {
 }
 
 // NewFact returns the event that records a fact about an import.
-func NewFact(cluster string, kind events.Type, about events.AboutImport, now time.Time) *events.Event {
+func NewFact(cluster string, kind events.Type, about events.Fact, now time.Time) *events.Event {
 	return &events.Event{ID: randomID(string(kind)), Source: Source, Cluster: cluster, Type: kind, Time: now, Fact: about}
 }

@@ -42,7 +42,7 @@ func (m *merger) mergeNode(tellings []*telling) {
 		case len(t.events) == 0:
 			life.miss(t)
 		case t.reading == nil || t.reading.Manner == events.LogLines:
-			life.events = append(life.events, t.events...)
+			life.read(t)
 		case t.reading.Manner == events.Snapshots:
 			life.see(t)
 		default:
@@ -79,6 +79,21 @@ func (n *nodeLife) miss(t *telling) {
 	}
 	if at, ok := n.when(t); ok {
 		n.events = append(n.events, infer(n.like, t.by, events.NodeRemoved, at, events.Data{Node: n.like.Data.Node}))
+	}
+}
+
+// read takes a log's lines. One that was cut between the lines about a removal tells it without its reason.
+func (n *nodeLife) read(t *telling) {
+	for _, e := range t.events {
+		at := -1
+		if e.Type == events.NodeRemoved {
+			at = slices.IndexFunc(n.events, func(old *events.Event) bool { return old.Type == e.Type && old.Time.Equal(e.Time) })
+		}
+		if at < 0 {
+			n.events = append(n.events, e)
+		} else if n.events[at].Data.Reason == "" {
+			n.events[at] = e
+		}
 	}
 }
 

@@ -107,6 +107,11 @@ func call[Answer any](ctx context.Context, c *Client, method, path string, query
 	return answer, nil
 }
 
+// Post calls a route that acts on the ledger.
+func Post[Answer any](ctx context.Context, c *Client, path string, args report.Args, body []byte) (*Answer, error) {
+	return call[Answer](ctx, c, http.MethodPost, path, args, body)
+}
+
 // Report reads a report's answer into a *report.Result. The server judges the arguments.
 func (c *Client) Report(ctx context.Context, name string, args report.Args, result any) error {
 	return c.decode(ctx, http.MethodGet, "/v1/"+name, args, nil, result)

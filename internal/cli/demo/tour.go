@@ -29,7 +29,7 @@ func Tour(ctx context.Context, w io.Writer, ledger *client.Client, zone *time.Lo
 		}
 		for _, keys := range [][]string{{"label"}, {"queue", "user"}} {
 			if err == nil && window.From.Before(window.To) {
-				err = show(ctx, w, ledger, usage.Totals, usage.Params{Question: window, By: keys, Top: 10})
+				err = show(ctx, w, ledger, usage.Totals, usage.Params{Question: window, Grouping: report.Grouping{By: keys}, Top: 10})
 			}
 		}
 	}

@@ -60,7 +60,9 @@ func (c *Collector) loadCoverage(ctx context.Context) error {
 // cover notes that the source has watched a stretch, which goes on from the last one unless that was broken off.
 func (c *Collector) cover(ctx context.Context, from, to time.Time) error {
 	known := &c.coverage
-	if !known.stretch.To.IsZero() && !known.stretch.To.After(to) {
+	// A process that was frozen has not watched, although no poll failed. A feed has kept what happened meanwhile.
+	frozen := c.config.Feed == nil && from.Sub(known.stretch.To) > 2*c.config.Interval+coverageEvery
+	if !known.stretch.To.IsZero() && !known.stretch.To.After(to) && !frozen {
 		from = earlier(from, known.stretch.From)
 	} else if err := c.sendCoverage(ctx); err != nil {
 		return err

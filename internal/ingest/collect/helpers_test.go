@@ -67,6 +67,8 @@ type feedFunc func() ([]*events.Event, error)
 
 func (f feedFunc) Next(context.Context) ([]*events.Event, error) { return f() }
 
+func (feedFunc) Began() time.Time { return time.Time{} }
+
 // world is one cluster in a real ledger, and a collector that starts afresh for every poll.
 type world struct {
 	*collecttest.Ledger

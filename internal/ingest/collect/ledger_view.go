@@ -10,6 +10,7 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/reports/state"
 	"github.com/allocledger/allocledger/internal/reports/usage"
+	"github.com/allocledger/allocledger/projections/query"
 )
 
 // ledgerView is the latest state of one cluster in the ledger.
@@ -56,7 +57,7 @@ func readStatus(ctx context.Context, ledger *client.Client, cluster string) (*le
 func (v *ledgerView) readReports(ctx context.Context) error {
 	// The state after the last event, rather than now: a scheduler's clock may be ahead of the ledger's.
 	latest := v.about(report.Question{At: v.status.LastTime, Wait: true})
-	now, lost := state.Params{Question: latest}, audit.AnomalyParams{Question: v.about(report.Question{}), Kind: "node_lost"}
+	now, lost := state.Params{Question: latest}, audit.AnomalyParams{Question: v.about(report.Question{}), AnomalyFilter: query.AnomalyFilter{Kind: "node_lost"}}
 	err := client.Each(ctx, v.ledger, state.Labels, now, func(row state.Label) { v.labels[row.Label] = row })
 	if err == nil {
 		err = client.Each(ctx, v.ledger, state.Queues, now, func(row state.Queue) { v.shares[queueOnLabel{row.Queue, row.Label}] = row })

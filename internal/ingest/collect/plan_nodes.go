@@ -30,7 +30,7 @@ func (p *plan) planNodes(ctx context.Context) error {
 	}
 	for _, node := range p.snapshot.Nodes {
 		if node.Removed.Known() && !p.present[node.Name] {
-			p.removeNode(node.Name, node.Removed)
+			p.removeNode(node.Name, node.Removed, node.Reason)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.nodes)) {
@@ -61,7 +61,7 @@ func (p *plan) planVanishedNode(held state.Node) {
 	if p.snapshot.Runs == nil || !slices.ContainsFunc(p.snapshot.Runs.List, func(run sources.Run) bool {
 		return run.Ended.IsZero() && slices.ContainsFunc(run.Containers, func(c sources.Container) bool { return c.Node == held.Node })
 	}) {
-		p.removeNode(held.Node, p.now)
+		p.removeNode(held.Node, p.now, "")
 	}
 }
 
@@ -114,14 +114,14 @@ func (p *plan) updateNode(node sources.Node, held state.Node) {
 	}
 }
 
-func (p *plan) removeNode(name string, at sources.Moment) {
+func (p *plan) removeNode(name string, at sources.Moment, reason string) {
 	held, present := p.nodes[name]
 	if _, planned := p.removed[name]; planned || !present || p.outdated(held.Since) {
 		return
 	}
 	at = at.NotBefore(held.Since)
 	p.removed[name] = at.Time
-	p.departures = append(p.departures, at.Event(events.NodeRemoved, events.Data{Node: name}))
+	p.departures = append(p.departures, at.Event(events.NodeRemoved, events.Data{Node: name, Reason: reason}))
 }
 
 // backdatingDue is true until the ledger has nodes dated back, so that those that join afterwards keep their own time

@@ -115,7 +115,7 @@ func (j *job) sourceOptions() sources.Options {
 func readYARN(ctx context.Context, files []sources.File, j *job) error {
 	return yarnlog.Logs{Held: j.held(), Saw: func(watch yarnlog.Watch) {
 		j.Seen(watch.Until)
-		j.part().WatchedFrom, j.part().Stops = watch.From, watch.Stops
+		j.part().WatchedFrom, j.part().Stops, j.part().logged = watch.From, watch.Stops, watch.Covered
 	}}.Read(ctx, files, j.sourceOptions(), j.intake)
 }
 

@@ -35,8 +35,9 @@ type Options struct {
 	Encoding    encoding.Encoding // nil to recognise it
 	SkipInvalid bool
 	DryRun      bool
-	Replace     []string       // the imports whose place it takes
-	ReportZone  *time.Location // of the months in the summary; nil for UTC
+	Covers      *events.Coverage // the stretch of which the files tell all, if the user said
+	Replace     []string         // the imports whose place it takes
+	ReportZone  *time.Location   // of the months in the summary; nil for UTC
 
 	Stdin    io.Reader
 	Note     func(message string) // takes what the user should know, and each line that is left out

@@ -18,6 +18,8 @@ type part struct {
 	hasContainers bool
 	incomplete    bool // lines were left out, so what it lacks may not have gone
 	file          *imports.Import
+	jobs          jobWindow
+	logged        []events.Coverage
 }
 
 func (c *intake) part() *part { return c.parts[len(c.parts)-1] }
@@ -32,6 +34,7 @@ func (p *part) observe(event *events.Event) {
 		p.From = event.Time
 	}
 	p.see(event.Time)
+	p.jobs.observe(event)
 }
 
 func (p *part) see(at time.Time) {

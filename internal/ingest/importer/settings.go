@@ -57,6 +57,12 @@ var settings = []setting{
 	word("label-key", func(o *Options) *string { return &o.Kubernetes.LabelKey }),
 	{flag: "tag-label", get: func(o *Options) string { return showList(o.Kubernetes.TagLabels) }},
 	{flag: "taken-at", get: func(o *Options) string { return showTime(o.TakenAt) }},
+	{flag: "covers", get: func(o *Options) string {
+		if o.Covers == nil {
+			return ""
+		}
+		return showTime(o.Covers.From) + ".." + showTime(o.Covers.To)
+	}},
 	{flag: "encoding", get: func(o *Options) string {
 		if o.Encoding == nil {
 			return ""

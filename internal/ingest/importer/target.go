@@ -62,7 +62,7 @@ func (j *job) aim() error {
 	return nil
 }
 
-func (j *job) fact(t *target, kind events.Type, about events.AboutImport) *events.Event {
+func (j *job) fact(t *target, kind events.Type, about events.Fact) *events.Event {
 	return imports.NewFact(t.cluster, kind, about, time.Now())
 }
 
@@ -197,6 +197,10 @@ func (j *job) closingFacts() (facts []*events.Event) {
 	for _, t := range j.targets {
 		for sequences := range t.holds.Sequences().Texts() {
 			facts = append(facts, j.fact(t, events.ImportHeld, &events.ImportHold{OfImport: own, Sequences: sequences}))
+		}
+		for _, stretch := range j.covered(t.cluster) {
+			stretch.Import = j.importID
+			facts = append(facts, j.fact(t, events.SourceCovered, &stretch))
 		}
 		facts = append(facts, j.fact(t, events.ImportFinished, &events.ImportFinish{OfImport: own}))
 	}

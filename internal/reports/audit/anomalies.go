@@ -8,7 +8,6 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/define"
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/reports/report"
-	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/projections/query"
 )
 
@@ -16,25 +15,35 @@ import (
 var Anomalies = &define.Report[AnomalyParams, report.Anomaly]{
 	Name: "anomalies", Summary: "List the open anomalies",
 	Example: `  allocledger anomalies
-  allocledger anomalies --kind clamped --all`,
-	Takes: report.Filters + report.Window + "import kind all",
+  allocledger anomalies --kind clamped --all
+  allocledger anomalies --month 2026-03 --unacknowledged --by kind,node`,
+	Takes: report.Filters + report.Window + "import kind all unacknowledged by",
 	Answer: func(v *query.View, params AnomalyParams) (*report.Result[report.Anomaly], error) {
-		rows, err := v.Anomalies(params.Kind, params.All)
+		rows, err := v.Anomalies(params.AnomalyFilter)
 		return report.NewResult(v.FrameAsAsked(), rows), err
 	},
-	Title: "Anomalies", Empty: "No anomaly matches.", Table: anomaliesTable,
+	Variant: func(args report.Args) define.Entry {
+		if args["by"] == nil {
+			return nil
+		}
+		return anomalyCounts
+	},
+	Title: "Anomalies", Empty: noAnomaly, Table: anomaliesTable,
 	Columns: func(p *render.Page, _ AnomalyParams, rows []report.Anomaly) []render.Column {
 		return render.Fields(p, rows, `id cluster kind time resolved node container cause_source cause_id cause_sequence
-			raised_sequence resolved_sequence reason requested applied shortfall lost`)
+			raised_sequence resolved_sequence reason requested applied shortfall lost`+
+			render.If(slices.ContainsFunc(rows, func(a report.Anomaly) bool { return a.Acknowledged }), " acknowledged"))
 	},
 }
 
 // AnomalyParams are those of Anomalies.
 type AnomalyParams struct {
 	report.Question
-	Kind ledger.Kind `param:"kind,KIND,heading" help:"only anomalies of this kind"`
-	All  bool        `param:"all" help:"add the resolved ones"`
+	query.AnomalyFilter
+	By []string `param:"by,KEYS,list" choices:"cluster,kind,node,container,source" help:"count them by any of cluster,kind,node,container,source"`
 }
+
+const noAnomaly = "No anomaly matches."
 
 func anomaliesTable(p *render.Page, _ AnomalyParams, result *report.Result[report.Anomaly]) {
 	rows := result.Rows
@@ -44,6 +53,7 @@ func anomaliesTable(p *render.Page, _ AnomalyParams, result *report.Result[repor
 		render.Words("KIND", rows, func(a report.Anomaly) string { return a.Kind }),
 		render.Figures("CAUSE", rows, func(a report.Anomaly) string { return fmt.Sprint(a.Cause.Sequence) }),
 		render.Figures("RESOLVED BY", rows, func(a report.Anomaly) string { return render.If(a.Resolved, fmt.Sprint(a.ResolvedSequence)) }).IfAny().Or("open"),
+		render.Words("SEEN", rows, func(a report.Anomaly) string { return render.If(a.Acknowledged, "yes") }).IfAny(),
 		render.Words("WHAT HAPPENED", rows, func(a report.Anomaly) string { return a.Sentence }),
 	}, nil)
 	counts, _ := byKind(rows)

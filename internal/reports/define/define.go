@@ -4,6 +4,8 @@ package define
 import (
 	"cmp"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,7 +26,13 @@ type Report[P report.Params, Row any] struct {
 	// ShowsLastSight is for a report on an instant. If none is given, it shows a cluster that is known only from files as
 	// the last of them saw it, since what they leave open has ended by now.
 	ShowsLastSight bool
-	Answer         func(*query.View, P) (*report.Result[Row], error)
+	// AwaitsLog is for a report that must know whether it has all of the log.
+	AwaitsLog bool
+	// Variant, if set, may return another definition with the same parameters, whose rows answer some arguments.
+	Variant func(report.Args) Entry
+	// Formats holds the ways to write it beside a table, JSON and CSV.
+	Formats map[render.Format]func(io.Writer, *render.Page, *report.Result[Row]) error
+	Answer  func(*query.View, P) (*report.Result[Row], error)
 
 	// Title heads the table, and Empty stands in for one that has no rows.
 	Title, Empty string
@@ -33,12 +41,16 @@ type Report[P report.Params, Row any] struct {
 	Table   func(*render.Page, P, *report.Result[Row])
 }
 
+// Result is a *report.Result of any rows.
+type Result interface{ Err() error }
+
 // Entry is a Report of any types. The parameters and results that it takes must be those that it gave.
 type Entry interface {
 	Spec() report.Spec
+	For(report.Args) Entry
 	Decode(report.Args) (report.Params, error)
 	Ask(*query.View, report.Params) (result any, err error)
-	NewResult() any
+	NewResult() Result
 	Write(w io.Writer, format render.Format, args report.Args, result any) error
 }
 
@@ -48,7 +60,18 @@ func (r *Report[P, Row]) Spec() report.Spec {
 	if r.Argument != "" {
 		params[0].Help = r.Argument + " (required)"
 	}
-	return report.Spec{Name: r.Name, Summary: r.Summary, Example: r.Example, Argument: r.Argument, Paged: r.Paged, Params: params}
+	return report.Spec{
+		Name: r.Name, Summary: r.Summary, Example: r.Example, Argument: r.Argument, Paged: r.Paged, AwaitsLog: r.AwaitsLog, Params: params,
+		Formats: report.Strings(slices.Sorted(maps.Keys(r.Formats))),
+	}
+}
+
+// For returns the definition that answers some arguments.
+func (r *Report[P, Row]) For(args report.Args) Entry {
+	if r.Variant == nil {
+		return r
+	}
+	return cmp.Or[Entry](r.Variant(args), r)
 }
 
 // Decode reads its parameters.
@@ -97,10 +120,13 @@ func (r *Report[P, Row]) asLastSeen(v *query.View, params P, sights []query.Sigh
 }
 
 // NewResult returns an empty *report.Result of its rows.
-func (*Report[P, Row]) NewResult() any { return new(report.Result[Row]) }
+func (*Report[P, Row]) NewResult() Result { return new(report.Result[Row]) }
 
-// Write writes a whole answer as a table or as CSV.
+// Write writes a whole answer in any of its formats but JSON.
 func (r *Report[P, Row]) Write(w io.Writer, format render.Format, args report.Args, result any) error {
+	if write, whole := r.Formats[format], result.(*report.Result[Row]); write != nil {
+		return write(w, render.NewPage(whole.Frame), whole)
+	}
 	return r.Pages(w, format, args)(result.(*report.Result[Row]), true)
 }
 

@@ -81,7 +81,7 @@ func Fields[Row any](p *Page, rows []Row, names string, special ...Column) (colu
 	usual := []report.Amounts{{resources.CPU: "", resources.Memory: "", resources.GPU: ""}}
 	held, used := usual, usual
 	for _, name := range strings.Fields(names) {
-		if field := fields[name[strings.Index(name, "=")+1:]]; field.Type != reflect.TypeFor[report.Amounts]() {
+		if field := fields[name[strings.Index(name, "=")+1:]]; !isAmounts(field) {
 			continue
 		} else if strings.HasSuffix(name, "_seconds") {
 			used = append(used, valuesOf[report.Amounts](rows, field)...)
@@ -96,9 +96,9 @@ func Fields[Row any](p *Page, rows []Row, names string, special ...Column) (colu
 		switch at := slices.IndexFunc(special, func(c Column) bool { return c.Header == name }); {
 		case at >= 0:
 			columns = append(columns, special[at])
-		case field.Type == reflect.TypeFor[report.Amounts]() && inSeconds:
+		case isAmounts(field) && inSeconds:
 			columns = append(columns, p.amountColumns(book, "_seconds", used, valuesOf[report.Amounts](rows, field))...)
-		case field.Type == reflect.TypeFor[report.Amounts]():
+		case isAmounts(field):
 			columns = append(columns, p.amountColumns(book, "s", held, valuesOf[report.Amounts](rows, field))...)
 		case field.Type == reflect.TypeFor[report.Fractions]():
 			columns = append(columns, p.fractionColumns(header, used, valuesOf[report.Fractions](rows, field))...)
@@ -109,6 +109,10 @@ func Fields[Row any](p *Page, rows []Row, names string, special ...Column) (colu
 		}
 	}
 	return columns
+}
+
+func isAmounts(field reflect.StructField) bool {
+	return field.Type == reflect.TypeFor[report.Amounts]() || field.Type == reflect.TypeFor[*report.Amounts]()
 }
 
 // OnlyCluster returns the field cluster, if the rows have one and it is the same in all.

@@ -22,6 +22,8 @@ const (
 	Table Format = "table"
 	JSON  Format = "json"
 	CSV   Format = "csv"
+	// Only some reports have these.
+	Markdown Format = "markdown"
 )
 
 // Page collects the text of one answer.
@@ -60,6 +62,8 @@ func (p *Page) Flush(w io.Writer) error {
 	return err
 }
 
+const gapsListed = 3
+
 // Heading states the question that is answered: its time or window, zone, sequence and filters.
 func (p *Page) Heading(title string, params []report.Param, args report.Args) {
 	p.pinned = args["as-of"] != nil || args["known-at"] != nil
@@ -76,6 +80,13 @@ func (p *Page) Heading(title string, params []report.Param, args report.Args) {
 	}
 	for _, cluster := range slices.Sorted(maps.Keys(p.LastSeen)) {
 		p.Line("Cluster %s is shown as its last input saw it, at %s.", Escape(cluster), p.Time(p.LastSeen[cluster]))
+	}
+	for i, gap := range p.Uncovered {
+		if i == gapsListed {
+			p.Line("`allocledger check` lists %d more.", len(p.Uncovered)-i)
+			break
+		}
+		p.Line("Data may be missing: no source covers cluster %s from %s to %s.", Escape(gap.Cluster), p.Time(gap.From), p.Time(gap.To))
 	}
 	if p.Unfinished {
 		p.Line("The window has not ended, so the figures may still grow.")

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,6 +40,19 @@ func EscapeLines(text string) string {
 		lines[i] = Escape(strings.ReplaceAll(line, "\t", "    "))
 	}
 	return strings.Join(lines, "\n")
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// Command writes one of this program's commands so that a shell takes each argument as it is.
+func Command(words string, args ...string) string {
+	for _, arg := range args {
+		if !plainWord.MatchString(arg) {
+			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+		words += " " + arg
+	}
+	return "allocledger " + words
 }
 
 // Named puts a name before a value, unless that is empty.

@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math"
@@ -63,6 +64,12 @@ func Age(d time.Duration) string {
 	default:
 		return d.String()
 	}
+}
+
+// Seconds is like Age, for a number of them. It writes no number as nothing.
+func Seconds(seconds json.Number) string {
+	value, err := seconds.Float64()
+	return If(err == nil, Age(time.Duration(min(math.Round(1000*value), math.MaxInt64/1e6-1))*time.Millisecond))
 }
 
 // ShownIn is like report.ResourcesIn, but falls back on cpu and memory, so that a table of zeros still has columns.

@@ -69,6 +69,7 @@ type Anomaly struct {
 	Shortfall        Amounts   `json:"shortfall,omitzero"`
 	Lost             Amounts   `json:"lost,omitzero" doc:"What a container held when its node was removed."`
 	Reason           string    `json:"reason,omitempty" doc:"Why a record was rejected."`
+	Acknowledged     bool      `json:"acknowledged,omitempty" doc:"Someone has marked it as seen."`
 	Sentence         string    `json:"sentence,omitempty" doc:"What happened, for people. Its wording may change."`
 }
 

@@ -24,9 +24,11 @@ type Args = map[string][]string
 type Spec struct {
 	Name, Summary, Example string
 	// Argument says what the first parameter names, if it is required and is the command's argument.
-	Argument string
-	Paged    bool
-	Params   []Param
+	Argument  string
+	Paged     bool
+	AwaitsLog bool
+	Formats   []string // beside a table, JSON and CSV
+	Params    []Param
 }
 
 // Param is a parameter of the API and, with dashes before it, a flag. It is declared by the tags of a struct's field:
@@ -154,6 +156,9 @@ func (p Param) read(field reflect.Value, text string, zone *time.Location, now t
 		*into, err = resources.Parse(text)
 	case *Tags:
 		return into.add(text)
+	case *Step:
+		*into = Step(text)
+		return want(slices.Contains(p.Choices, text) || into.minutes() > 0, "hour, day, week, month, or from 1m to 1440m")
 	case *[]string:
 		items := []string{text}
 		if p.list {

@@ -13,7 +13,7 @@ import (
 
 // Groups of parameters that reports take together.
 const (
-	Filters       = "cluster label node container app user queue tag without exact "
+	Filters       = "cluster label node container app user queue tag end-reason without exact "
 	Window        = "from to month "
 	RecordFilters = "name import type source id sequence "
 	Clocks        = " as-of known-at wait tz"
@@ -30,7 +30,8 @@ type Question struct {
 	User      string   `param:"user,NAME,heading" help:"only this user"`
 	Queue     string   `param:"queue,NAME,heading" help:"only this queue and its children"`
 	Tags      Tags     `param:"tag,NAME=VALUE,heading" help:"only containers with this tag; may be repeated"`
-	Without   []string `param:"without,KEY,heading,list" help:"only containers with no app, user, queue, node or tag.NAME; may be repeated"`
+	EndReason string   `param:"end-reason,REASON,heading" help:"only containers that ended for this reason, such as node_lost, node_fail, evicted or preempted"`
+	Without   []string `param:"without,KEY,heading,list" help:"only containers with no app, user, queue, node, end_reason or tag.NAME; may be repeated"`
 	Exact     []string `param:"exact,KEY,heading,list" help:"take this filter to the letter, as a row of usage does: a queue without its children, a node without its ports, <none> as a name"`
 
 	Import   string         `param:"import,ID,heading" help:"only what this import sent"`
@@ -54,6 +55,8 @@ type Question struct {
 	Now time.Time
 	// Visible holds the only clusters that the answer may tell of, whatever the filters. Nil is for all.
 	Visible []string
+	// Lags says that the log has records that are not in the reports. It is known only to a report that awaits the log.
+	Lags bool
 	// Nones holds the keys in Without that were given as None.
 	Nones []string
 }
@@ -74,7 +77,7 @@ func (q *Question) settle(zone *time.Location, now time.Time) error {
 	q.takeNones()
 	for param, keys := range map[string][]string{"without": q.Without, "exact": q.Exact} {
 		if at := slices.IndexFunc(keys, func(key string) bool { return !IsGroupKey(key) || key == "cluster" || key == "label" }); at >= 0 {
-			return Wrong(param, "%q is not app, user, queue, node or tag.NAME", keys[at])
+			return Wrong(param, "%q is not app, user, queue, node, end_reason or tag.NAME", keys[at])
 		}
 	}
 	month, err := time.Parse("2006-01", q.Month)
@@ -103,7 +106,7 @@ const (
 
 // takeNones lets None be pasted back as a filter.
 func (q *Question) takeNones() {
-	for key, value := range map[string]*string{"app": &q.App, "user": &q.User, "queue": &q.Queue, "node": &q.Node} {
+	for key, value := range map[string]*string{"app": &q.App, "user": &q.User, "queue": &q.Queue, "node": &q.Node, EndReason: &q.EndReason} {
 		if *value == None && !q.IsExact(key) {
 			*value, q.Nones = "", append(q.Nones, key)
 		}
@@ -122,7 +125,7 @@ func (q *Question) IsExact(key string) bool { return slices.Contains(q.Exact, ke
 
 // ByOwner reports whether the filters ask for something that only a container has, besides its id and name.
 func (q *Question) ByOwner() bool {
-	return q.App != "" || q.User != "" || q.Queue != "" || len(q.Tags) > 0 || len(q.Without) > 0
+	return q.App != "" || q.User != "" || q.Queue != "" || q.EndReason != "" || len(q.Tags) > 0 || len(q.Without) > 0
 }
 
 // OnlyContainers reports whether no node can match.
@@ -156,7 +159,10 @@ func (q *Question) Time(milliseconds int64) time.Time {
 const TagPrefix = "tag."
 
 // GroupKeys lists what usage can be grouped by, apart from tags.
-var GroupKeys = []string{"cluster", "label", "queue", "user", "app", "node"}
+var GroupKeys = []string{"cluster", "label", "queue", "user", "app", "node", EndReason}
+
+// EndReason is the key for why a container ended.
+const EndReason = "end_reason"
 
 // IsGroupKey reports whether usage can be grouped by key.
 func IsGroupKey(key string) bool {

@@ -21,7 +21,15 @@ type Frame struct {
 
 	Unfinished bool `json:"unfinished,omitempty" doc:"The window has not ended, so the figures may still grow."`
 	// LastSeen is given only where the question has no instant of its own.
-	LastSeen map[string]time.Time `json:"last_seen,omitempty" doc:"The clusters that are shown as their last input saw them, and when that was taken."`
+	LastSeen  map[string]time.Time `json:"last_seen,omitempty" doc:"The clusters that are shown as their last input saw them, and when that was taken."`
+	Uncovered []Gap                `json:"uncovered,omitempty" doc:"The stretches of the window that no source covers, in the clusters that have coverage."`
+}
+
+// Gap is a stretch of time of which a cluster's data may be missing.
+type Gap struct {
+	Cluster string    `json:"cluster"`
+	From    time.Time `json:"from"`
+	To      time.Time `json:"to"`
 }
 
 // Result is the answer of every reading command.
@@ -29,8 +37,19 @@ type Result[Row any] struct {
 	Frame
 	Rows []Row `json:"rows" nullable:"false"`
 	// Clusters holds the sum of each cluster's rows, in labels and headroom.
-	Clusters []Row  `json:"clusters,omitempty" nullable:"false"`
-	Next     string `json:"next,omitempty" doc:"The cursor of the next page, if there is one."`
+	Clusters []Row `json:"clusters,omitempty" nullable:"false"`
+	// Totals holds the rows of all groups together, where that is not their sum.
+	Totals  []Row  `json:"totals,omitempty" nullable:"false"`
+	Next    string `json:"next,omitempty" doc:"The cursor of the next page, if there is one."`
+	Failure string `json:"failure,omitempty" doc:"Why the command exits with 1."`
+}
+
+// Err returns the failure that a whole and true answer reports, if any.
+func (r *Result[Row]) Err() error {
+	if r.Failure == "" {
+		return nil
+	}
+	return errors.New(r.Failure)
 }
 
 // NewResult returns an answer with some rows.

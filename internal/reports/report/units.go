@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"math/big"
@@ -24,9 +25,24 @@ func ResourcesIn(amounts ...Amounts) []Resource {
 			seen[Resource(name)] = true
 		}
 	}
-	usual := slices.DeleteFunc(slices.Clone(usualResources), func(r Resource) bool { return !seen[r] })
-	maps.DeleteFunc(seen, func(r Resource, _ bool) bool { return slices.Contains(usual, r) })
-	return append(usual, slices.Sorted(maps.Keys(seen))...)
+	return slices.SortedFunc(maps.Keys(seen), Resource.Compare)
+}
+
+// Compare orders resources as ResourcesIn does.
+func (r Resource) Compare(other Resource) int {
+	return cmp.Or(cmp.Compare(uint(slices.Index(usualResources, r)), uint(slices.Index(usualResources, other))), cmp.Compare(r, other))
+}
+
+// Rounded writes a number with at most so many decimal places. Halves go away from zero.
+func Rounded(value *big.Rat, places int) json.Number {
+	text := value.FloatString(places)
+	if places > 0 {
+		text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+	}
+	if text == "-0" {
+		return "0"
+	}
+	return json.Number(text)
 }
 
 // Units names a resource's units: those of Amount, those of Hours, and the one of exact amounts.
@@ -105,7 +121,7 @@ func Sum[Row any](rows []Row, amounts func(Row) Amounts) Amounts {
 			total.Add(total, some.Rat(string(r)))
 		}
 		if total.Sign() != 0 {
-			sums[string(r)] = json.Number(strings.TrimSuffix(strings.TrimRight(total.FloatString(places), "0"), "."))
+			sums[string(r)] = Rounded(total, places)
 		}
 	}
 	return sums

@@ -23,8 +23,8 @@ var Headrooms = &define.Report[HeadroomParams, Headroom]{
 	Takes:   "cluster label at calculator request multiplier", Answer: answerHeadroom, ShowsLastSight: true,
 	Title: "Headroom", Empty: "No label matches at this time." + render.SpanHint, Table: headroomTable,
 	Columns: func(p *render.Page, params HeadroomParams, rows []Headroom) []render.Column {
-		return render.Fields(p, rows, "cluster label exclusive pending_containers normalized_pending active_cores available "+
-			render.If(params.Request != nil, "fits fits_pooled fits_borrowed"))
+		return sayUnknown(render.Fields(p, rows, "cluster label exclusive pending_containers normalized_pending active_cores available "+
+			render.If(params.Request != nil, "fits fits_pooled fits_borrowed")), rows, func(h Headroom) Free { return h.Available })
 	},
 }
 
@@ -38,31 +38,36 @@ type HeadroomParams struct {
 
 // Headroom is a row of headroom.
 type Headroom struct {
-	Cluster           string         `json:"cluster"`
-	Label             string         `json:"label"`
-	Exclusive         bool           `json:"exclusive"`
-	PendingContainers int64          `json:"pending_containers"`
-	ActiveCores       json.Number    `json:"active_cores" doc:"The cpu capacity."`
-	NormalizedPending float64        `json:"normalized_pending" doc:"Pending containers times the multiplier."`
-	Available         report.Amounts `json:"available"`
-	Fits              *int64         `json:"fits,omitempty" doc:"How many of the request fit, counted node by node."`
-	FitsPooled        *int64         `json:"fits_pooled,omitempty" doc:"How many would fit if all that is available were on one node."`
-	FitsBorrowed      *int64         `json:"fits_borrowed,omitempty" doc:"On the default label: how many more fit on non-exclusive labels."`
+	Cluster           string      `json:"cluster"`
+	Label             string      `json:"label"`
+	Exclusive         bool        `json:"exclusive"`
+	PendingContainers int64       `json:"pending_containers"`
+	ActiveCores       json.Number `json:"active_cores" doc:"The cpu capacity."`
+	NormalizedPending float64     `json:"normalized_pending" doc:"Pending containers times the multiplier."`
+	Available         Free        `json:"available" doc:"Null if that is unknown. The counts of what fits are then left out."`
+	Fits              *int64      `json:"fits,omitempty" doc:"How many of the request fit, counted node by node."`
+	FitsPooled        *int64      `json:"fits_pooled,omitempty" doc:"How many would fit if all that is available were on one node."`
+	FitsBorrowed      *int64      `json:"fits_borrowed,omitempty" doc:"On the default label: how many more fit on non-exclusive labels."`
 }
 
 // headroom works out the rows of one report.
 type headroom struct {
 	*labelStates
-	params HeadroomParams
-	fits   map[query.Key]int64 // nil without a request
-	lent   map[string]int64    // by cluster: how many of those are on its non-exclusive labels
+	*freedom
+	params       HeadroomParams
+	fits         map[query.Key]int64 // nil without a request
+	lent         map[string]int64    // by cluster: how many of those are on its non-exclusive labels
+	lendsUnknown map[string]bool
 }
 
 func answerHeadroom(v *query.View, params HeadroomParams) (*report.Result[Headroom], error) {
 	all, err := readLabels(v, params.Arithmetic)
 	h := headroom{labelStates: all, params: params}
+	if err == nil {
+		h.freedom, err = all.readFreedom(v)
+	}
 	if err == nil && params.Request != nil {
-		err = cmp.Or(checkResources(v, "request", *params.Request), h.countFits(v))
+		err = cmp.Or(checkResources(v, "request", *params.Request), h.countFits())
 	}
 	if err != nil {
 		return nil, err
@@ -71,7 +76,7 @@ func answerHeadroom(v *query.View, params HeadroomParams) (*report.Result[Headro
 	for _, labels := range h.matching(v) {
 		for _, label := range labels {
 			row := h.sum(label)
-			if row.Label, row.Exclusive = label.Label, !h.Shared[label]; label.Label == "" && h.fits != nil {
+			if row.Label, row.Exclusive = label.Label, !h.Shared[label]; label.Label == "" && row.Fits != nil && !h.lendsUnknown[label.Cluster] {
 				row.FitsBorrowed = new(h.lent[label.Cluster])
 			}
 			answer.Rows = append(answer.Rows, row)
@@ -81,7 +86,7 @@ func answerHeadroom(v *query.View, params HeadroomParams) (*report.Result[Headro
 	return answer, nil
 }
 
-func (h *headroom) countFits(v *query.View) error {
+func (h *headroom) countFits() error {
 	if h.params.Request.IsZero() {
 		return report.Wrong("request", "asks for nothing")
 	}
@@ -96,20 +101,20 @@ func (h *headroom) countFits(v *query.View) error {
 			h.held[query.Key{Cluster: label.Cluster}] = query.Books{}
 		}
 	}
-	nodes, err := readNodes(*v)
 	h.fits = map[query.Key]int64{}
-	for _, node := range nodes {
+	for _, node := range h.nodes {
 		if label := labelOf(node.Key); isActive(node) {
 			h.fits[label] = saturatingSum(h.fits[label], h.fitsIn(node.Cluster, balanceOf(node.Books).available))
 		}
 	}
-	h.lent = map[string]int64{}
+	h.lent, h.lendsUnknown = map[string]int64{}, map[string]bool{}
 	for label, fits := range h.fits {
 		if h.Shared[label] && label.Label != "" {
 			h.lent[label.Cluster] = saturatingSum(h.lent[label.Cluster], fits)
+			h.lendsUnknown[label.Cluster] = h.lendsUnknown[label.Cluster] || h.unknown[label]
 		}
 	}
-	return err
+	return nil
 }
 
 func (h *headroom) fitsIn(cluster string, available resources.Resources) int64 {
@@ -119,12 +124,13 @@ func (h *headroom) fitsIn(cluster string, available resources.Resources) int64 {
 func (h *headroom) sum(labels ...query.Key) Headroom {
 	cluster, total := labels[0].Cluster, h.balance(labels)
 	pending := total.Books[ledger.Pending].Count()
+	pooled, available := h.available(labels)
 	row := Headroom{
 		Cluster: cluster, PendingContainers: pending, NormalizedPending: float64(pending) * *cmp.Or(h.params.Multiplier, new(1.0)),
-		ActiveCores: cmp.Or(total.Books[ledger.Capacity].Amounts()[resources.CPU], "0"), Available: report.AmountsOf(total.available),
+		ActiveCores: cmp.Or(total.Books[ledger.Capacity].Amounts()[resources.CPU], "0"), Available: available,
 	}
-	if h.fits != nil {
-		row.Fits, row.FitsPooled = new(int64), new(h.fitsIn(cluster, total.available))
+	if h.fits != nil && available != nil {
+		row.Fits, row.FitsPooled = new(int64), new(h.fitsIn(cluster, pooled))
 		for _, label := range labels {
 			*row.Fits = saturatingSum(*row.Fits, h.fits[label])
 		}
@@ -145,13 +151,13 @@ func headroomTable(p *render.Page, params HeadroomParams, result *report.Result[
 		render.Numbers("NORMALISED", lines, func(l line) *big.Rat { return exactly(render.Float(l.Row.NormalizedPending)) }).When(params.Multiplier != nil),
 		render.Numbers("ACTIVE CORES", lines, func(l line) *big.Rat { return exactly(l.Row.ActiveCores.String()) }),
 	}
-	for _, r := range render.ShownIn(report.Map(result.Rows, func(h Headroom) report.Amounts { return h.Available })...) {
-		columns = append(columns, render.Numbers("FREE "+render.Header(r.Units().Amount), lines, func(l line) *big.Rat { return r.Amount(l.Row.Available) }))
+	for _, r := range render.ShownIn(report.Map(result.Rows, func(h Headroom) report.Amounts { return Known(h.Available) })...) {
+		columns = append(columns, render.Numbers("FREE "+render.Header(r.Units().Amount), lines, func(l line) *big.Rat { return r.Amount(Known(l.Row.Available)) }))
 	}
 	borrows := slices.ContainsFunc(result.Rows, func(h Headroom) bool { return h.FitsBorrowed != nil })
-	p.Table(append(columns,
-		render.Figures("FITS", lines, func(l line) string { return optional(l.Row.Fits) }).When(params.Request != nil),
-		render.Figures("IF POOLED", lines, func(l line) string { return optional(l.Row.FitsPooled) }).When(params.Request != nil),
+	p.Table(append(sayUnknown(columns, lines, func(l line) Free { return l.Row.Available }),
+		render.Figures("FITS", lines, func(l line) string { return optional(l.Row.Fits) }).Or(render.Unknown).When(params.Request != nil),
+		render.Figures("IF POOLED", lines, func(l line) string { return optional(l.Row.FitsPooled) }).Or(render.Unknown).When(params.Request != nil),
 		render.Figures("BORROWED", lines, func(l line) string { return optional(l.Row.FitsBorrowed) }).When(borrows),
 	), func(i int) bool { return lines[i].Total })
 	if params.Request != nil {

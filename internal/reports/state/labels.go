@@ -20,8 +20,8 @@ var Labels = &define.Report[Params, Label]{
 	Takes: "cluster label at calculator", Answer: answerLabels, ShowsLastSight: true,
 	Title: "Labels", Empty: "No label matches at this time." + render.SpanHint, Table: labelsTable,
 	Columns: func(p *render.Page, _ Params, rows []Label) []render.Column {
-		return render.Fields(p, rows, "cluster label exclusive active_nodes load capacity allocated reserved available overcommitted pending",
-			render.Figures("load", rows, Label.exactLoad))
+		return sayUnknown(render.Fields(p, rows, "cluster label exclusive active_nodes load capacity allocated reserved available overcommitted pending",
+			render.Figures("load", rows, Label.exactLoad)), rows, func(l Label) Free { return l.Available })
 	},
 }
 
@@ -40,12 +40,18 @@ func answerLabels(v *query.View, params Params) (*report.Result[Label], error) {
 	if err != nil {
 		return nil, err
 	}
+	free, err := all.readFreedom(v)
+	if err != nil {
+		return nil, err
+	}
 	sum := func(labels ...query.Key) Label {
 		cluster, total := labels[0].Cluster, all.balance(labels)
-		return Label{
+		row := Label{
 			Cluster: cluster, ActiveNodes: total.Books[ledger.Capacity].Count(),
 			Books: all.books(cluster, total), Pending: total.Books[ledger.Pending].Amounts(),
 		}
+		_, row.Available = free.available(labels)
+		return row
 	}
 	answer := report.NewResult[Label](v.FrameAt(), nil)
 	for _, labels := range all.matching(v) {
@@ -80,7 +86,7 @@ func labelsTable(p *render.Page, _ Params, result *report.Result[Label]) {
 	}
 	// Where no node was ever recorded, everything would be an excess, which says nothing.
 	anyCapacity := slices.ContainsFunc(result.Rows, func(l Label) bool { return len(l.Capacity) > 0 })
-	p.Table(render.Alike(
+	p.Table(sayUnknown(render.Alike(
 		render.Words("CLUSTER", lines, once(func(l label) string { return l.Row.Cluster })).When(p.Cluster == ""),
 		render.Words("LABEL", lines, once(render.OrTotal(func(l Label) string { return render.LabelName(l.Label) }, "total"))),
 		render.Words("TYPE", lines, once(render.OrTotal(func(l Label) string { return exclusivity(l.Exclusive) }, ""))),
@@ -91,10 +97,10 @@ func labelsTable(p *render.Page, _ Params, result *report.Result[Label]) {
 		book("ALLOCATED", func(l Label) report.Amounts { return l.Allocated }),
 		book("RESERVED", func(l Label) report.Amounts { return l.Reserved }).IfAny(),
 		book("PENDING", func(l Label) report.Amounts { return l.Pending }).IfAny(),
-		book("AVAILABLE", func(l Label) report.Amounts { return l.Available }),
+		book("AVAILABLE", func(l Label) report.Amounts { return Known(l.Available) }),
 		book("OVERCOMMITTED", func(l Label) report.Amounts { return l.Overcommitted }).IfAny().When(anyCapacity),
 		render.Figures("UTILISATION", lines, func(l line) string { return render.Utilisation(l.resource, l.Row.Allocated, l.Row.Capacity, barWidth) }),
-	), func(i int) bool { return lines[i].Total && lines[i].first })
+	), lines, func(l line) Free { return l.Row.Available }), func(i int) bool { return lines[i].Total && lines[i].first })
 }
 
 const barWidth = 10

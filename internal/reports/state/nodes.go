@@ -44,11 +44,8 @@ func nodeOf(h query.Holding) query.Key { return query.Key{Cluster: h.Cluster, No
 func isActive(h query.Holding) bool    { return h.Books[ledger.Capacity].Count() > 0 }
 func isPresent(h query.Holding) bool   { return isActive(h) || h.Books[ledger.Inactive].Count() > 0 }
 
-// readNodes returns the nodes that are present or have containers. It ignores the label filter, since a node's
-// containers count on it whatever label they have.
-func readNodes(v query.View) (nodes []query.Holding, err error) {
-	v.Label = nil
-	holdings, err := v.State(v.Instant(), "cluster", "node", "label")
+// nodesIn returns the nodes that are present or have containers, from a state by cluster, node and label.
+func nodesIn(holdings []query.Holding) (nodes []query.Holding) {
 	for _, parts := range runs(holdings, nodeOf) {
 		node := query.Holding{Key: nodeOf(parts[0])}
 		for _, part := range parts {
@@ -60,7 +57,7 @@ func readNodes(v query.View) (nodes []query.Holding, err error) {
 			nodes = append(nodes, node)
 		}
 	}
-	return nodes, err
+	return nodes
 }
 
 func answerNodes(v *query.View, params Params) (*report.Result[Node], error) {
@@ -68,10 +65,13 @@ func answerNodes(v *query.View, params Params) (*report.Result[Node], error) {
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := readNodes(*v)
+	anyLabel := *v // A node's containers count on it whatever label they have.
+	anyLabel.Label = nil
+	holdings, err := anyLabel.State(v.Instant(), "cluster", "node", "label")
 	if err != nil {
 		return nil, err
 	}
+	nodes := nodesIn(holdings)
 	absentLabels, err := v.NodeLabels(report.Map(slices.DeleteFunc(slices.Clone(nodes), isPresent), nodeOf), v.Instant())
 	if err != nil {
 		return nil, err

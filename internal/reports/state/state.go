@@ -143,7 +143,7 @@ type Books struct {
 	Capacity      report.Amounts `json:"capacity"`
 	Allocated     report.Amounts `json:"allocated"`
 	Reserved      report.Amounts `json:"reserved"`
-	Available     report.Amounts `json:"available"`
+	Available     Free           `json:"available" doc:"What is free on the nodes. Null if allocations on no known node make that unknown."`
 	Overcommitted report.Amounts `json:"overcommitted"`
 	// Load is allocated over capacity by the cluster's calculator, and 0 with no capacity.
 	Load float64 `json:"load"`
@@ -153,7 +153,7 @@ func (s settings) books(cluster string, b balance) Books {
 	capacity, allocated := b.Books[ledger.Capacity], b.Books[ledger.Allocated]
 	return Books{
 		Capacity: capacity.Amounts(), Allocated: allocated.Amounts(), Reserved: b.Books[ledger.Reserved].Amounts(),
-		Available: report.AmountsOf(b.available), Overcommitted: report.AmountsOf(b.overcommitted),
+		Available: new(report.AmountsOf(b.available)), Overcommitted: report.AmountsOf(b.overcommitted),
 		Load: s.ratio(cluster, capacity.Resources(), allocated.Resources(), capacity.Resources()),
 	}
 }

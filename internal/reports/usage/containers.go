@@ -20,11 +20,11 @@ var Containers = &define.Report[ContainerParams, Container]{
 	Example: `  allocledger containers --node worker7 --at '2026-03-10 03:12'
   allocledger containers --month 2026-03 --user u1
   allocledger containers --older-than 7d`,
-	Takes: report.Filters + report.Window + "name at state older-than", Answer: answerContainers, ShowsLastSight: true,
+	Takes: report.Filters + report.Window + "name at state older-than since", Answer: answerContainers, ShowsLastSight: true,
 	Title: "Containers", Empty: "No container matches. --at, or --from and --to, look at another time." + render.SpanHint, Table: containersTable,
-	Columns: func(p *render.Page, _ ContainerParams, rows []Container) []render.Column {
+	Columns: func(p *render.Page, params ContainerParams, rows []Container) []render.Column {
 		return render.Fields(p, rows, "cluster container name state node label app user queue tags start since end size=resources"+
-			render.If(p.At.IsZero(), report.SecondsFields))
+			render.If(p.At.IsZero(), report.SecondsFields)+render.If(params.Since != nil, changeFields))
 	},
 }
 
@@ -33,6 +33,7 @@ type ContainerParams struct {
 	report.Question
 	State     string         `param:"state,STATE,heading" choices:"pending,reserved,allocated" help:"at an instant, only those pending, reserved or allocated"`
 	OlderThan *time.Duration `param:"older-than,DURATION,heading" help:"at an instant, only those in their state for longer than this, such as 36h or 7d"`
+	Since     *int64         `param:"since,SEQUENCE" help:"over a window, only those whose usage has changed since this sequence, with the adjustment"`
 }
 
 // Container is a row of containers. At an instant it is the container's state then. Over a window it is the
@@ -51,6 +52,7 @@ type Container struct {
 	Start     time.Time      `json:"start" doc:"When it entered this state."`
 	End       time.Time      `json:"end,omitzero" doc:"Over a window: when this state ended, if it has."`
 	*report.Seconds
+	Change
 }
 
 func containerOf(v *query.View, span query.Span) Container {
@@ -65,7 +67,12 @@ func answerContainers(v *query.View, params ContainerParams) (*report.Result[Con
 		if name := cmp.Or(render.If(!v.At.IsZero(), "at"), render.If(params.State != "", "state"), render.If(params.OlderThan != nil, "older-than")); name != "" {
 			return nil, report.Wrong(name, "is about an instant, so from, to and month cannot be given with it")
 		}
+		if params.Since != nil {
+			return changedContainers(v, *params.Since)
+		}
 		return containersOver(v)
+	} else if params.Since != nil {
+		return nil, report.Wrong("since", "is about a window; give month, or from and to")
 	}
 	only := query.SpanFilter{First: v.Instant(), Last: v.Instant(), LastBook: ledger.Allocated, EnteredBefore: query.Forever}
 	if params.State != "" {
@@ -86,37 +93,47 @@ func answerContainers(v *query.View, params ContainerParams) (*report.Result[Con
 
 func containersOver(v *query.View) (*report.Result[Container], error) {
 	from, to, err := v.DefaultWindow()
-	end := min(to, v.Now.UnixMilli()) // What still runs counts only that far.
-	if err != nil || from >= end {
-		return report.NewResult[Container](v.FrameOver(from, to), nil), err
+	if err != nil {
+		return nil, err
 	}
-	var rows []Container
+	result := report.NewResult[Container](v.FrameOver(from, to), nil)
+	return result, eachContainer(v, from, to, func(row Container, used *query.Books) {
+		row.Seconds = new(used.Seconds())
+		result.Rows = append(result.Rows, row)
+	})
+}
+
+// eachContainer visits, in order, the last matching state of each container in a window, and what it used there.
+func eachContainer(v *query.View, from, to int64, visit func(Container, *query.Books)) error {
+	if to = min(to, v.Now.UnixMilli()); from >= to { // What still runs counts only that far.
+		return nil
+	}
+	var last Container
 	var used query.Books
 	budget := v.Budget()
 	finish := func() {
-		if len(rows) > 0 {
-			rows[len(rows)-1].Seconds, used = new(used.Seconds()), query.Books{}
+		if last.Container != "" {
+			visit(last, &used)
 		}
 	}
-	err = v.Spans(query.SpanFilter{First: from, Last: end - 1, LastBook: ledger.Preempted, EnteredBefore: query.Forever}, func(span query.Span) error {
-		row := containerOf(v, span)
-		if last := len(rows) - 1; last < 0 || rows[last].Container != row.Container || rows[last].Cluster != row.Cluster {
+	err := v.Spans(query.SpanFilter{First: from, Last: to - 1, LastBook: ledger.Preempted, EnteredBefore: query.Forever}, func(span query.Span) error {
+		if last.Container != span.Container || last.Cluster != span.Cluster {
 			finish()
-			rows = append(rows, row)
 			if err := budget.Row(span.Bytes); err != nil {
 				return err
 			}
+			used = query.Books{}
 		}
-		if used[span.Book].Add(span.Size, min(span.Until, end)-max(span.Since, from)); span.Until != query.Forever {
-			row.End = v.Time(span.Until)
+		if used[span.Book].Add(span.Size, min(span.Until, to)-max(span.Since, from)); span.Book == ledger.Preempted {
+			return nil
 		}
-		if span.Book != ledger.Preempted {
-			rows[len(rows)-1] = row
+		if last = containerOf(v, span); span.Until != query.Forever {
+			last.End = v.Time(span.Until)
 		}
 		return nil
 	})
 	finish()
-	return report.NewResult(v.FrameOver(from, to), rows), err
+	return err
 }
 
 type containerLine = render.Summed[Container]
@@ -147,14 +164,15 @@ func containersTable(p *render.Page, _ ContainerParams, result *report.Result[Co
 
 func containersOverWindow(p *render.Page, rows []Container) {
 	total := sumSeconds(rows, func(c Container) *report.Seconds { return c.Seconds })
-	lines := render.WithTotals(rows, Container{Container: totalOf(rows), Seconds: total})
+	change := sumChanges(rows, func(c Container) Change { return c.Change })
+	lines := render.WithTotals(rows, Container{Container: totalOf(rows), Seconds: total, Change: change})
 	columns := append(containerColumns(p, lines, len(rows)),
 		render.Words("START", lines, func(l containerLine) string { return p.Time(l.Row.Start) }),
 		render.Words("END", lines, func(l containerLine) string { return p.Time(l.Row.End) }),
 	)
-	for _, r := range render.ShownIn(total.Allocated) {
-		hours := func(l containerLine) *big.Rat { return r.Hours(orZero(l.Row.Seconds).Allocated) }
-		columns = append(columns, render.Numbers(render.Header(r.Units().Hours), lines, hours))
+	for _, r := range render.ShownIn(total.Allocated, change.Reported.Allocated) {
+		hours := render.Numbers(render.Header(r.Units().Hours), lines, func(l containerLine) *big.Rat { return r.Hours(orZero(l.Row.Seconds).Allocated) })
+		columns = append(columns, withChanges(p, hours, r, lines, func(l containerLine) Change { return l.Row.Change })...)
 	}
 	p.Table(columns, render.RuleAbove(len(rows)))
 	otherBooks(p, nil, total)

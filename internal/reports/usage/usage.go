@@ -3,7 +3,6 @@ package usage
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"math/big"
 	"slices"
@@ -34,11 +33,11 @@ var Totals = &define.Report[Params, Usage]{
 // Params are those of Totals.
 type Params struct {
 	report.Question
-	By     []string `param:"by,KEYS,list" choices:"cluster,label,queue,user,app,node" help:"group by any of cluster,label,queue,user,app,node,tag.NAME"`
-	Step   string   `param:"step,STEP" choices:"hour,day,week,month" help:"a row for each hour, day, week or month of the zone's calendar"`
-	Top    int64    `param:"top,N,positive" help:"keep the N largest groups and sum the rest in one row"`
-	RankBy string   `param:"rank-by,RESOURCE" help:"the resource that top ranks by (default cpu, or memory if there is none)"`
-	Since  *int64   `param:"since,SEQUENCE" help:"also show what was reported as of this sequence, and the adjustment"`
+	report.Grouping
+	report.Stepping
+	Top    int64  `param:"top,N,positive" help:"keep the N largest groups and sum the rest in one row"`
+	RankBy string `param:"rank-by,RESOURCE" help:"the resource that top ranks by (default cpu, or memory if there is none)"`
+	Since  *int64 `param:"since,SEQUENCE" help:"also show what was reported as of this sequence, and the adjustment"`
 }
 
 // hasCapacity reports whether the question is one that capacity applies to: capacity has no owner.
@@ -48,52 +47,25 @@ func (p *Params) hasCapacity() bool {
 
 // Usage is a row of usage: one group in one step.
 type Usage struct {
-	Start time.Time `json:"start"`
-	End   time.Time `json:"end"`
-	// Group holds each grouping key's value. In JSON they are fields of the row itself.
-	Group map[string]string `json:"-"`
-	Other bool              `json:"other,omitempty" doc:"The row sums the groups that top leaves out."`
+	Start time.Time    `json:"start"`
+	End   time.Time    `json:"end"`
+	Group report.Group `json:"-"`
+	Other bool         `json:"other,omitempty" doc:"The row sums the groups that top leaves out."`
 	report.Seconds
 	CapacitySeconds report.Amounts   `json:"capacity_seconds,omitzero"`
 	Utilization     report.Fractions `json:"utilization,omitempty" doc:"Allocated over capacity seconds, where there was capacity."`
 	Share           report.Fractions `json:"share,omitempty" doc:"The group's part of the step's allocated seconds."`
-	Reported        *report.Seconds  `json:"reported,omitempty" doc:"With since: the row as of that sequence."`
-	Adjustment      *report.Seconds  `json:"adjustment,omitempty" doc:"With since: the row less what was reported."`
+	Change
 }
 
 type usageFields Usage
 
 // MarshalJSON puts the group's keys first.
-func (u Usage) MarshalJSON() ([]byte, error) {
-	fields, err := json.Marshal(usageFields(u))
-	if err != nil || len(u.Group) == 0 {
-		return fields, err
-	}
-	group, err := json.Marshal(u.Group)
-	if err != nil {
-		return nil, err
-	}
-	group[len(group)-1] = ','
-	return append(group, fields[1:]...), nil
-}
+func (u Usage) MarshalJSON() ([]byte, error) { return report.MarshalGrouped(u.Group, usageFields(u)) }
 
 // UnmarshalJSON is the reverse of MarshalJSON.
 func (u *Usage) UnmarshalJSON(text []byte) error {
-	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(text, &fields); err != nil {
-		return err
-	}
-	u.Group = map[string]string{}
-	for key := range maps.Keys(fields) {
-		if report.IsGroupKey(key) {
-			var value string
-			if err := json.Unmarshal(fields[key], &value); err != nil {
-				return err
-			}
-			u.Group[key] = value
-		}
-	}
-	return json.Unmarshal(text, (*usageFields)(u))
+	return report.UnmarshalGrouped(text, &u.Group, (*usageFields)(u))
 }
 
 // otherGroup is each key's value in the row that sums the groups which top leaves out.
@@ -124,25 +96,20 @@ type tally struct {
 }
 
 func answerUsage(v *query.View, params Params) (*report.Result[Usage], error) {
-	for _, key := range params.By {
-		if !report.IsGroupKey(key) {
-			return nil, report.Wrong("by", "%q is not one of %s or tag.NAME", key, strings.Join(report.GroupKeys, ", "))
-		}
-	}
 	if params.Top > 0 && len(params.By) == 0 {
 		return nil, report.Wrong("top", "needs groups to rank; give by")
 	}
 	resource := resources.CanonicalName(params.RankBy)
-	if err := cmp.Or(v.CheckKeys("by", params.By...), v.CheckResources("rank-by", resource)); err != nil {
+	if err := cmp.Or(v.CheckGrouping(params.By), v.CheckResources("rank-by", resource)); err != nil {
 		return nil, err
 	}
 	from, to, err := v.DefaultWindow()
 	if err != nil {
 		return nil, err
 	}
-	boundaries, fits := stepBoundaries(from, to, params.Step, v.Now.Location())
-	if !fits {
-		return nil, report.Wrong("step", "the window has more than %d of them; take a longer step or a shorter window", maxSteps)
+	boundaries, err := params.Step.Boundaries(from, to, v.Now)
+	if err != nil {
+		return nil, err
 	}
 	t := tally{Params: params, boundaries: boundaries, groups: map[string]*group{}}
 	if err := t.load(v); err != nil {
@@ -154,7 +121,8 @@ func answerUsage(v *query.View, params Params) (*report.Result[Usage], error) {
 	}
 	result := report.NewResult(v.FrameOver(from, to), t.rows(groups))
 	result.Since = params.Since
-	return result, nil
+	result.Uncovered, err = v.Uncovered(from, to, false)
+	return result, err
 }
 
 func (t *tally) group(values []string) *group {
@@ -238,10 +206,7 @@ func (t *tally) rows(groups []*group) (rows []Usage) {
 		}
 	}
 	for _, g := range groups {
-		values := map[string]string{}
-		for i, key := range t.By {
-			values[key] = g.values[i]
-		}
+		values := report.NewGroup(t.By, g.values)
 		for step, c := range g.steps {
 			allocated := c.current[ledger.Allocated]
 			row := Usage{
@@ -252,10 +217,7 @@ func (t *tally) rows(groups []*group) (rows []Usage) {
 				row.CapacitySeconds, row.Utilization = capacity.Seconds(), allocated.Over(capacity)
 			}
 			if t.Since != nil {
-				var adjustment query.Books
-				adjustment.Add(&c.current, 1)
-				adjustment.Add(&c.reported, -1)
-				row.Reported, row.Adjustment = new(c.reported.Seconds()), new(adjustment.Seconds())
+				row.Change = changeOf(&c.current, &c.reported)
 			}
 			rows = append(rows, row)
 		}

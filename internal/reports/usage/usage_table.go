@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/reports/report"
@@ -14,12 +15,7 @@ import (
 
 type usageLine = render.Summed[Usage]
 
-func (u Usage) value(key string) string {
-	if key == "label" {
-		return render.LabelName(u.Group[key])
-	}
-	return u.Group[key]
-}
+func (u Usage) group() report.Group { return u.Group }
 
 // orZero lets a row that has no seconds count as zeros.
 func orZero(seconds *report.Seconds) *report.Seconds { return cmp.Or(seconds, new(report.Seconds)) }
@@ -39,8 +35,7 @@ func usageTable(p *render.Page, params Params, result *report.Result[Usage]) {
 	total := Usage{
 		Seconds:         *sumSeconds(rows, func(u Usage) *report.Seconds { return &u.Seconds }),
 		CapacitySeconds: report.Sum(rows, func(u Usage) report.Amounts { return u.CapacitySeconds }),
-		Reported:        sumSeconds(rows, func(u Usage) *report.Seconds { return u.Reported }),
-		Adjustment:      sumSeconds(rows, func(u Usage) *report.Seconds { return u.Adjustment }),
+		Change:          sumChanges(rows, func(u Usage) Change { return u.Change }),
 	}
 	if len(report.ResourcesIn(total.Allocated, total.Reserved, total.Pending, total.CapacitySeconds)) == 0 && p.Since == nil {
 		p.Nothing(noUsage)
@@ -53,7 +48,7 @@ func usageTable(p *render.Page, params Params, result *report.Result[Usage]) {
 	lines := render.WithTotals(rows, compared)
 	columns := keyColumns(p, params, lines)
 	for _, r := range render.ShownIn(total.Allocated, total.CapacitySeconds, total.Reported.Allocated) {
-		columns = append(columns, resourceColumns(params, lines, r)...)
+		columns = append(columns, resourceColumns(p, params, lines, r)...)
 	}
 	p.Table(columns, render.RuleAbove(len(rows)))
 	otherBooks(p, total.CapacitySeconds, &total.Seconds)
@@ -73,30 +68,24 @@ func anyClusterLacksCapacity(rows []Usage) bool {
 	return slices.ContainsFunc(rows, func(u Usage) bool { return !u.Other && len(u.Allocated) > 0 && !reported[u.Group["cluster"]] })
 }
 
-func keyColumns(p *render.Page, params Params, lines []usageLine) (columns []render.Column) {
-	add := func(header string, cell func(Usage) string) {
-		columns = append(columns, render.Words(strings.ToUpper(header), lines, render.OrTotal(cell, render.If(len(columns) == 0, "total"))))
-	}
-	if params.Step != "" {
-		add(params.Step, func(u Usage) string { return stepName(p, params.Step, u.Start) })
-	}
-	for _, key := range params.By {
-		add(key, func(u Usage) string {
-			if name := u.value(key); name == report.None || (name == otherGroup && !u.Other) {
-				return strconv.Quote(name)
+func keyColumns(p *render.Page, params Params, lines []usageLine) []render.Column {
+	columns := render.GroupColumns(params.By, lines, Usage.group)
+	for _, c := range columns {
+		for i, l := range lines {
+			if c.Cells[i] == otherGroup && !l.Row.Other {
+				c.Cells[i] = strconv.Quote(otherGroup)
+			} else if l.Total && params.Step != "" {
+				c.Cells[i] = ""
 			}
-			return cmp.Or(u.value(key), report.None)
-		})
+		}
 	}
-	return columns
+	return append([]render.Column{render.StepColumn(p, params.Step, lines, func(l usageLine) time.Time { return l.Row.Start }).Or("total")}, columns...)
 }
 
-func resourceColumns(params Params, lines []usageLine, r report.Resource) []render.Column {
+func resourceColumns(p *render.Page, params Params, lines []usageLine, r report.Resource) []render.Column {
 	hours := render.Numbers(render.Header(r.Units().Hours), lines, func(l usageLine) *big.Rat { return r.Hours(l.Row.Allocated) })
 	if params.Since != nil {
-		return render.Alike(hours,
-			render.Numbers("REPORTED", lines, func(l usageLine) *big.Rat { return r.Hours(orZero(l.Row.Reported).Allocated) }),
-			render.Numbers("ADJUSTMENT", lines, func(l usageLine) *big.Rat { return r.Hours(orZero(l.Row.Adjustment).Allocated) }).Signed())
+		return withChanges(p, hours, r, lines, func(l usageLine) Change { return l.Row.Change })
 	}
 	share := func(u Usage) string {
 		return cmp.Or(render.If(u.Share[string(r)] > 0, render.Percent(u.Share[string(r)])), "-")
@@ -128,13 +117,10 @@ func describeHours(seconds report.Amounts) string {
 }
 
 func usageColumns(p *render.Page, params Params, rows []Usage) []render.Column {
-	columns := render.Fields(p, rows, "start end")
-	for _, key := range params.By {
-		columns = append(columns, render.Words(key, rows, func(u Usage) string { return u.value(key) }))
-	}
+	columns := append(render.Fields(p, rows, "start end"), render.GroupFields(params.By, rows, Usage.group)...)
 	for _, c := range render.Fields(p, rows, render.Join(" ",
 		render.If(params.Top > 0, "other"), report.SecondsFields,
-		render.If(params.Since != nil, strings.ReplaceAll(report.SecondsFields, " ", " reported_")+strings.ReplaceAll(report.SecondsFields, " ", " adjustment_")),
+		render.If(params.Since != nil, changeFields),
 		render.If(params.hasCapacity(), "capacity_seconds utilization"), render.If(len(params.By) > 0, "share"),
 	)) {
 		if strings.HasPrefix(c.Header, "share_") {

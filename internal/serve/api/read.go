@@ -25,7 +25,7 @@ func (a *API) reading(entry define.Entry) route {
 	spec := entry.Spec()
 	return route{
 		method: http.MethodGet, path: "/v1/" + spec.Name, summary: spec.Summary, params: spec.Params, answer: reflect.TypeOf(entry.NewResult()).Elem(),
-		allows: readers, offersCSV: !spec.Paged, handle: func(c *call) error { return a.report(c, entry, !spec.Paged && c.wantsCSV()) },
+		allows: readers, offersCSV: !spec.Paged, handle: func(c *call) error { return a.report(c, entry.For(c.args), !spec.Paged && c.wantsCSV()) },
 	}
 }
 
@@ -34,13 +34,15 @@ func (a *API) report(c *call, entry define.Entry, asCSV bool) error {
 	if err == nil && params.Shared().Wait {
 		err = a.waitForEnd(c.Context())
 	}
-	if err == nil {
-		err = a.beginReport(c)
-	}
 	if err != nil {
 		return err
 	}
-	result, err := askAbout(a, c, params.Shared(), func(v *query.View) (any, error) { return entry.Ask(v, params) })
+	question := params.Shared()
+	question.Lags = entry.Spec().AwaitsLog && question.AsOf == nil && question.KnownAt.IsZero() && a.lags(c.Context())
+	if err := a.beginReport(c); err != nil {
+		return err
+	}
+	result, err := askAbout(a, c, question, func(v *query.View) (any, error) { return entry.Ask(v, params) })
 	if err != nil {
 		return err
 	} else if !asCSV {
@@ -83,6 +85,13 @@ func askAbout[Answer any](a *API, c *call, question report.Question, answer func
 		err = report.NewProblem(http.StatusGatewayTimeout, fmt.Sprintf("the query took more than %s; narrow it with filters or a shorter window", a.QueryTimeout))
 	}
 	return result, err
+}
+
+// lags gives the reports a moment, since a ledger that is being written to is always a few records behind.
+func (a *API) lags(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	return a.waitForEnd(ctx) != nil
 }
 
 func (a *API) waitForEnd(ctx context.Context) error {

@@ -41,6 +41,10 @@ func (a *API) routes() []route {
 			params: audit.VoidTakes(), answer: reflect.TypeFor[report.Voided](), allows: admins, handle: taking(a.void),
 		},
 		{
+			method: http.MethodPost, path: "/v1/anomalies/ack", summary: "Mark the open anomalies that match as seen, or only count them",
+			params: audit.AcknowledgeTakes(), answer: reflect.TypeFor[audit.Acknowledged](), allows: writers, handle: taking(a.acknowledge),
+		},
+		{
 			method: http.MethodPost, path: "/v1/imports/lock", summary: "For `allocledger import`: keep other imports and voids out of clusters while connected",
 			params: report.ParamsOf[report.Question]("cluster"),
 			answer: reflect.TypeFor[report.Lease](), contentType: jsonLines, allows: writers, handle: taking(a.leaseImports),

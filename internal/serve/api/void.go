@@ -63,6 +63,15 @@ func (a *API) void(c *call, params audit.VoidParams) error {
 	return c.answer(http.StatusOK, voided)
 }
 
+// recordConfirmed is recordOwn and then confirm.
+func (a *API) recordConfirmed(c *call, all []*events.Event, really bool) error {
+	var recorded []int64
+	if err := a.recordOwn(c, all, really, &recorded); err != nil {
+		return err
+	}
+	return a.confirm(c, recorded)
+}
+
 // confirm fails unless the records at some offsets were all applied. Another writer may have come between.
 func (a *API) confirm(c *call, offsets []int64) error {
 	missed := 0
@@ -79,7 +88,7 @@ func (a *API) confirm(c *call, offsets []int64) error {
 		}
 	}
 	if missed > 0 {
-		return report.NewProblem(http.StatusConflict, fmt.Sprintf("%d of the void's %d records took no effect, since the events changed meanwhile; "+
+		return report.NewProblem(http.StatusConflict, fmt.Sprintf("%d of the %d records took no effect, since the events changed meanwhile; "+
 			"run it again to see what is left", missed, len(offsets)))
 	}
 	return nil

@@ -84,8 +84,17 @@ func (p *probes) askPostgres(out scrape) (*query.Head, error) {
 		if err != nil {
 			return nil, err
 		}
+		unseen, err := v.CountAnomalies(query.AnomalyFilter{Unacknowledged: true}, "kind")
+		if err != nil {
+			return nil, err
+		}
+		coverage, err := v.Coverage()
+		if err != nil {
+			return nil, err
+		}
 		out.anomalies(clusters)
-		out.gauge(omittedGauge, float64(out.labels(labels.Rows)+out.clusters(clusters)))
+		out.unacknowledged(unseen)
+		out.gauge(omittedGauge, float64(out.labels(labels.Rows)+out.clusters(clusters)+out.coverage(coverage)))
 		return &v.Head, nil
 	})
 }

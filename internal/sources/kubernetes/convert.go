@@ -2,6 +2,7 @@
 package kubernetes
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -86,9 +87,7 @@ func (c Conversion) pod(pod *corev1.Pod) (sources.Container, error) {
 	if pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
 		container.Ended = end(pod).Or(container.Started.Time).NotBefore(container.Started.Time)
 	}
-	if condition(pod, corev1.DisruptionTarget).Reason == corev1.PodReasonPreemptionByScheduler {
-		container.Reason = events.ReasonPreempted
-	}
+	container.Reason = cmp.Or(disruptions[condition(pod, corev1.DisruptionTarget).Reason], disruptions[pod.Status.Reason])
 	return container, nil
 }
 

@@ -6,8 +6,20 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/sources"
 )
+
+// disruptions gives the end reason for that of a pod's status, or of its DisruptionTarget condition.
+var disruptions = map[string]string{
+	corev1.PodReasonPreemptionByScheduler: events.ReasonPreempted,
+	corev1.PodReasonTerminationByKubelet:  events.ReasonEvicted,
+	"Evicted":                             events.ReasonEvicted,
+	"EvictionByEvictionAPI":               events.ReasonEvicted,
+	"DeletionByTaintManager":              events.ReasonEvicted,
+	"DeletionByPodGC":                     events.ReasonNodeLost,
+	"NodeLost":                            events.ReasonNodeLost,
+}
 
 // end is when the last container finished. If one never did, because its node died or it never got to run,
 // the best guess is the last sign of the pod's being stopped.

@@ -96,7 +96,7 @@ func (j *job) run(remark func(string)) (sources.Run, error) {
 		id += "/brief" // The job's next record may start in the same second.
 	}
 	run := sources.Run{App: j.id, Submitted: j.submit, Started: j.start, Ended: end.Time}
-	if !j.submit.IsZero() && j.submit.Before(j.start) {
+	if !j.submit.IsZero() && !j.submit.After(j.start) {
 		if run.Containers, err = j.wait(id, sources.Moment{}); err != nil {
 			return sources.Run{}, err
 		}

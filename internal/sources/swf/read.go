@@ -162,7 +162,9 @@ func (r *reader) fill(line int, row *rows.Row, j job) error {
 		r.writer.Remark(line, "jobs with no run time count only as waiting")
 		c.Stage, c.Started, c.Ended = sources.Pending, at(j.submit), at(j.start())
 	default:
-		c.Stage, c.Requested, c.Started, c.Ended = sources.Allocated, at(j.submit), at(j.start()), at(j.end())
+		if c.Stage, c.Started, c.Ended = sources.Allocated, at(j.start()), at(j.end()); j.wait >= 0 {
+			c.Requested = at(j.submit)
+		}
 	}
 	row.Container(c)
 	return nil

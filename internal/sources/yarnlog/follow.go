@@ -35,6 +35,7 @@ type Follower struct {
 	batch   batch
 	running map[string]owner
 	failure error // a wrong zone, after which nothing more can be dated
+	began   time.Time
 }
 
 type followed struct {
@@ -156,9 +157,12 @@ func (f *Follower) fill(s *followed, now time.Time) (err error) {
 	if f.failure = cmp.Or(err, f.checkZone(s, now)); f.failure != nil {
 		return f.failure
 	}
-	s.hasHead = true
+	s.hasHead, f.began = true, cmp.Or(f.began, s.now)
 	return nil
 }
+
+// Began returns the time of the first line that it has read of the first log, or the zero time.
+func (f *Follower) Began() time.Time { return f.began }
 
 // checkZone stops the feed when the log's clock leaves the zone, which is better than usage that is an hour off.
 func (f *Follower) checkZone(s *followed, now time.Time) error {

@@ -17,12 +17,14 @@ type stream struct {
 	lines  *scanner
 	head   record
 	now    time.Time // of head
+	began  time.Time // its first line
 	writer writer
 }
 
 func (s *stream) advance() (err error) {
 	if s.head, err = s.lines.next(); err == nil {
 		s.now, err = s.instant(&s.head)
+		s.began = cmp.Or(s.began, s.now)
 	}
 	return err
 }
@@ -104,6 +106,9 @@ func (m *merger) advance(s *stream) error {
 	}
 	if s.file.hasMain {
 		m.ended = s.writer
+	}
+	if watch := &m.history.out.watch; s.now.After(s.began) {
+		watch.files = append(watch.files, fileStretch{s.file.Name, s.began, s.now})
 	}
 	m.open = slices.DeleteFunc(m.open, func(other *stream) bool { return other == s })
 	return s.input.Close()

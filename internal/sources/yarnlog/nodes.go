@@ -24,6 +24,7 @@ type node struct {
 	inherited  *resources.Resources // its size in the ledger, if only an earlier import added it
 	label      *string
 	sick       bool
+	cause      string       // why it is leaving, such as "lost"
 	registered *moment      // while the scheduler has yet to add it
 	joining    *events.Data // its node.added, while that is held
 	counted    resources.Resources
@@ -76,7 +77,7 @@ func (h *history) nodeAdded(f *fact) {
 
 func (h *history) join(n *node, when moment) {
 	data := &events.Data{Node: n.id, Resources: n.size, Label: n.label}
-	n.status, n.sick, n.registered, n.joining = active, false, nil, data
+	n.status, n.sick, n.cause, n.registered, n.joining = active, false, "", nil, data
 	h.out.hold(when, func() {
 		if n.joining == data {
 			n.joining = nil
@@ -118,7 +119,9 @@ func (h *history) nodeRemoved(f *fact) {
 func (h *history) leave(n *node, status nodeStatus, when moment, eventType events.Type, data events.Data) {
 	n.status, n.joining, data.Node = status, nil, n.id
 	h.out.hold(when, func() {
-		h.count(n, resources.Resources{})
+		if h.count(n, resources.Resources{}); eventType == events.NodeRemoved {
+			data.Reason = n.cause // Its line may come before the scheduler's, or after.
+		}
 		h.out.send(when, eventType, data)
 		if n.status == away && n.label == nil && n.registered == nil && h.nodes[n.id] == n {
 			delete(h.nodes, n.id)
@@ -137,7 +140,7 @@ func (h *history) nodeTransition(f *fact) {
 			h.leave(n, unhealthy, h.now, events.NodeUpdated, events.Data{Active: new(false), Reason: "unhealthy"})
 		}
 	case "LOST", "DECOMMISSIONED", "SHUTDOWN", "REBOOTED":
-		n.sick = false
+		n.sick, n.cause = false, strings.ToLower(f.to)
 		if n.status == unhealthy || f.from == "UNHEALTHY" && n.status == unseen {
 			h.leave(n, away, h.now, events.NodeRemoved, events.Data{})
 		}

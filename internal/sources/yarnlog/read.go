@@ -61,7 +61,7 @@ func (l Logs) Read(ctx context.Context, files []sources.File, options sources.Op
 		return err
 	}
 	if l.Saw != nil {
-		l.Saw(h.out.watch.result())
+		l.Saw(h.out.watch.result(zone))
 	}
 	return h.finish()
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/sources"
@@ -51,7 +52,7 @@ func (r *reading) addNode(info *nodeInfo, totals map[string]sources.Total) error
 	case "NEW", "UNHEALTHY":
 		node.Inactive = true
 	case "LOST", "DECOMMISSIONED", "SHUTDOWN", "REBOOTED":
-		node.Removed = sources.Around(r.Time)
+		node.Removed, node.Reason = sources.Around(r.Time), strings.ToLower(string(info.State))
 		r.Nodes = append(r.Nodes, node)
 		return nil
 	default:

@@ -93,7 +93,7 @@ func (b *Batch) addUnposted(record *Record, effect *ledger.Effect) {
 	var kind, label, queue, value string
 	switch e, data, about := record.Event, &record.Event.Data, record.Event.About(); {
 	case about == events.AboutFact:
-		b.rows("facts", "sequence, time, cluster, type").row().bigint(record.Sequence).bigint(e.Time.UnixMilli()).text(e.Cluster).text(string(e.Type))
+		b.addFact(record.Sequence, e)
 		return
 	case e.Type == events.LabelConfigured:
 		kind, label, value = "exclusive", *data.Label, strconv.FormatBool(*data.Exclusive)
@@ -108,6 +108,15 @@ func (b *Batch) addUnposted(record *Record, effect *ledger.Effect) {
 	}
 	b.rows("settings", settingsColumns).row().bigint(record.Sequence).bigint(record.Event.Time.UnixMilli()).text(record.Cluster).
 		text(kind).text(label).text(queue).text(value)
+}
+
+func (b *Batch) addFact(sequence int64, e *events.Event) {
+	var index events.Index
+	if indexed, ok := e.Fact.(events.Indexed); ok {
+		index = indexed.Index()
+	}
+	b.rows("facts", "sequence, time, since, until, cluster, type, key").row().bigint(sequence).bigint(e.Time.UnixMilli()).
+		bigint(max(index.From.UnixMilli(), 0)).bigint(max(index.To.UnixMilli(), 0)).text(e.Cluster).text(string(e.Type)).text(index.Key)
 }
 
 func (b *Batch) addAnomaly(record *Record, a *ledger.Anomaly) {

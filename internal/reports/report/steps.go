@@ -1,30 +1,49 @@
-package usage
+package report
 
 import (
+	"strconv"
 	"strings"
 	"time"
 
-	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/values/calendar"
 )
 
 const maxSteps = 100_000
 
-// stepBoundaries returns from, each start of a step after it and before to, and to. Without a step there are no others.
-func stepBoundaries(from, to int64, step string, zone *time.Location) ([]int64, bool) {
+// Step is hour, day, week or month, or a number of minutes such as 5m. The empty step is the whole window.
+type Step string
+
+// minutes returns 0 unless the step is a valid number of them.
+func (s Step) minutes() int64 {
+	digits, inMinutes := strings.CutSuffix(string(s), "m")
+	if minutes, err := strconv.ParseInt(digits, 10, 64); inMinutes && err == nil && minutes > 0 && minutes <= 24*60 {
+		return minutes
+	}
+	return 0
+}
+
+// Boundaries returns from, each start of a step after it and before to, and to. Time that is still to come is left out,
+// so that nothing is averaged over it.
+func (s Step) Boundaries(from, to int64, now time.Time) ([]int64, error) {
 	boundaries := []int64{from}
-	for at := from; step != ""; {
-		if at = nextStep(time.UnixMilli(at).In(zone), step).UnixMilli(); at >= to {
+	to = max(from, min(to, now.UnixMilli()))
+	for at := from; s != ""; {
+		if at = nextStep(time.UnixMilli(at).In(now.Location()), s).UnixMilli(); at >= to {
 			break
 		}
 		if boundaries = append(boundaries, at); len(boundaries) > maxSteps {
-			return nil, false
+			return nil, Wrong("step", "the window has more than %d of them; take a longer step or a shorter window", maxSteps)
 		}
 	}
-	return append(boundaries, to), true
+	return append(boundaries, to), nil
 }
 
-func nextStep(after time.Time, step string) time.Time {
+func nextStep(after time.Time, step Step) time.Time {
+	if length := 60 * step.minutes(); length > 0 {
+		_, offset := after.Zone()
+		onClock := after.Unix() + int64(offset)
+		return time.Unix(after.Unix()+length-(onClock%length+length)%length, 0)
+	}
 	if step == "hour" {
 		return nextHour(after)
 	}
@@ -59,19 +78,5 @@ func nextHour(after time.Time) time.Time {
 			return change
 		}
 		after = change
-	}
-}
-
-// stepName leaves off the part of a step's start that the step makes plain.
-func stepName(p *render.Page, step string, start time.Time) string {
-	name := p.Time(start)
-	day, atMidnight := strings.CutSuffix(name, " 00:00:00")
-	switch {
-	case step == "hour" || !atMidnight:
-		return name
-	case step == "month":
-		return strings.TrimSuffix(day, "-01")
-	default:
-		return day
 	}
 }

@@ -1,0 +1,117 @@
+package planning
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/allocledger/allocledger/internal/reports/define"
+	"github.com/allocledger/allocledger/internal/reports/render"
+	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/projections/query"
+)
+
+// Checks lists the reasons to doubt a window's figures.
+var Checks = &define.Report[report.Question, Finding]{
+	Name: "check", Summary: "Say whether a month is complete, and exit with 1 if it is not",
+	Example: `  allocledger check --month 2026-03 --tz Europe/Berlin`,
+	Takes:   "cluster " + report.Window, AwaitsLog: true,
+	Answer: func(v *query.View, _ report.Question) (*report.Result[Finding], error) { return Check(v) },
+	Title:  "Findings", Empty: "None: the window is complete, as far as the ledger can tell.",
+	Columns: func(p *render.Page, _ report.Question, rows []Finding) []render.Column {
+		return render.Fields(p, rows, "kind cluster blocking finding_from=from finding_to=to share detail command")
+	},
+	Table: func(p *render.Page, _ report.Question, result *report.Result[Finding]) { WriteFindings(p, result.Rows) },
+}
+
+// Finding is a row of check.
+type Finding struct {
+	Kind     string    `json:"kind"`
+	Cluster  string    `json:"cluster" doc:"Empty if it is about none."`
+	Blocking bool      `json:"blocking"`
+	From     time.Time `json:"from,omitzero"`
+	To       time.Time `json:"to,omitzero"`
+	Share    *float64  `json:"share,omitempty" doc:"The part of the cluster's allocated usage, in the resource where it is largest."`
+	Detail   string    `json:"detail" doc:"For people. Its wording may change."`
+	Command  string    `json:"command" doc:"The command that shows more."`
+}
+
+// scope is a window of one view, and writes the commands that show more of it.
+type scope struct {
+	*query.View
+	from, to int64
+	end      int64 // to, or now if that is earlier
+}
+
+func newScope(v *query.View) (scope, error) {
+	from, to, err := v.DefaultWindow()
+	windowed := *v
+	windowed.From, windowed.To = v.Time(from), v.Time(to)
+	return scope{&windowed, from, to, max(from, min(to, v.Now.UnixMilli()))}, err
+}
+
+// command is about one cluster, or with none about all.
+func (s scope) command(words, cluster string, args ...string) string {
+	if cluster != "" {
+		args = append([]string{"--cluster", cluster}, args...)
+	}
+	if s.AsOf != nil || !s.KnownAt.IsZero() {
+		args = append(args, "--as-of", fmt.Sprint(s.Frame().Sequence))
+	}
+	return render.Command(words, args...)
+}
+
+// commandOver is like command, over the window.
+func (s scope) commandOver(words, cluster string, args ...string) string {
+	return s.command(words, cluster, append(args, "--from", exactTime(s.From), "--to", exactTime(s.To))...)
+}
+
+func exactTime(at time.Time) string { return at.Format(time.RFC3339Nano) }
+
+// checking gathers the findings of one window.
+type checking struct {
+	scope
+	findings []Finding
+}
+
+// Check returns a window's findings, those that block first.
+func Check(v *query.View) (*report.Result[Finding], error) {
+	window, err := newScope(v)
+	c := &checking{scope: window}
+	for _, find := range []func() error{c.notEnded, c.uncovered, c.imports, c.neverReleased, c.doubts, c.neverAllocated, c.anomalies} {
+		if err == nil {
+			err = find()
+		}
+	}
+	blocking := slices.DeleteFunc(slices.Clone(c.findings), func(f Finding) bool { return !f.Blocking })
+	result := report.NewResult(v.FrameOver(c.from, c.to), append(blocking, slices.DeleteFunc(c.findings, func(f Finding) bool { return f.Blocking })...))
+	if kinds := BlockingKinds(result.Rows); len(kinds) > 0 {
+		result.Failure = "the window is not complete: " + strings.Join(kinds, ", ")
+	}
+	return result, err
+}
+
+// BlockingKinds returns the kinds of the findings that block, each once.
+func BlockingKinds(findings []Finding) (kinds []string) {
+	for _, f := range findings {
+		if f.Blocking && !slices.Contains(kinds, f.Kind) {
+			kinds = append(kinds, f.Kind)
+		}
+	}
+	return kinds
+}
+
+func (c *checking) add(finding Finding, detail string, args ...any) {
+	finding.Detail = fmt.Sprintf(detail, args...)
+	c.findings = append(c.findings, finding)
+}
+
+// WriteFindings gives each a paragraph, since a command is too long for a column.
+func WriteFindings(p *render.Page, findings []Finding) {
+	for i, f := range findings {
+		p.Line("%s%s", render.If(i > 0, "\n"), render.Escape(render.Join(" ",
+			f.Kind, render.If(f.Blocking, "(blocks)"), render.Named("in", f.Cluster), render.Named("from", p.Time(f.From)), render.Named("to", p.Time(f.To)))))
+		p.Line("  %s\n  %s", render.Escape(f.Detail), render.Escape(f.Command))
+	}
+}
