@@ -66,17 +66,21 @@ groups:
   - name: allocledger-books
     rules:
       - alert: AllocledgerEventsNotCounted
-        expr: sum by (job, outcome) (increase(allocledger_records_total{outcome=~"rejected|conflict"}[15m])) > 0
+        expr: >-
+          sum by (job, outcome) (increase(allocledger_records_total{outcome=~"rejected|conflict"}[15m])) > 0
+          unless on (job, outcome) label_replace(allocledger_unacknowledged_anomalies == 0, "outcome", "$1", "kind", "(.*)")
         labels: {severity: warning}
         annotations:
           summary: "Events did not reach the books. See allocledger anomalies --kind {{ $labels.outcome }}."
       - alert: AllocledgerClamping
-        expr: sum by (job, resource) (increase(allocledger_clamps_total[15m])) > 0
+        expr: >-
+          sum by (job, resource) (increase(allocledger_clamps_total[15m])) > 0
+          unless on (job) allocledger_unacknowledged_anomalies{kind="clamped"} == 0
         labels: {severity: warning}
         annotations:
           summary: "More {{ $labels.resource }} was given back than was held. See allocledger anomalies --kind clamped."
       - alert: AllocledgerNodesOvercommitted
-        expr: max by (job) (allocledger_open_anomalies{kind="overcommitted"}) > 0
+        expr: max by (job) (allocledger_unacknowledged_anomalies{kind="overcommitted"}) > 0
         for: 30m
         labels: {severity: warning}
         annotations:
@@ -89,6 +93,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Cluster {{ $labels.cluster }} has sent nothing for {{ $value | humanizeDuration }}, while its containers go on counting."
+      - alert: AllocledgerClusterUncovered
+        # A collector moves the coverage on every ten minutes. A cluster that is imported once a day or less is left alone.
+        expr: >-
+          time() - max by (job, cluster) (allocledger_cluster_covered_until_timestamp_seconds) > 1800
+          and max by (job, cluster) (changes(allocledger_cluster_covered_until_timestamp_seconds[7d])) > 8
+        labels: {severity: warning}
+        annotations:
+          summary: "No source has covered cluster {{ $labels.cluster }} for {{ $value | humanizeDuration }}. Its usage may be going unrecorded."
       - alert: AllocledgerLabelFull
         expr: >-
           max by (job, cluster, label, resource) (allocledger_label_allocated / (allocledger_label_capacity > 0)) > 0.95

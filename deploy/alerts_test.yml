@@ -185,9 +185,9 @@ tests:
   - name: nodes stay overcommitted
     interval: 1m
     input_series:
-      - series: 'allocledger_open_anomalies{job="allocledger", instance="a", kind="overcommitted"}'
+      - series: 'allocledger_unacknowledged_anomalies{job="allocledger", instance="a", kind="overcommitted"}'
         values: 0 2x30
-      - series: 'allocledger_open_anomalies{job="allocledger", instance="a", kind="clamped"}'
+      - series: 'allocledger_unacknowledged_anomalies{job="allocledger", instance="a", kind="clamped"}'
         values: 9x31
     alert_rule_test:
       - {eval_time: 30m, alertname: AllocledgerNodesOvercommitted, exp_alerts: []}
@@ -196,6 +196,36 @@ tests:
         exp_alerts:
           - exp_labels: {job: allocledger, severity: warning}
             exp_annotations: {summary: "2 nodes have more allocated than their capacity. Releases may be missing."}
+
+  - name: what has been acknowledged raises no alert
+    interval: 1m
+    input_series:
+      - series: 'allocledger_clamps_total{job="allocledger", instance="a", resource="memory"}'
+        values: 0 1x9
+      - series: 'allocledger_records_total{job="allocledger", instance="a", outcome="rejected"}'
+        values: 0 1x9
+      - series: 'allocledger_unacknowledged_anomalies{job="allocledger", instance="a", kind="clamped"}'
+        values: 0 1 1 0x7
+      - series: 'allocledger_unacknowledged_anomalies{job="allocledger", instance="a", kind="rejected"}'
+        values: 0 1 1 0x7
+    alert_rule_test:
+      - {eval_time: 5m, alertname: AllocledgerClamping, exp_alerts: []}
+      - {eval_time: 5m, alertname: AllocledgerEventsNotCounted, exp_alerts: []}
+
+  - name: a cluster that was followed stops being covered
+    interval: 1m
+    input_series:
+      - series: 'allocledger_cluster_covered_until_timestamp_seconds{job="allocledger", instance="a", cluster="prod"}'
+        values: 0+60x20 1200x40
+      - series: 'allocledger_cluster_covered_until_timestamp_seconds{job="allocledger", instance="a", cluster="imported"}'
+        values: 0x60
+    alert_rule_test:
+      - {eval_time: 50m, alertname: AllocledgerClusterUncovered, exp_alerts: []}
+      - eval_time: 51m
+        alertname: AllocledgerClusterUncovered
+        exp_alerts:
+          - exp_labels: {job: allocledger, severity: warning, cluster: prod}
+            exp_annotations: {summary: "No source has covered cluster prod for 31m 0s. Its usage may be going unrecorded."}
 
   - name: silence matters only while something is allocated
     interval: 1m

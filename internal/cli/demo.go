@@ -125,7 +125,8 @@ func (d *demonstration) invite(url string) {
 	if url != "http://"+defaultListen {
 		d.cmd.PrintErrf("  export ALLOCLEDGER_SERVER=%s\n", url)
 	}
-	for _, command := range []string{"nodes", "queues", "headroom --request cpu=2,memory=8Gi", "anomalies", "history --limit 5", "--help"} {
+	for _, command := range []string{"nodes", "queues", "headroom --request cpu=2,memory=8Gi", "anomalies", "history --limit 5",
+		"check --month 2026-03", "peaks --month 2026-03 --by label", "incident --from 2026-03-05 --to 2026-03-06", "--help"} {
 		d.cmd.PrintErrln("  allocledger", command)
 	}
 }

@@ -21,12 +21,15 @@ func TestChargebackRecipe(t *testing.T) {
 }
 
 func TestPagesAboutTheSample(t *testing.T) {
-	url := testenv.Serve(t).URL
-	if err := demo.Send(t.Context(), &client.Client{Server: url}, demo.Sample("demo")); err != nil {
-		t.Fatal(err)
+	for _, pages := range [][]string{{"reports", "audit"}, {"planning"}} {
+		url := testenv.Serve(t).URL
+		if err := demo.Send(t.Context(), &client.Client{Server: url}, demo.Sample("demo")); err != nil {
+			t.Fatal(err)
+		}
+		for _, page := range pages {
+			followPage(t, "../../docs/"+page+".md", url, t.TempDir())
+		}
 	}
-	followPage(t, "../../docs/reports.md", url, t.TempDir())
-	followPage(t, "../../docs/audit.md", url, t.TempDir())
 }
 
 func TestReadme(t *testing.T) { followPage(t, "../../README.md", testenv.Serve(t).URL, "../..") }

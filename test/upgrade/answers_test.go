@@ -1,9 +1,11 @@
 package upgrade
 
 import (
+	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -25,7 +27,7 @@ func questions(sequence int64) (commands []string) {
 			"labels" + at, "nodes" + at, "containers" + at, "queues" + at, "headroom" + at,
 			"usage --by cluster,label,queue,user,tag.team" + window, "usage --by app,node" + window,
 			"usage --step month --tz Asia/Kolkata" + window, "usage --month 2026-03 --cluster jobs --by user",
-			"containers" + window, "diff" + window, "anomalies --all", "history", "imports",
+			"labels --cluster jobs --at 2026-04-01", "containers" + window, "diff" + window, "anomalies --all", "history", "imports",
 		} {
 			commands = append(commands, fmt.Sprint(command, " --as-of ", pin))
 		}
@@ -40,8 +42,34 @@ func ask(shell testenv.Shell, commands []string, format string) map[string]strin
 	answers := map[string]string{}
 	for _, command := range commands {
 		answers[command] = shell.Run(append(strings.Fields(command), "-o", format)...).Succeeds()
+		if isCorrected.MatchString(command) {
+			answers[command] = withoutAvailable(shell.T, answers[command], format)
+		}
 	}
 	return answers
+}
+
+// What a label has available is the one figure about the past that has been corrected. In the cluster jobs, whose containers
+// are on no node and have ended, it must be as it was.
+var isCorrected = regexp.MustCompile(`^(labels|headroom) --at`)
+
+func withoutAvailable(t testing.TB, answer, format string) string {
+	switch format {
+	case "json":
+		return regexp.MustCompile(`"available": (null|\{[^}]*\})`).ReplaceAllString(answer, `"available": 0`)
+	case "csv":
+		rows := must.Get(csv.NewReader(strings.NewReader(answer)).ReadAll())(t)
+		for _, row := range rows[1:] {
+			for i, header := range rows[0] {
+				if strings.HasPrefix(header, "available_") {
+					row[i] = ""
+				}
+			}
+		}
+		return fmt.Sprint(rows)
+	}
+	heading, _, _ := strings.Cut(answer, "\n") // A table's other columns move with the width of that one.
+	return heading
 }
 
 // views returns the rows of every SQL view up to a sequence, without the columns that count up to now.
@@ -51,7 +79,7 @@ func views(t *testing.T, postgres string, sequence int64) map[string]string {
 	defer conn.Close(t.Context())
 	answers := map[string]string{}
 	for _, query := range []string{
-		`SELECT cluster, label, resource, capacity, allocated, reserved, pending, available FROM label_totals`,
+		`SELECT cluster, label, resource, capacity, allocated, reserved, pending, CASE WHEN cluster = 'jobs' THEN available END FROM label_totals`,
 		`SELECT cluster, app, resource, used, reserved, needed, pending, preempted_seconds FROM usage_reports`,
 		`SELECT day, cluster, label, queue, user_name, tags, resource, ` + seconds + ` FROM usage_daily WHERE day < '2026-06-01'`,
 		`SELECT cluster, label, queue, user_name, tags, resource, ` + seconds + ` FROM usage('2010-01-01Z', '2026-06-01Z')`,

@@ -55,7 +55,33 @@ func Sample(cluster string) []*events.Event {
 		}
 	}
 	s.incidents()
-	return s.inOrder()
+	s.inOrder()
+	s.lateNews()
+	return s.numbered()
+}
+
+// lateNews gives the sample its waits, its peak, and a gap in its coverage on Friday night.
+func (s *story) lateNews() {
+	wait := func(data events.Data, from time.Duration, label string) {
+		data.Node, data.Label = "", &label
+		s.add(from, events.ContainerRequested, data)
+	}
+	etl, train, tune := jobs[0], jobs[4], jobs[5]
+	for today := range 7 {
+		begins := time.Duration(today)*day + train.begins
+		wait(train.container("train-"+start.Add(begins).Format("0102"), "1", ""), begins-time.Duration(5+today*today)*time.Minute, "gpu")
+	}
+	// The container that was lost with its node is asked for again, and waits for room.
+	retry := etl.container("reload", "2", "worker-4")
+	wait(retry, 3*day+3*time.Hour+13*time.Minute, "")
+	s.add(3*day+3*time.Hour+50*time.Minute, events.ContainerAllocated, retry)
+	s.add(3*day+5*time.Hour+50*time.Minute, events.ContainerReleased, events.Data{Container: retry.Container})
+
+	s.add(2*day+14*time.Hour, events.ContainerAllocated, tune.container("evaluate", "1", "gpu-1"))
+	s.add(2*day+14*time.Hour+45*time.Minute, events.ContainerReleased, events.Data{Container: "evaluate-1"})
+
+	s.addFact(4*day+20*time.Hour, s.cluster, events.SourceCovered, &events.Coverage{From: start, To: start.Add(4*day + 20*time.Hour)})
+	s.addFact(end, s.cluster, events.SourceCovered, &events.Coverage{From: start.Add(5 * day), To: start.Add(end)})
 }
 
 func (s *story) setUp() {

@@ -27,9 +27,15 @@ func (s *story) add(after time.Duration, eventType events.Type, data events.Data
 	s.events = append(s.events, &events.Event{Source: "synthetic", Cluster: s.cluster, Type: eventType, Time: start.Add(after), Data: data})
 }
 
-// inOrder sorts the events by time and numbers them.
-func (s *story) inOrder() []*events.Event {
+func (s *story) addFact(after time.Duration, subject string, eventType events.Type, fact events.Fact) {
+	s.events = append(s.events, &events.Event{Source: "synthetic", Cluster: subject, Type: eventType, Time: start.Add(after), Fact: fact})
+}
+
+func (s *story) inOrder() {
 	slices.SortStableFunc(s.events, func(a, b *events.Event) int { return a.Time.Compare(b.Time) })
+}
+
+func (s *story) numbered() []*events.Event {
 	for i, event := range s.events {
 		event.ID = strconv.Itoa(i + 1)
 	}
@@ -45,7 +51,7 @@ func Partitions(cluster string, partitions []resources.Partition) []*events.Even
 			s.add(0, events.NodeAdded, events.Data{Node: "node-" + strconv.Itoa(i+1), Label: &p.Label, Resources: &p.Capacity})
 		}
 	}
-	return s.inOrder()
+	return s.numbered()
 }
 
 // Send returns once the events are in the reports.

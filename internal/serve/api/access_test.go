@@ -34,6 +34,7 @@ func visits(t *testing.T) map[string]visit {
 		"POST /v1/events":            {"POST /v1/events?wait=true", node("prod", "n9"), []string{"write", "admin", "prod-write", "prod-admin"}},
 		"POST /v1/events/check":      {"POST /v1/events/check", node("prod", "n9"), everyToken},
 		"POST /v1/void":              {"POST /v1/void?cluster=prod&app=etl&reason=test", "", []string{"admin", "prod-admin"}},
+		"POST /v1/anomalies/ack":     {"POST /v1/anomalies/ack?cluster=prod&reason=test", "", []string{"write", "admin", "prod-write", "prod-admin"}},
 		"POST /v1/imports/lock":      {"POST /v1/imports/lock?cluster=prod", "", []string{"write", "admin", "prod-write", "prod-admin"}},
 		"POST /v1/imports/catalog":   {"POST /v1/imports/catalog", `{"cluster":"prod"}`, everyToken},
 		"POST /v1/imports/places":    {"POST /v1/imports/places", `{"cluster":"prod","going":["i1"]}`, everyToken},

@@ -188,4 +188,9 @@ var questions = map[string][]string{
 	"diff":      {day, day + "&app=etl"},
 	"anomalies": {"", "all=true", "import=run1"},
 	"imports":   {"", "import=run1"},
+	"check":     {day, ""},
+	"peaks":     {day + "&by=label,end_reason&step=30m&above=cpu%3D1"},
+	"waits":     {day + "&by=queue", day + "&per=app"},
+	"downtime":  {day, day + "&by=label"},
+	"incident":  {day},
 }

@@ -94,6 +94,7 @@ func hasNull(value any) bool {
 	case []any:
 		return slices.ContainsFunc(value, hasNull)
 	case map[string]any:
+		delete(value, "available") // It is null where it is unknown.
 		for _, member := range value {
 			if hasNull(member) {
 				return true

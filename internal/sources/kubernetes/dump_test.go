@@ -205,7 +205,7 @@ func TestMemoryStaysFlat(t *testing.T) {
 			}()
 			return reader, nil
 		}}
-		measured := &heapSink{left: pods}
+		measured := &heapSink{left: 2 * pods}
 		if err := (Dumps{Begin: func(Dump) {}}).Read(t.Context(), []sources.File{file}, sources.Options{}, measured); err != nil || measured.left != 0 {
 			t.Fatal(err, measured.left)
 		}

@@ -140,7 +140,7 @@ func TestTheRecordAfterAResizeMayKeepTheFirstStart(t *testing.T) {
 	const first = "01:00:00 allocated 7@010000Z cpu=4\n01:10:00 released 7@010000Z reason=resizing\n"
 	expect(t, utc, map[string]readCase{
 		"with Submit": {"JobID|State|Submit|Start|End|Elapsed|NCPUS\n7|RESIZING|T01:00:00|T01:00:00|T01:10:00|00:10:00|4\n7||T01:10:00|T01:00:00|T02:00:00|01:00:00|2\n",
-			first + "01:10:00 allocated 7@011000Z cpu=2\n02:00:00 released 7@011000Z", []string{"follows a resize"}},
+			"01:00:00 requested 7@010000Z cpu=4\n" + first + "01:10:00 requested 7@011000Z cpu=2\n01:10:00 allocated 7@011000Z cpu=2\n02:00:00 released 7@011000Z", []string{"follows a resize"}},
 		"without":                       {"JobID|State|Start|End|NCPUS\n7|RESIZING|T01:00:00|T01:10:00|4\n7||T01:00:00|T02:00:00|2\n", first, []string{"f:3: the job was resized", sacctCommand}},
 		"a later Eligible is no resize": {"JobID|Eligible|Start|End|NCPUS\n7|T01:10:00|T01:00:00|T02:00:00|2\n", oneHour, nil},
 	})

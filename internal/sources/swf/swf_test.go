@@ -13,7 +13,7 @@ const (
 	rest  = " -1 -1 -1 -1 -1 -1 -1\n" // all that follows the status
 	parts = "1 0 0 10 2 -1 -1 -1 -1 -1 2" + rest + "1 -1 5 20 2 -1 -1 -1 -1 -1 3" + rest
 	whole = "1 0 0 30 2 -1 -1 -1 -1 -1 1" + rest
-	ran   = "00:00:00 allocated 1@000000Z cpu=2\n00:00:30 released 1@000000Z reason=completed"
+	ran   = "00:00:00 requested 1@000000Z cpu=2\n00:00:00 allocated 1@000000Z cpu=2\n00:00:30 released 1@000000Z reason=completed"
 )
 
 var cases = []struct {
@@ -30,6 +30,7 @@ var cases = []struct {
 	{name: "cancelled while waiting", content: start + "1 0 9 -1 -1 -1 -1 4 -1 -1 5" + rest,
 		want: "00:00:00 requested 1@000009Z cpu=4\n00:00:09 released 1@000009Z reason=cancelled"},
 	{name: "parts", content: start + parts, want: `
+		00:00:00 requested 1@000000Z cpu=2
 		00:00:00 allocated 1@000000Z cpu=2
 		00:00:10 released 1@000000Z reason=preempted
 		00:00:10 requested 1@000015Z cpu=2

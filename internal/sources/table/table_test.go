@@ -93,7 +93,7 @@ var cases = []struct {
 	{name: "no start where requests are not recorded", content: "container,cpu,began,end\nc,2,,60\n", mapping: "start=began",
 		says: []string{"--map requested=began"}},
 	{name: "no start, by that advice", content: "container,cpu,began,end\nc,2,,60\nd,1,5,\n", mapping: "start=began,requested=began",
-		want: "00:00:00 allocated c cpu=2 inferred\n00:00:05 allocated d cpu=1\n00:01:00 released c"},
+		want: "00:00:00 allocated c cpu=2 inferred\n00:00:05 requested d cpu=1\n00:00:05 allocated d cpu=1\n00:01:00 released c"},
 
 	{name: "no end", content: "container,cpu,start,stopped_on\nc,2,3600,3690\n", change: untaken, says: []string{"--map end=COLUMN", "--taken-at"}},
 	{name: "a duration in place of an end", content: "container,cpu,start,duration\nc,2,3600,90\n", change: untaken, want: ran},

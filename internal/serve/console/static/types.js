@@ -25,7 +25,7 @@
  *   containers: number, used_containers: number, reserved_containers: number, pending_containers: number,
  *   used: Amounts, reserved: Amounts, needed: Amounts, pending: Amounts,
  *   queue_usage_percent: number, cluster_usage_percent: number}} App
- * @typedef {{cluster: string, label: string, pending_containers: number, available: Amounts, fits?: number,
+ * @typedef {{cluster: string, label: string, pending_containers: number, available: Amounts | null, fits?: number,
  *   fits_borrowed?: number}} Headroom
  * @typedef {{cluster: string, kind: string, time: string, resolved: boolean, resolved_sequence?: number,
  *   cause: {source: string, id: string, sequence: number}, node?: string, container?: string,

@@ -121,13 +121,16 @@ function headroomCard(view, rows, refusal) {
     clusterColumn(view, rows),
     { title: 'Label', kind: 'name', cell: (row) => labelName(row.label) },
     { title: 'Pending containers', kind: 'figure', cell: (row) => number(row.pending_containers) },
-    ...resourcesIn(rows.map((row) => row.available)).map((resource) => ({
+    ...resourcesIn(rows.map((row) => row.available ?? { cpu: 1 })).map((resource) => ({
       title: `${resourceName(resource)} available`, kind: /** @type {const} */ ('figure'),
-      cell: (/** @type {Headroom} */ row) => (amountOf(row.available, resource) ? quantity(resource, amountOf(row.available, resource)) : '–'),
+      cell: (/** @type {Headroom} */ row) => {
+        if (!row.available) return 'unknown';
+        return amountOf(row.available, resource) ? quantity(resource, amountOf(row.available, resource)) : '–';
+      },
     })),
-    rows.some((row) => row.fits !== undefined) && {
+    view.route.get('request') !== '' && refusal === '' && {
       title: 'Fit', kind: 'figure',
-      cell: (row) => h('b', {}, number(row.fits ?? 0) + (row.fits_borrowed ? ` and ${number(row.fits_borrowed)} on other labels` : '')),
+      cell: (row) => h('b', {}, (row.fits === undefined ? 'unknown' : number(row.fits)) + (row.fits_borrowed ? ` and ${number(row.fits_borrowed)} on other labels` : '')),
     },
   ]));
 }
