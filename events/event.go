@@ -27,6 +27,9 @@ const (
 	ReasonNodeFail = "node_fail" // Slurm's word
 )
 
+// ReasonLost marks the removal of a node that its scheduler had not heard from for long.
+const ReasonLost = "lost"
+
 // ReasonLastSeen marks the inferred release of a container that was still there when its source last looked.
 const ReasonLastSeen = "last seen"
 

@@ -118,6 +118,9 @@ func (o Outcome) Succeeds() string {
 	return o.Stdout
 }
 
+// Args returns the program and its arguments.
+func (p *Process) Args() []string { return p.cmd.Args }
+
 // Exits demands a status, and each of the texts on standard output or standard error.
 func (o Outcome) Exits(status int, texts ...string) Outcome {
 	o.T.Helper()

@@ -18,8 +18,8 @@ const runsPerQuery = 21
 
 // readings are the median times of what must not slow down as history grows.
 type readings struct {
-	labels, history, app, startUp time.Duration
-	months                        []time.Duration // of each window
+	labels, history, app, startUp, peaks, check time.Duration
+	months                                      []time.Duration // of each window
 }
 
 // window is a month to report on. The rollups' buckets are in UTC, so each has more to read at its edges than the one before.
@@ -78,6 +78,8 @@ func (b *bench) measureGrowth(ctx context.Context) error {
 	}
 	compare("one container's history", small.history, large.history)
 	compare("one application's report", small.app, large.app)
+	compare("the last day's peaks by label", small.peaks, large.peaks)
+	compare("the last day's check", small.check, large.check)
 	compare("start-up", small.startUp, large.startUp)
 	return b.file.finish()
 }
@@ -155,6 +157,9 @@ func (b *bench) read(ctx context.Context) (r readings, err error) {
 		if r.months = append(r.months, took); err != nil {
 			return r, err
 		}
+	}
+	if r.peaks, r.check, err = b.timePlanning(ctx, b.lastDay(), 5); err != nil {
+		return r, err
 	}
 	r.startUp, err = medianOf(5, func(int) error { return b.subject.restart(ctx) })
 	return r, err

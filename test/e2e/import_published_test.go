@@ -12,6 +12,13 @@ import (
 	"github.com/allocledger/allocledger/resources"
 )
 
+const (
+	phillipsColumns = "JobID,JobIDRaw,Cluster,Partition,QOS,Account,Group,GID,User,UID,Submit,Eligible,Start,End,Elapsed,ExitCode,State," +
+		"NNodes,NCPUS,ReqCPUS,ReqMem,ReqTRES,AllocTRES,Timelimit,NodeList,JobName"
+	alibabaPods = "container=name,queue=qos,requested=creation_time,start=scheduled_time,end=deletion_time," +
+		"cpu=cpu_milli:m,memory=memory_mib:Mi,gpu=num_gpu*gpu_milli:m"
+)
+
 func TestImportReproducesPublishedUsage(plain *testing.T) {
 	data := testenv.Data(plain, ".") + "/"
 	t := newImportTarget(plain)
@@ -20,14 +27,12 @@ func TestImportReproducesPublishedUsage(plain *testing.T) {
 		args    []string
 		want    report.Amounts
 	}{
-		{"phillips", []string{data + "slurm/phillips.sacct.gz", "--tz", "UTC", "--columns", "JobID,JobIDRaw,Cluster,Partition,QOS,Account,Group," +
-			"GID,User,UID,Submit,Eligible,Start,End,Elapsed,ExitCode,State,NNodes,NCPUS,ReqCPUS,ReqMem,ReqTRES,AllocTRES,Timelimit,NodeList,JobName"},
+		{"phillips", []string{data + "slurm/phillips.sacct.gz", "--tz", "UTC", "--columns", phillipsColumns},
 			report.Amounts{"cpu": "42364758", "gpu": "1824886"}},
 		{"default", []string{data + "slurm/with-steps.sacct", "--tz", "Europe/Helsinki"}, report.Amounts{"cpu": "25627"}},
 		{"nasa", []string{data + "swf/NASA-iPSC-1993-3.1-cln.swf.gz", "--cluster", "nasa"}, report.Amounts{"cpu": "474238015"}},
 		{"alibaba", []string{data + "alibaba-gpu-2023/openb_pod_list_default.csv", "--cluster", "alibaba", "--kind", "containers",
-			"--origin", "2023-01-01T00:00:00Z", "--map", "container=name,queue=qos,requested=creation_time,start=scheduled_time," +
-				"end=deletion_time,cpu=cpu_milli:m,memory=memory_mib:Mi,gpu=num_gpu*gpu_milli:m"},
+			"--origin", "2023-01-01T00:00:00Z", "--map", alibabaPods},
 			report.Amounts{"cpu": "2506537593.492", "gpu": "185294426.97", "memory": "6667484940915965952"}}, // 6,358,609,143,177 MiB
 	} {
 		first := t.load("", c.args...)

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"math/big"
 	"slices"
@@ -14,42 +15,89 @@ func hostOf(node string) string {
 	return host
 }
 
-// absence is a host's state from one instant to the next, while it has no active node.
+// absence is a node's state from one instant to another, while it is not active and no other port has taken its place.
 type absence struct {
+	name     string
 	like     node
 	removed  bool
 	outage   int
 	from, to int64
 }
 
-// absences gives a host the size and label of whichever of its nodes changed last.
-func (b *books) absences(host string) (all []absence) {
-	var now absence
+// portHistory goes through a host's instants.
+type portHistory struct {
+	all     []*absence
+	outages int
+	seen    map[string]bool
+	joined  map[string]int64
+	spares  []string
+}
+
+func (b *books) absences(host string) []*absence {
+	h := portHistory{seen: map[string]bool{}, joined: map[string]int64{}}
 	for i, s := range b.states[1:] {
-		before, active := b.states[i], false
-		for _, present := range []bool{false, true} {
-			for _, name := range sortedKeys(s.nodes) {
-				n, was := s.nodes[name], before.nodes[name]
-				if hostOf(name) != host || n.present != present {
-					continue
-				}
-				if active = active || n.active; present && n.changed.Equal(s.time) {
-					now.like, now.removed, now.from = n, false, s.time.UnixMilli()
-				} else if !present && was.present {
-					now.like, now.removed, now.from = was, true, s.time.UnixMilli()
+		before := b.states[i]
+		names := slices.DeleteFunc(sortedKeys(s.nodes), func(name string) bool { return hostOf(name) != host })
+		for _, name := range names {
+			if n, was := s.nodes[name], before.nodes[name]; !n.active && n.changed.Equal(s.time) && (n.present || was.present) {
+				h.down(name, before, s)
+			}
+		}
+		for _, returning := range []bool{true, false} {
+			for _, name := range names {
+				if _, hadJoined := h.joined[name]; s.nodes[name].active && !before.nodes[name].active && hadJoined == returning {
+					h.up(name, s)
 				}
 			}
 		}
-		if last := len(all) - 1; last >= 0 && now.from > all[last].from {
-			all[last].to = min(all[last].to, now.from)
-		}
-		if now.to = never; active {
-			now.outage++
-		} else if now.like.present && now.from == s.time.UnixMilli() {
-			all = append(all, now)
+	}
+	return h.all
+}
+
+func (h *portHistory) open() []*absence {
+	open := slices.DeleteFunc(slices.Clone(h.all), func(a *absence) bool { return a.to != never })
+	slices.SortStableFunc(open, func(a, b *absence) int { return a.outage - b.outage })
+	return open
+}
+
+func (h *portHistory) down(name string, before, s *moment) {
+	now := &absence{name: name, like: s.nodes[name], from: s.time.UnixMilli(), to: never}
+	if now.removed = !now.like.present; now.removed {
+		now.like = before.nodes[name]
+	}
+	h.spares = slices.DeleteFunc(h.spares, func(other string) bool { return other == name })
+	spare := slices.IndexFunc(h.spares, func(other string) bool {
+		return before.nodes[other].label == before.nodes[name].label && h.joined[other] > h.joined[name] && now.from-h.joined[other] <= 15*60_000
+	})
+	switch wasActive := before.nodes[name].active; {
+	case wasActive && spare >= 0:
+		h.spares = slices.Delete(h.spares, spare, spare+1)
+	case wasActive || !h.seen[name]:
+		h.outages++
+		now.outage = h.outages
+	}
+	for _, a := range h.open() {
+		if a.name == name {
+			a.to, now.outage = now.from, a.outage
 		}
 	}
-	return all
+	if h.seen[name] = true; now.outage > 0 {
+		h.all = append(h.all, now)
+	}
+}
+
+func (h *portHistory) up(name string, s *moment) {
+	open := h.open()
+	ended := slices.IndexFunc(open, func(a *absence) bool { return a.name == name })
+	if !h.seen[name] && len(open) == 0 {
+		h.spares = append(h.spares, name)
+	} else if !h.seen[name] {
+		ended = max(0, slices.IndexFunc(open, func(a *absence) bool { return a.like.label == s.nodes[name].label }))
+	}
+	if ended >= 0 {
+		open[ended].to = s.time.UnixMilli()
+	}
+	h.seen[name], h.joined[name] = true, cmp.Or(h.joined[name], s.time.UnixMilli())
 }
 
 // Downtime is the downtime report.

@@ -33,6 +33,11 @@ func (m *merger) mergeLogs(tellings []*telling) {
 			}
 		}
 	}
+	// A log that lacks the loss of the container's node tells the same end with less of a reason.
+	if lost := slices.IndexFunc(kept, func(e *events.Event) bool { return isEnd(e) && e.Data.Reason == events.ReasonNodeLost }); lost >= 0 {
+		loss := kept[lost]
+		kept = slices.DeleteFunc(kept, func(e *events.Event) bool { return isEnd(e) && e.ID != loss.ID && e.Time.Equal(loss.Time) })
+	}
 	m.wanted = append(m.wanted, kept...)
 	if guess != nil && isLastSight(guess) {
 		seen := latest(guess.Time, kept)

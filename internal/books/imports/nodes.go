@@ -82,12 +82,16 @@ func (n *nodeLife) miss(t *telling) {
 	}
 }
 
-// read takes a log's lines. One that was cut between the lines about a removal tells it without its reason.
+// read takes a log's lines. One that was cut between the lines about a removal tells it without its reason,
+// and for a lost node a moment later.
 func (n *nodeLife) read(t *telling) {
 	for _, e := range t.events {
 		at := -1
 		if e.Type == events.NodeRemoved {
-			at = slices.IndexFunc(n.events, func(old *events.Event) bool { return old.Type == e.Type && old.Time.Equal(e.Time) })
+			at = slices.IndexFunc(n.events, func(old *events.Event) bool {
+				lost := old.Data.Reason+e.Data.Reason == events.ReasonLost
+				return old.Type == e.Type && (old.Time.Equal(e.Time) || (lost && old.Time.Sub(e.Time).Abs() <= 5*time.Second))
+			})
 		}
 		if at < 0 {
 			n.events = append(n.events, e)

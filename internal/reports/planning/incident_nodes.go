@@ -14,7 +14,7 @@ import (
 // together is how soon after each other nodes must leave, and come back, to share a line.
 const together = time.Minute
 
-// departure is some hosts that left for one reason.
+// departure is some nodes that left for one reason.
 type departure struct {
 	cluster, reason string
 	hosts           []string
@@ -33,7 +33,7 @@ func (t *telling) nodes() error {
 		if !o.wasActive || (!left && !returned) || (t.Label != nil && o.parts[0].label != *t.Label) {
 			return nil
 		}
-		all = append(all, departure{o.cluster, reasons[query.Key{Cluster: o.cluster, Node: o.last}][o.from()], []string{o.host}, o.from(), o.to()})
+		all = append(all, departure{o.cluster, reasons[query.Key{Cluster: o.cluster, Node: o.node}][o.from()], []string{o.node}, o.from(), o.to()})
 		return budget.Row(len(o.host))
 	})
 	for _, d := range fold(all) {

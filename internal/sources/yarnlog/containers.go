@@ -219,6 +219,9 @@ func (h *history) end(c *container, reason string, sure certainty) {
 	}
 	when := h.now
 	c.end.moment, c.end.certainty, c.end.reason = when, sure, reason
+	if n := h.nodes[c.node]; n != nil && n.status != away && reason == killed {
+		n.lastKill = when.time
+	}
 	h.out.hold(when, func() {
 		if c.end.moment == when {
 			h.release(c)
@@ -240,6 +243,7 @@ func (h *history) release(c *container) {
 	case !c.reserved():
 		h.out.miss(gapStart, c.end.at)
 	}
+	h.loseWithNode(c)
 	h.out.deliver(c.end.at, &events.Event{
 		Type: events.ContainerReleased, Time: c.end.time, Inferred: c.end.certainty != stated,
 		Data: events.Data{Container: c.id, Reason: cmp.Or(c.cause, c.end.reason)},

@@ -1,7 +1,9 @@
 package yarnlog
 
 import (
+	"cmp"
 	"strings"
+	"time"
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/resources"
@@ -18,17 +20,19 @@ const (
 )
 
 type node struct {
-	id, host   string
-	status     nodeStatus
-	size       *resources.Resources
-	inherited  *resources.Resources // its size in the ledger, if only an earlier import added it
-	label      *string
-	sick       bool
-	cause      string       // why it is leaving, such as "lost"
-	registered *moment      // while the scheduler has yet to add it
-	joining    *events.Data // its node.added, while that is held
-	counted    resources.Resources
-	reserved   *container
+	id, host       string
+	status         nodeStatus
+	size           *resources.Resources
+	inherited      *resources.Resources // its size in the ledger, if only an earlier import added it
+	label          *string
+	sick           bool
+	cause          string // why it is leaving, such as "lost"
+	left, lastKill time.Time
+	removedEarly   bool         // with the last container that its loss killed
+	registered     *moment      // while the scheduler has yet to add it
+	joining        *events.Data // its node.added, while that is held
+	counted        resources.Resources
+	reserved       *container
 }
 
 func (h *history) node(id string) *node {
@@ -117,17 +121,35 @@ func (h *history) nodeRemoved(f *fact) {
 }
 
 func (h *history) leave(n *node, status nodeStatus, when moment, eventType events.Type, data events.Data) {
-	n.status, n.joining, data.Node = status, nil, n.id
+	n.status, n.joining, n.left, data.Node = status, nil, when.time, n.id
 	h.out.hold(when, func() {
 		if h.count(n, resources.Resources{}); eventType == events.NodeRemoved {
 			data.Reason = n.cause // Its line may come before the scheduler's, or after.
 		}
-		h.out.send(when, eventType, data)
+		if !n.removedEarly {
+			h.out.send(when, eventType, data)
+		}
+		n.removedEarly = false
 		if n.status == away && n.label == nil && n.registered == nil && h.nodes[n.id] == n {
 			delete(h.nodes, n.id)
 		}
 	})
 }
+
+// loseWithNode finds out whether the loss of a container's node killed it. The scheduler logs the kills just before the
+// removal. So that the books see a node lost under a container, and none's usage changes, the removal goes before the last kill.
+func (h *history) loseWithNode(c *container) {
+	n := h.nodes[c.node]
+	if n == nil || n.cause != events.ReasonLost || n.status != away || c.end.reason != killed || c.end.time.After(n.left) || n.left.Sub(c.end.time) > settleTime {
+		return
+	}
+	if c.cause = cmp.Or(c.cause, events.ReasonNodeLost); c.end.time.Equal(n.lastKill) && !n.removedEarly {
+		n.removedEarly = true
+		h.out.send(c.end.moment, events.NodeRemoved, events.Data{Node: n.id, Reason: n.cause})
+	}
+}
+
+const killed = "killed"
 
 // nodeTransition covers the changes that the scheduler has no line for, since they are to nodes that it does not have.
 func (h *history) nodeTransition(f *fact) {
