@@ -67,7 +67,7 @@ func (h *portHistory) down(name string, before, s *moment) {
 	}
 	h.spares = slices.DeleteFunc(h.spares, func(other string) bool { return other == name })
 	spare := slices.IndexFunc(h.spares, func(other string) bool {
-		return before.nodes[other].label == before.nodes[name].label && h.joined[other] > h.joined[name] && now.from-h.joined[other] <= 15*60_000
+		return before.nodes[other].label == before.nodes[name].label && h.joined[other] > h.joined[name]+60_000 && now.from-h.joined[other] <= 15*60_000
 	})
 	switch wasActive := before.nodes[name].active; {
 	case wasActive && spare >= 0:

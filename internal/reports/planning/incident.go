@@ -78,9 +78,10 @@ func (t *telling) add(line Line, text string, args ...any) {
 func (t *telling) containers() error {
 	groups, err := t.Casualties("queue", t.from, t.end)
 	for _, g := range groups {
+		from := t.Time(min(t.from, g.First.UnixMilli()-1)) // One that ended in the window's first instant used none of it.
 		t.add(Line{
 			Section: "containers", Cluster: g.Cluster, Time: g.First, Count: g.Containers, Reason: g.Reason, Who: g.Group,
-			Command: t.commandOver("containers", g.Cluster, append(exactly("queue", g.Group), "--end-reason", g.Reason)...),
+			Command: t.command("containers", g.Cluster, append(exactly("queue", g.Group), "--end-reason", g.Reason, "--from", exactTime(from), "--to", exactTime(t.To))...),
 		}, "%s of queue %s ended as %s, the first at %s.", render.Count(g.Containers, "container"), cmp.Or(g.Group, report.None), g.Reason, t.page.Time(g.First))
 	}
 	return err

@@ -145,11 +145,11 @@ func (h *hostLife) goDown(p *port, e edge, isNew bool) {
 	}
 }
 
-// takeSpare finds the port on which a node had already come back when it was given up.
+// takeSpare finds the port on which a node had already come back when it was given up. One that joined with it is a neighbour.
 func (h *hostLife) takeSpare(old *port, at int64) bool {
 	h.spares = slices.DeleteFunc(h.spares, func(p *port) bool { return !p.spare || at-p.joined > expiry.Milliseconds() })
 	for _, p := range h.spares {
-		if p.label == old.label && p.joined > old.joined {
+		if p.label == old.label && p.joined-old.joined > together.Milliseconds() {
 			p.spare = false
 			return true
 		}

@@ -218,7 +218,7 @@ func TestRecordedLog(t *testing.T) {
 		if apps := checkAgainstSummaries(t, summaries.String(), b, 0.01); apps != 3 {
 			t.Errorf("%s: %d applications", path, apps)
 		}
-		if len(b.raised)+len(b.held.Containers) > 0 || len(activeNodes(b)) != 2 || len(r.notes) != 1 || !r.noted("UTC+05:30") {
+		if len(b.raised) != 1 || !strings.HasPrefix(b.raised[0], "node_lost") || len(b.held.Containers) > 0 || len(activeNodes(b)) != 2 || len(r.notes) != 1 || !r.noted("UTC+05:30") {
 			t.Errorf("%s: anomalies %q, notes %q, at the end %+v", path, b.raised, r.notes, b.held)
 		}
 		resizes := regexp.MustCompile(`container.updated \S+ (\dG)`).FindAllStringSubmatch(describe(r.events), -1)
