@@ -42,6 +42,9 @@ func Encode(e *Event) ([]byte, error) {
 	return record, nil
 }
 
+// DataJSON returns the event's data as Encode writes it.
+func (e *Event) DataJSON() []byte { return object(nil).data(e) }
+
 // writtenFields has the order in which Data is written. Ids are derived from that text, so it may not change.
 var writtenFields = func() (fields []field[Event]) {
 	for name := range strings.FieldsSeq("container name node label app user queue tags resources share active exclusive calculator source id reason") {

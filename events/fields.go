@@ -26,7 +26,7 @@ var dataFields = []field[Event]{
 	optional("active", pointerTo(aBoolean), func(e *Event) **bool { return &e.Data.Active }, "whether the node counts towards capacity"),
 	optional("exclusive", pointerTo(aBoolean), func(e *Event) **bool { return &e.Data.Exclusive }, "whether unlabelled requests are kept off the label's nodes"),
 	optional("share", aShare, func(e *Event) *json.Number { return &e.Data.Share }, "the queue's fraction of the label's whole capacity, from 0 to 1"),
-	optional("calculator", either(CalculatorDominant, CalculatorMemory), func(e *Event) *string { return &e.Data.Calculator },
+	optional("calculator", oneOf(CalculatorDominant, CalculatorMemory), func(e *Event) *string { return &e.Data.Calculator },
 		"dominant, or memory for a scheduler that enforces memory alone"),
 	optional("source", aName, func(e *Event) *string { return &e.Data.Source }, "the source of the event to void").flagged("voids-source"),
 	optional("id", aName, func(e *Event) *string { return &e.Data.ID }, "the id of the event to void").flagged("voids-id"),

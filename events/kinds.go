@@ -80,14 +80,18 @@ func textOf(maxBytes int) kind[string] {
 		fmt.Sprintf(`"type": "string", "maxLength": %d, "pattern": "^[^\\x00]*$"`, maxBytes))
 }
 
-func either(one, other string) kind[string] {
+func oneOf(words ...string) kind[string] {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = strconv.Quote(word)
+	}
 	return scalar(func(r *reader) (string, error) {
 		word, err := r.name()
-		if err == nil && word != one && word != other {
-			return "", fmt.Errorf("must be %q or %q, not %q", one, other, word)
+		if last := len(words) - 1; err == nil && !slices.Contains(words, word) {
+			return "", fmt.Errorf("must be %s or %s, not %q", strings.Join(quoted[:last], ", "), quoted[last], word)
 		}
 		return word, err
-	}, object.quote, formText, fmt.Sprintf(`"enum": [%q, %q]`, one, other))
+	}, object.quote, formText, `"enum": [`+strings.Join(quoted, ", ")+`]`)
 }
 
 // pointerTo tells a field that is not given from one that is given as empty.

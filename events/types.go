@@ -52,6 +52,8 @@ var definitions = prepared([]*Definition{
 	importStarted, importRead, importHeld, importFinished, importWithdrawn, importCleared,
 	rulesAdopted,
 	sourceCovered, anomalyAcknowledged,
+	billingConfigured, ownerSet, rateSet, idleSet, chargeAdded, budgetSet,
+	statementLines, statementClosed,
 })
 
 func resize(name Type, help string) *Definition {

@@ -87,6 +87,7 @@ type Ledger struct {
 	containers  map[recall.Name]*container
 	nodes       map[recall.Name]*node
 	calculators map[string]timeline
+	statements  *recall.Statements
 	strained    map[string]map[*node]struct{} // by cluster
 	hasAllNodes map[string]bool               // the clusters whose present nodes are all in memory
 
@@ -186,6 +187,10 @@ func (s *step) run() error {
 			return err
 		}
 		s.NeedsLimits = reason != ""
+		if reason, err = s.againstStatements(target); err != nil || reason != "" {
+			s.refuse(reason)
+			return err
+		}
 	}
 	if s.Outcome = s.admit(own); s.Outcome != Applied {
 		return nil
@@ -218,6 +223,7 @@ func (s *step) amend(change edit) (err error) {
 	case events.AboutCalculator:
 		err = s.amendCalculator(change)
 	default:
+		s.amendStatements(change)
 		return nil
 	}
 	if err != nil {

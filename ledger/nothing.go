@@ -15,3 +15,7 @@ func (nothingStored) Nodes([]recall.Name) ([]recall.NodeHistory, error)         
 func (nothingStored) ContainersOn(recall.Name, int64, int64) ([]string, error)   { return nil, nil }
 func (nothingStored) NodeNames(string) ([]string, error)                         { return nil, nil }
 func (nothingStored) Calculators(string) ([]recall.Entry, error)                 { return nil, nil }
+
+func (nothingStored) Statements() (*recall.Statements, error) {
+	return &recall.Statements{Parts: map[string]int64{}}, nil
+}

@@ -22,7 +22,9 @@ func addParamFlags(cmd *cobra.Command, params []report.Param) {
 		flags.Var(&paramFlag{param: param}, param.Name, param.Help)
 		complete(cmd, param.Name, param.Choices...)
 	}
-	bindEnvironment(flags, "tz")
+	if flags.Lookup("tz") != nil {
+		bindEnvironment(flags, "tz")
+	}
 }
 
 // paramValues returns exactly the parameters that were given, empty ones too.

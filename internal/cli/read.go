@@ -3,6 +3,9 @@ package cli
 import (
 	"cmp"
 	"encoding/json"
+	"path"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,11 +16,33 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
-func readingCommands() []*cobra.Command { return report.Map(reports.All, newReportCommand) }
+// readingCommands makes a report with a slash in its name a subcommand, beside the commands that act on the same things.
+func readingCommands() (all []*cobra.Command) {
+	statement := &cobra.Command{
+		Use: "statement", Short: "Close a month, and show or withdraw its statement", Example: "  allocledger statement close --month 2026-03", Args: noArgs,
+		RunE: func(*cobra.Command, []string) error { return usagef("statement needs one of close, show and withdraw") },
+	}
+	parents := map[string]*cobra.Command{"statement": statement}
+	for _, entry := range reports.All {
+		name, _, isChild := strings.Cut(entry.Spec().Name, "/")
+		if cmd := newReportCommand(entry); isChild {
+			parents[name].AddCommand(cmd)
+		} else {
+			parents[name] = cmd
+		}
+		if !slices.Contains(all, parents[name]) {
+			all = append(all, parents[name])
+		}
+	}
+	parents["anomalies"].AddCommand(newAcknowledgeCommand())
+	parents["terms"].AddCommand(newApplyCommand())
+	statement.AddCommand(newCloseCommand(), newWithdrawCommand())
+	return all
+}
 
 func newReportCommand(entry define.Entry) *cobra.Command {
 	spec := entry.Spec()
-	cmd := &cobra.Command{Use: spec.Name, Short: spec.Summary, Example: spec.Example, Args: noArgs}
+	cmd := &cobra.Command{Use: path.Base(spec.Name), Short: spec.Summary, Example: spec.Example, Args: noArgs}
 	if addParamFlags(cmd, spec.Params); spec.Argument != "" {
 		takeArgument(cmd, spec.Params[0], spec.Argument)
 	}
@@ -41,9 +66,6 @@ func newReportCommand(entry define.Entry) *cobra.Command {
 			return cmp.Or(render.WriteJSON(cmd.OutOrStdout(), result), result.Err())
 		}
 		return cmp.Or(entry.For(args).Write(cmd.OutOrStdout(), output.format, args, result), result.Err())
-	}
-	if entry == audit.Anomalies {
-		cmd.AddCommand(newAcknowledgeCommand())
 	}
 	return cmd
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/sources"
@@ -33,13 +34,16 @@ func newRecordCommand() *cobra.Command {
 	flags := addEventFlags(cmd)
 	output, connection := addOutputFlag(cmd), addConnectionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ledger, err := connection.client()
+		if err == nil {
+			err = flags.takeBillingZone(ledger, events.Type(args[0]))
+		}
+		if err != nil {
+			return err
+		}
 		record, err := flags.encode(events.Type(args[0]))
 		if err != nil {
 			return usagef("%s", err)
-		}
-		ledger, err := connection.client()
-		if err != nil {
-			return err
 		}
 		sent, err := ledger.Send(cmd.Context(), [][]byte{record}, report.SendOptions{Wait: true})
 		switch {
@@ -109,7 +113,7 @@ func addEventFlags(cmd *cobra.Command) *eventFlags {
 	f := &eventFlags{cmd: cmd}
 	flags, e := cmd.Flags(), &f.event
 	flags.SortFlags = false
-	flags.StringVar(&e.Cluster, "cluster", "", "the cluster's `NAME` (required, but for rules.adopted)")
+	flags.StringVar(&e.Cluster, "cluster", "", "the cluster's `NAME` (required, but for rules.adopted and the terms of billing, which are for all)")
 	flags.StringVar(&f.time, "time", "now", "the `TIME` at which it happened: RFC 3339, 2026-03-10 03:12, a date or -24h")
 	f.zone = addZoneFlag(cmd, "the IANA `ZONE` of times that are read and shown (default UTC)")
 	flags.BoolVar(&e.Inferred, "inferred", false, "the time is a guess: an inferred release gives way to the true one")
@@ -129,6 +133,18 @@ func addEventFlags(cmd *cobra.Command) *eventFlags {
 	return f
 }
 
+// takeBillingZone makes a term's dates begin when the months of its bills do, unless a zone is given.
+func (f *eventFlags) takeBillingZone(ledger *client.Client, eventType events.Type) error {
+	if f.zone.given != nil || !slices.Contains(events.TermTypes(), eventType) {
+		return nil
+	}
+	status, err := ledger.Status(f.cmd.Context(), true)
+	if err == nil {
+		f.zone.given, err = calendar.ParseZone(status.BillingZone)
+	}
+	return err
+}
+
 func (f *eventFlags) encode(eventType events.Type) (record []byte, err error) {
 	e, now := &f.event, time.Now()
 	if e.Type = eventType; eventType.Definition() == nil {
@@ -140,6 +156,9 @@ func (f *eventFlags) encode(eventType events.Type) (record []byte, err error) {
 	if eventType == events.RulesAdopted {
 		latest := events.LatestRules.Adoption(now)
 		e.Cluster, e.Fact = cmp.Or(e.Cluster, latest.Cluster), latest.Fact
+	}
+	if eventType.Definition().Admin {
+		e.Cluster = cmp.Or(e.Cluster, events.AllClusters)
 	}
 	if e.Cluster == "" {
 		return nil, errors.New(`required flag "cluster" not set`)

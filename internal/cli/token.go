@@ -52,8 +52,9 @@ func newTokenAddCommand() *cobra.Command {
 	role := cmd.Flags().String("role", "", "the `ROLE`: read, write or admin (required)")
 	complete(cmd, "role", string(tokens.Read), string(tokens.Write), string(tokens.Admin))
 	clusters := cmd.Flags().StringArray("cluster", nil, "limit the token to the cluster of this `NAME`; may be repeated")
+	teams := cmd.Flags().StringArray("team", nil, "limit the token to the bills, budgets, usage and containers of the team of this `NAME`; may be repeated")
 	return onTokenFile(cmd, func(path string, args []string) error {
-		token := tokens.Token{Name: args[0], Role: tokens.Role(*role), Clusters: *clusters, CreatedAt: time.Now().UTC().Truncate(time.Second)}
+		token := tokens.Token{Name: args[0], Role: tokens.Role(*role), Clusters: *clusters, Teams: *teams, CreatedAt: time.Now().UTC().Truncate(time.Second)}
 		if *role == "" {
 			return usagef("--role is required: read, write or admin")
 		}
@@ -75,7 +76,7 @@ func clustersOf(token tokens.Token) string {
 	for i, cluster := range token.Clusters {
 		quoted[i] = `"` + render.Escape(cluster) + `"`
 	}
-	return cmp.Or(strings.Join(quoted, ", "), "all clusters")
+	return cmp.Or(strings.Join(quoted, ", "), "all clusters") + render.If(token.Teams != nil, render.Escape(fmt.Sprintf(", for the teams %q", token.Teams)))
 }
 
 func newTokenListCommand() *cobra.Command {

@@ -3,6 +3,7 @@ package reports
 
 import (
 	"github.com/allocledger/allocledger/internal/reports/audit"
+	"github.com/allocledger/allocledger/internal/reports/bills"
 	"github.com/allocledger/allocledger/internal/reports/define"
 	"github.com/allocledger/allocledger/internal/reports/planning"
 	"github.com/allocledger/allocledger/internal/reports/state"
@@ -23,6 +24,12 @@ var All = []define.Entry{
 	planning.Waits,
 	planning.Downtimes,
 	planning.Incidents,
+	bills.Bills,
+	bills.Budgets,
+	bills.Statement,
+	bills.Statements,
+	bills.Terms,
+	bills.Why,
 	audit.History,
 	audit.Diffs,
 	audit.Anomalies,

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// unnamed is how events.Encode begins the text that an id is the digest of.
+	// unnamed begins the text that an id is the digest of.
 	unnamed = `{"specversion":"1.0","id":"-","source":"-","subject":"-"`
 	// blankID is as long as every derived id.
 	blankID = "--------------------"
@@ -19,10 +19,10 @@ const (
 // gives it the same id. It returns the event's fault if it is not valid.
 func Identify(event *events.Event) error {
 	content, err := events.Encode(&events.Event{
-		ID: "-", Source: "-", Cluster: "-", Type: event.Type, Time: event.Time, Inferred: event.Inferred, Data: event.Data, Fact: event.Fact,
+		ID: "-", Source: "-", Cluster: events.AllClusters, Type: event.Type, Time: event.Time, Inferred: event.Inferred, Data: event.Data, Fact: event.Fact,
 	})
 	if err == nil {
-		event.ID = idOf(content)
+		event.ID = idOf(append([]byte(unnamed), content[len(unnamed):]...))
 	}
 	return err
 }

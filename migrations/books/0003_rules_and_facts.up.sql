@@ -62,3 +62,17 @@ SELECT t.*, CASE WHEN NOT EXISTS (SELECT FROM unplaced u WHERE u.cluster = t.clu
     THEN trim_scale(coalesce(free.amount, 0)) END AS available
 FROM totals t LEFT JOIN free USING (cluster, label, resource)
 WHERE capacity + allocated + reserved + pending <> 0;
+
+-- What was sent: the lines of every statement that stands. One whose month is not its statement's is an adjustment.
+CREATE VIEW public_statement_lines AS
+WITH standing AS NOT MATERIALIZED (
+    SELECT f.sequence, f.type, f.key, (SELECT convert_from(record, 'UTF8')::json -> 'data' FROM journal WHERE sequence = f.sequence) AS data
+    FROM facts f WHERE NOT EXISTS (SELECT FROM journal v WHERE v.voids = f.sequence)
+)
+SELECT s.data ->> 'month' AS statement, (s.data ->> 'sequence')::bigint AS sequence, s.data ->> 'currency' AS currency,
+    l.month <> s.data ->> 'month' AS adjustment, l.*
+FROM (SELECT * FROM standing WHERE type = 'statement.closed' OFFSET 0) s
+JOIN standing part ON part.key = s.key AND part.key <> '' AND part.type = 'statement.lines',
+    json_to_recordset(part.data -> 'lines') l (
+        month text, team text, kind text, cluster text, label text, resource text, price numeric, reason text,
+        seconds numeric, quantity numeric, unit text, amount numeric);

@@ -67,19 +67,9 @@ func (v *View) NodeLabels(nodes []Key, at int64) (map[Key]string, error) {
 }
 
 // Facts returns, in log order, a cluster's standing events of some types that post nothing, after a sequence.
-func (v *View) Facts(cluster string, after int64, types ...events.Type) (facts []recall.Entry, err error) {
-	var fact recall.Entry
-	var record []byte
+func (v *View) Facts(cluster string, after int64, types ...events.Type) ([]recall.Entry, error) {
 	s := v.statement()
-	err = s.each(`SELECT sequence, j.record FROM facts f JOIN journal j USING (sequence)
-		WHERE f.type = ANY (`+s.texts(report.Strings(types))+`) AND f.cluster = `+s.text(cluster)+`
-			AND sequence BETWEEN `+number(after+1)+` AND `+number(v.asOf)+` AND `+v.voidedBy("f.sequence")+` IS NULL ORDER BY sequence`,
-		[]any{&fact.Sequence, &record}, func() (err error) {
-			fact.Event, err = events.Decode(record)
-			facts = append(facts, fact)
-			return err
-		})
-	return facts, err
+	return s.factsOfAll("f.cluster = "+s.text(cluster)+" AND f.sequence > "+number(after), types...)
 }
 
 // Statuses says what the ledger has heard of each cluster, whatever the filters.

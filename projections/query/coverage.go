@@ -41,6 +41,9 @@ func (v *View) Coverage() ([]ClusterCoverage, error) {
 // Uncovered returns the stretches of a window, up to now, that no source covers although their cluster had begun.
 // Unless all clusters are asked for, it passes over those that have no coverage at any time.
 func (v *View) Uncovered(from, to int64, all bool) (gaps []report.Gap, err error) {
+	if v.VisibleTeams != nil {
+		return nil, nil // They are findings, which are not a team's to see.
+	}
 	clusters, err := v.Coverage()
 	for _, c := range clusters {
 		if err == nil && (all || !c.Until.IsZero()) {

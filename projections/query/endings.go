@@ -54,7 +54,7 @@ func (v *View) Casualties(key string, from, to int64) ([]Casualties, error) {
 	reasons := []string{events.ReasonNodeLost, events.ReasonNodeFail, events.ReasonEvicted, events.ReasonPreempted}
 	last := `SELECT DISTINCT ON (container) container, account, until FROM (` + s.standingSpans(from-1, to) + `) spans
 		WHERE book = ` + number(ledger.Allocated) + ` ORDER BY container, since DESC`
-	return collect(s, `SELECT a.cluster, `+s.accountKey(key)+`, reason, count(*), min(until)
+	return collect(s, `SELECT a.cluster, `+s.teamsAt("until - 1").accountKey(key)+`, reason, count(*), min(until)
 		FROM `+planner.Fenced(`SELECT last.*, `+s.endReason("last.container")+` AS reason FROM (`+last+`) last WHERE until < `+number(to))+` ended
 		JOIN accounts a ON a.id = ended.account WHERE reason = ANY (`+s.texts(reasons)+`) GROUP BY 1, 2, 3 ORDER BY 1, 4 DESC, 2, 3`,
 		func(c *Casualties) []any {

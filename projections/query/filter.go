@@ -51,6 +51,12 @@ func (s *statement) accountKey(key string) string {
 	if tag, ok := strings.CutPrefix(key, report.TagPrefix); ok {
 		return `coalesce(a.tags ->> ` + s.text(tag) + `, '')`
 	}
+	switch key {
+	case report.TeamKey:
+		return s.teamOf("a.id")
+	case classKey:
+		return s.element(s.classes.of, "a.id")
+	}
 	return map[string]string{"cluster": "a.cluster", "label": "a.label", "queue": "a.queue", "user": "a.user_name"}[key]
 }
 
@@ -67,6 +73,9 @@ func (s *statement) matchingAccount() conditions {
 	where.addIf(len(s.Tags) > 0, "a.tags @> "+s.argument(string(tags), "jsonb"))
 	for _, key := range s.Without {
 		where.addIf(isAccountKey(key), s.accountKey(key)+" = ''")
+	}
+	if s.classes != nil {
+		where = append(where, s.accountKey(classKey)+" > 0")
 	}
 	return where
 }
@@ -98,6 +107,7 @@ func (s *statement) matchingState() (where conditions) {
 	for _, key := range s.Without {
 		where.addIf(isNamedKey(key), "p."+key+" = 0")
 	}
+	where = append(where, s.matchingTeam("p.account")...)
 	account := s.matchingAccount()
 	where.addIf(len(account) > 0, "p.account IN (SELECT a.id FROM accounts a WHERE "+account.String()+")")
 	return where
@@ -115,7 +125,7 @@ func isPostingFor(container string) string {
 
 // hasMatchingPosting holds if a recorded posting p meets both a condition and the filter.
 func (s *statement) hasMatchingPosting(condition string) string {
-	return `(SELECT true FROM postings p WHERE ` + append(s.matchingPosting(), condition, s.recorded("p.sequence")).String() + ` LIMIT 1)`
+	return `(SELECT true FROM postings p WHERE ` + append(s.teamsAt("p.since").matchingPosting(), condition, s.recorded("p.sequence")).String() + ` LIMIT 1)`
 }
 
 // nameOf is the name that a container's latest standing event gives it, or null.

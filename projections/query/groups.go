@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/allocledger/allocledger/internal/books/billing"
 	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
@@ -28,7 +29,7 @@ type Holding struct {
 
 // State returns what was held at an instant, grouped and ordered by some of the keys that a Key has.
 func (v *View) State(at int64, keys ...string) ([]Holding, error) {
-	groups, err := v.sums(keys, []int64{at + 1})
+	groups, err := v.withTeamsAt(number(at)).sums(keys, []int64{at + 1})
 	return report.Map(groups, func(g *group) (h Holding) {
 		fields := map[string]*string{"cluster": &h.Cluster, "label": &h.Label, "queue": &h.Queue, "node": &h.Node, "container": &h.Container}
 		for i, key := range keys {
@@ -43,6 +44,11 @@ func (v *View) State(at int64, keys ...string) ([]Holding, error) {
 // Usage visits what each group used between each two boundaries, in held units times milliseconds, and may leave out a
 // step with none. The groups come in order. What still runs counts only up to now.
 func (v *View) Usage(keys []string, boundaries []int64, visit func(values []string, step int, used *Books) error) error {
+	return v.PricedUsage(keys, boundaries, false, func(values []string, step int, used *Books, _ *billing.Cost) error { return visit(values, step, used) })
+}
+
+// plainUsage is Usage where the terms play no part.
+func (v *View) plainUsage(keys []string, boundaries []int64, visit func(values []string, step int, used *Books) error) error {
 	boundaries = report.Map(boundaries, func(boundary int64) int64 { return min(boundary, v.Now.UnixMilli()) })
 	groups, err := v.sums(keys, boundaries)
 	budget := v.Budget()

@@ -1,6 +1,11 @@
 package query
 
-import "time"
+import (
+	"time"
+
+	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/reports/report"
+)
 
 // Intervention counts the voids, or the settings of one type, that one sender recorded in one cluster.
 type Intervention struct {
@@ -26,6 +31,8 @@ func (v *View) Interventions(from, to int64) ([]Intervention, error) {
 			SELECT j.sequence FROM journal j WHERE j.voids IS NOT NULL AND (`+recorded+` OR (SELECT `+dated+` FROM journal WHERE sequence = j.voids))
 			UNION ALL
 			SELECT j.sequence FROM settings j WHERE kind <> 'mention' AND (`+recorded+` OR (`+dated+`))
+			UNION ALL
+			SELECT j.sequence FROM facts j WHERE type = ANY (`+s.texts(report.Strings(events.TermTypes()))+`) AND `+recorded+`
 		) changes JOIN journal j USING (sequence) JOIN origins o ON o.id = j.origin
 		WHERE `+v.recorded("j.sequence")+` AND `+s.inCluster("o.cluster").String()+` GROUP BY 1, 2, 3 ORDER BY 5`, func(i *Intervention) []any {
 		return []any{&i.Cluster, &i.Sender, &i.Type, &i.Records, &i.FirstSequence, v.asTime(&i.RecordedAt)}

@@ -16,9 +16,15 @@ import (
 
 // CheckNames refuses a filter on a name that no cluster which the caller may see has ever had, whatever the pin.
 // A slip would otherwise look like a month with no usage.
-func (v *View) CheckNames() error {
+// The subject of a term is a cluster only to a report on records.
+func (v *View) CheckNames(ofRecords bool) error {
 	s := v.visible()
-	accounts, settings := ` FROM accounts WHERE `+s.inCluster("cluster").String(), ` FROM settings WHERE `+s.inCluster("cluster").String()
+	accounts, settings := ` FROM accounts WHERE `+s.knownAccounts(), ` FROM settings WHERE `+s.inCluster("cluster").String()
+	clusters := `SELECT cluster FROM origins WHERE NOT of_facts UNION ALL SELECT cluster FROM facts WHERE type = 'import.started' AND cluster <> '*'
+		UNION ALL SELECT cluster FROM origins WHERE ` + fmt.Sprint(ofRecords)
+	if v.VisibleTeams != nil {
+		settings, clusters = ` FROM settings WHERE false`, `SELECT cluster`+accounts
+	}
 	var err error
 	check := func(param, kind, name, known string) {
 		if err == nil && name != "" {
@@ -26,7 +32,7 @@ func (v *View) CheckNames() error {
 		}
 	}
 	for _, cluster := range v.Clusters {
-		check("cluster", "cluster", cluster, `SELECT cluster FROM origins WHERE cluster <> '*' OR NOT of_facts`)
+		check("cluster", "cluster", cluster, clusters)
 	}
 	check("label", "label", *cmp.Or(v.Label, new("")), `SELECT label`+accounts+` UNION ALL SELECT label`+settings)
 	check("user", "user", v.User, `SELECT user_name`+accounts)
@@ -36,13 +42,18 @@ func (v *View) CheckNames() error {
 		err = cmp.Or(err, v.CheckKeys("tag", report.TagPrefix+tag))
 		check("tag", "tag", tag+"="+v.Tags[tag], `SELECT `+s.text(tag+"=")+` || (tags ->> `+s.text(tag)+`)`+accounts)
 	}
-	return cmp.Or(err, v.checkNones(), v.CheckKeys("without", v.Without...))
+	return cmp.Or(err, v.checkNones(), v.CheckKeys("without", v.Without...), v.checkTeam())
+}
+
+// knownAccounts matches the accounts whose names the caller may learn.
+func (s *statement) knownAccounts() string {
+	return append(s.inCluster("cluster"), s.matchingTeam("id")...).String()
 }
 
 // checkNones refuses the word for a missing value where something really has that name.
 func (v *View) checkNones() error {
 	for _, key := range v.Nones {
-		if key == report.EndReason {
+		if key == report.EndReason || v.VisibleTeams != nil {
 			continue
 		}
 		s, taken := v.statement(), false
@@ -74,7 +85,7 @@ func (v *View) CheckKeys(param string, keys ...string) (err error) {
 	s := v.visible()
 	for _, key := range keys {
 		if tag, isTag := strings.CutPrefix(key, report.TagPrefix); isTag && err == nil {
-			err = s.checkName(param, "tag", tag, `SELECT jsonb_object_keys(tags) FROM accounts WHERE `+s.inCluster("cluster").String())
+			err = s.checkName(param, "tag", tag, `SELECT jsonb_object_keys(tags) FROM accounts WHERE `+s.knownAccounts())
 		}
 	}
 	return err
@@ -84,7 +95,7 @@ func (v *View) CheckKeys(param string, keys ...string) (err error) {
 func (v *View) CheckResources(param string, names ...string) (err error) {
 	s, usual := v.visible(), []string{resources.CPU, resources.Memory, resources.GPU}
 	for _, name := range names {
-		if name != "" && !slices.Contains(usual, name) && err == nil {
+		if name != "" && !slices.Contains(usual, name) && v.VisibleTeams == nil && err == nil {
 			err = s.checkName(param, "resource", name, `SELECT unnest(`+s.texts(usual)+`) COLLATE "C" UNION ALL
 				SELECT resource FROM label_rollups r JOIN accounts a ON a.id = r.account WHERE level = `+number(rollup.AllTime)+` AND `+s.inCluster("cluster").String())
 		}
@@ -94,7 +105,7 @@ func (v *View) CheckResources(param string, names ...string) (err error) {
 
 // visible begins a statement about all the clusters that the caller may see.
 func (v View) visible() *statement {
-	v.Question = report.Question{Visible: v.Visible}
+	v.Question = report.Question{Visible: v.Visible, VisibleTeams: v.VisibleTeams}
 	return v.statement()
 }
 
@@ -104,7 +115,6 @@ func (s *statement) checkName(param, kind, name, known string) error {
 	if err := s.one(`SELECT EXISTS (`+known+` WHERE name = `+s.text(name)+`)`, &found); found || err != nil {
 		return err
 	}
-	const mostCompared = 10_000
 	where := conditions{"name <> ''"}
 	where.addIf(kind == "cluster", s.inCluster("name").String())
 	names, err := column[string](s, known+` WHERE `+where.String()+` GROUP BY name ORDER BY abs(length(name) - `+number(len(name))+`), name LIMIT `+number(mostCompared))
@@ -113,6 +123,8 @@ func (s *statement) checkName(param, kind, name, known string) error {
 	}
 	return report.Wrong(param, "the ledger has never seen the %s %q%s", kind, name, nearest(name, names))
 }
+
+const mostCompared = 10_000
 
 func nearest(name string, names []string) string {
 	if len(names) == 0 {

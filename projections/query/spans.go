@@ -82,7 +82,8 @@ type Span struct {
 	Size                  Quantity
 	Entered, Since, Until int64 // Entered is when the container entered its stage.
 	// Bytes is about how much memory its names and amounts take.
-	Bytes int
+	Bytes   int
+	account int64
 }
 
 // SpanFilter selects the spans in some books that hold at some instant from First to Last.
@@ -96,18 +97,21 @@ type SpanFilter struct {
 func (v *View) Spans(only SpanFilter, visit func(Span) error) error {
 	var span Span
 	var stored size
+	if only.First == only.Last {
+		v = v.withTeamsAt(number(only.First))
+	}
 	s, where := v.statement(), conditions{"book <= " + number(only.LastBook)}
 	where.addIf(only.FirstBook > ledger.Pending, "book >= "+number(only.FirstBook))
 	where.addIf(only.EnteredBefore != Forever, "entered < "+number(only.EnteredBefore))
 	return s.each(`SELECT c.cluster, c.name, coalesce(`+v.nameOf("c.id")+`, ''), coalesce(n.name, ''), a.label, coalesce(apps.name, ''),
-			a.user_name, a.queue, a.tags, own_label, book, entered, since, until, `+sizeColumns+`
+			a.user_name, a.queue, a.tags, own_label, book, entered, since, until, a.id, `+sizeColumns+`
 		FROM (`+s.standingSpans(only.First, only.Last)+`) spans
 		JOIN containers c ON c.id = spans.container JOIN accounts a ON a.id = spans.account JOIN sizes z ON z.id = spans.size
 		LEFT JOIN nodes n ON n.id = spans.node LEFT JOIN apps ON apps.id = spans.app
 		WHERE `+where.String()+` ORDER BY c.cluster, c.name, since, book`,
 		[]any{
 			&span.Cluster, &span.Container, &span.Name, &span.Node, &span.Label, &span.App, &span.User, &span.Queue, &span.Tags, &span.OwnLabel,
-			&span.Book, &span.Entered, &span.Since, &span.Until, &stored.cpu, &stored.memory, &stored.others,
+			&span.Book, &span.Entered, &span.Since, &span.Until, &span.account, &stored.cpu, &stored.memory, &stored.others,
 		}, func() (err error) {
 			if span.Size, err = stored.quantity(); err == nil {
 				span.Bytes = s.rowBytes + entryBytes*(len(span.Tags)+len(span.Size))/2

@@ -17,11 +17,18 @@ import (
 // They are named, so that a part which ends up unused does no harm.
 type statement struct {
 	*View
-	arguments pgx.NamedArgs
-	rowBytes  int // of the row in hand, as Postgres sent it
+	*parameters
+	rowBytes int // of the row in hand, as Postgres sent it
 }
 
-func (v *View) statement() *statement { return &statement{View: v, arguments: pgx.NamedArgs{}} }
+type parameters struct {
+	arguments pgx.NamedArgs
+	err       error // of reading what a part needs
+}
+
+func (v *View) statement() *statement {
+	return &statement{View: v, parameters: &parameters{arguments: pgx.NamedArgs{}}}
+}
 
 func (s *statement) argument(value any, sqlType string) string {
 	name := "a" + strconv.Itoa(len(s.arguments))
@@ -70,11 +77,17 @@ func (c conditions) String() string {
 }
 
 func (s *statement) one(sql string, targets ...any) error {
+	if s.err != nil {
+		return s.err
+	}
 	return s.tx.QueryRow(s.ctx, sql, s.arguments).Scan(targets...)
 }
 
 // each scans every row into targets, and calls visit after each.
 func (s *statement) each(sql string, targets []any, visit func() error) error {
+	if s.err != nil {
+		return s.err
+	}
 	rows, err := s.tx.Query(s.ctx, sql, s.arguments)
 	if err == nil {
 		_, err = pgx.ForEachRow(rows, targets, func() error {

@@ -150,7 +150,8 @@ func (s *statement) parts(keys []string, boundaries []int64) (string, conditions
 		slices.ContainsFunc(s.Without, func(key string) bool { return !isAccountKey(key) }) {
 		return asParts(s.spanEdges(boundaries, slices.Contains(keys, report.EndReason)), ownKeys...), nil
 	}
-	matching := s.matchingAccount()
+	matching := append(s.matchingAccount(), s.matchingTeam("a.id")...)
+	matching.addIf(s.billedOnly, "t.book BETWEEN "+number(ledger.Allocated)+" AND "+number(ledger.Capacity))
 	matching.addIf(s.OnlyContainers(), "t.book < "+number(ledger.Capacity))
 	if s.fewerBefore() {
 		return asParts(postingsWhere("sequence <= "+number(s.asOf), "sign", boundaries)), matching
@@ -160,7 +161,7 @@ func (s *statement) parts(keys []string, boundaries []int64) (string, conditions
 	if s.asOf < s.Head.Sequence { // The rollups are up to date, so what came later is taken out again.
 		postings += " UNION ALL " + postingsWhere("sequence > "+number(s.asOf), "-sign", boundaries)
 	}
-	return asParts(postings) + " UNION ALL " + rollupRows(s.smallestRollup(keys), ranges), matching
+	return asParts(postings) + " UNION ALL " + s.rollupRows(s.smallestRollup(keys), ranges), matching
 }
 
 // asParts gives postings, with their segment, borrowed, sign and time, the shape of parts.
@@ -201,8 +202,14 @@ func rawPostings(ranges []bucketRange) string {
 		FROM ` + rangeTable(ranges, true) + `, LATERAL ` + planner.Fenced(inRange) + ` p`
 }
 
-func rollupRows(table string, ranges []bucketRange) string {
+func (s *statement) rollupRows(table string, ranges []bucketRange) string {
 	inRange := `SELECT * FROM ` + table + ` WHERE level = k.level AND bucket >= k.start AND bucket < k.stop`
+	const fewAccounts = 1000
+	if s.classes != nil && len(s.classes.accounts) <= fewAccounts { // The index can then pass over the rest of each bucket.
+		inRange = `SELECT * FROM ` + table + ` WHERE level = k.level AND account = ANY (` + numbers(s.classes.accounts) + `::integer[])
+			AND bucket = ANY (ARRAY(SELECT milliseconds(start) FROM generate_series(timezone('UTC', instant(k.start)), timezone('UTC', instant(k.stop - 1)),
+				('{1 hour, 1 day, 1 month, 1 year}'::interval[])[k.level]) wall, timezone('UTC', wall) start))`
+	}
 	return `SELECT k.segment, k.borrowed, account, book, k.sign, resource, holders, cpu, memory, other, holders_ms, cpu_ms, memory_ms, other_ms
 		FROM ` + rangeTable(ranges, false) + `, LATERAL ` + planner.Fenced(inRange) + ` r`
 }
@@ -229,7 +236,7 @@ func (v *View) smallestRollup(keys []string) string {
 	switch {
 	case !v.ByOwner() && onlyAmong(keys, "cluster", "label"):
 		return "label_rollups"
-	case v.Label == nil && len(v.Tags) == 0 && onlyAmong(slices.Concat(keys, v.Without), "cluster", "queue", "user"):
+	case v.Label == nil && !v.ByTeam() && len(v.Tags) == 0 && onlyAmong(slices.Concat(keys, v.Without), "cluster", "queue", "user"):
 		return "user_rollups"
 	}
 	return "account_rollups"

@@ -71,12 +71,17 @@ type sweeper struct {
 // Sweep goes through every matching posting of a window in order of time. It holds a bounded number of them at once.
 func (v *View) Sweep(sweep Sweep) error {
 	w := &sweeper{Sweep: sweep, view: v, tracks: map[string]*track{}, total: newTrack(nil), sizes: map[int32]Quantity{}, budget: v.Budget()}
-	err := w.open(sweep.From)
-	if err == nil {
-		err = w.follow(sweep.From, sweep.To)
-	}
-	for i := 0; i < len(w.series) && err == nil; i++ {
-		err = w.series[i].advance(sweep.To)
+	// Where an account changes its team, what it holds changes groups with no posting. So the sweep begins anew there.
+	cuts, err := v.teamCuts(sweep.Keys, sweep.From, sweep.To)
+	for i := 0; i+1 < len(cuts) && err == nil; i++ {
+		w.view = v.withTeamsAt(number(cuts[i]))
+		if err = w.open(cuts[i]); err == nil {
+			err = w.follow(cuts[i], cuts[i+1])
+		}
+		for _, s := range w.series {
+			err = cmp.Or(err, s.advance(cuts[i+1]))
+			s.come = resources.Amount{}
+		}
 	}
 	return err
 }

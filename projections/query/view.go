@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/books/billing"
 	"github.com/allocledger/allocledger/internal/books/imports"
 	"github.com/allocledger/allocledger/internal/reports/report"
 )
@@ -36,11 +37,17 @@ type View struct {
 	nodeIDs, containerIDs, appIDs []int64
 	// changedSince, if set, leaves only the containers that some records have posted for.
 	changedSince *imports.Extent
+	shelf        *shelf
+	// teamTime, in SQL, is when an account's team is looked up.
+	teamTime   string
+	classes    *classing
+	billedOnly bool // the books that cost nothing may be left out
 }
 
 // Open returns a question's view. The transaction's search path must be the generation in use.
 func Open(ctx context.Context, tx pgx.Tx, head Head, question report.Question) (v *View, err error) {
 	v = &View{Question: question, Head: head, ctx: ctx, tx: tx, asOf: head.Sequence}
+	v.shelf = &shelf{terms: map[int64]*billing.Terms{}, ownerships: map[*billing.Terms]*ownership{}}
 	if v.Now.IsZero() {
 		v.Now = time.Now().UTC()
 	}

@@ -21,7 +21,7 @@ type Waits struct {
 // Waits returns, by some keys, those that ended in a window or outlasted it. A wait counts under the state in which its
 // container started, or else last waited in the window. The groups come in order, and after them their total.
 func (v *View) Waits(keys []string, from, to int64, perApp bool) (all []Waits, err error) {
-	s, allocated := v.statement(), number(ledger.Allocated)
+	s, allocated := v.withTeamsAt("least(coalesce(started, finished), "+number(to-1)+")").statement(), number(ledger.Allocated)
 	unit := "container"
 	if perApp {
 		unit = "CASE WHEN app = 0 THEN container ELSE -app END"
@@ -89,7 +89,7 @@ func nearestRank(percent int) string {
 // waitingSpans selects enough standing spans, those of no length too, to tell when each container or application that is
 // there in a window first waited and first started. That is the window's own, but for the few whose stages are broken.
 func (s *statement) waitingSpans(from, to int64, perApp bool) string {
-	wide := &statement{View: s.WholeClusters(), arguments: s.arguments}
+	wide := &statement{View: s.WholeClusters(), parameters: s.parameters}
 	inWindow := `SELECT ` + spanColumns + `, until, 1 AS weight FROM (` + wide.spans(from-1, to-1) + `) spans
 		WHERE book <= ` + number(ledger.Allocated) + ` GROUP BY ` + spanColumns + `, until HAVING sum(weight) > 0`
 	apart, isBroken := "false", `book = `+number(ledger.Reserved)+` OR container IN (SELECT container FROM (`+s.losses(0)+`) lost)`

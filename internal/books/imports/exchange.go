@@ -109,6 +109,8 @@ type Plan struct {
 	// NeedsAdmin is the first void that only an admin may send. The server leaves it out for an admin.
 	NeedsAdmin string `json:"needs_admin,omitempty" doc:"What is in the way, if the caller may not send the voids."`
 
+	Touch Touch `json:"touch,omitempty" doc:"When the voids and the adds bear on, by quarters of an hour."`
+
 	Corrected      int                  `json:"corrected" doc:"The runs and containers of which more than a guess is taken back."`
 	Overruled      int                  `json:"overruled" doc:"Those that newer inputs tell otherwise."`
 	CorrectedUsage []report.MonthChange `json:"corrected_usage,omitempty"`
@@ -192,6 +194,7 @@ func (p *Planner) Plan(books Books, told []*events.Event, places []Place, usage,
 	if at := slices.IndexFunc(batch.Voided, func(r *Record) bool { return !IsGuess(r.Event) }); at >= 0 {
 		plan.NeedsAdmin = describe(batch.Voided[at])
 	}
+	plan.Touch = batch.Touch()
 	var errs [3]error
 	plan.Leading, errs[0] = encodeAll(batch.leading)
 	plan.Adds, errs[1] = encodeAll(batch.adds)

@@ -27,6 +27,14 @@ type Store interface {
 	NodeNames(cluster string) ([]string, error)
 	// Calculators returns a cluster's standing cluster.configured events.
 	Calculators(cluster string) ([]Entry, error)
+	Statements() (*Statements, error)
+}
+
+// Statements is what stands of billing's configuration and its statements, in log order.
+type Statements struct {
+	Billings []Entry
+	Closed   []*events.Statement
+	Parts    map[string]int64 // how many statement.lines each id has
 }
 
 // Name names a node or a container.

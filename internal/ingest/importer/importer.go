@@ -58,10 +58,11 @@ type job struct {
 	slurmJobs         jobSample
 
 	usage, corrections *imports.Usage
+	touch              imports.Touch
 }
 
 func newJob(importID string, options Options) *job {
-	j := &job{Options: options, progress: progress{terminal: options.Terminal}}
+	j := &job{Options: options, progress: progress{terminal: options.Terminal}, touch: imports.Touch{}}
 	j.Import, j.ReportZone = importID, cmp.Or(options.ReportZone, time.UTC)
 	j.Options.Note = func(message string) {
 		j.progress.clear()

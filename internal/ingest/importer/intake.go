@@ -28,6 +28,7 @@ type intake struct {
 	claims    spool
 	voided    map[identity]bool // what the voids in the input name
 	origins   map[origin]bool   // of the verbatim events
+	hasTerms  bool              // among them; the status does not tell of their sources
 
 	skipped     map[string]*imports.Bits // the lines left out, by file
 	invalid     int64
@@ -117,7 +118,7 @@ func (c *intake) Record(at sources.Position, event *events.Event, record []byte)
 		return c.Invalid(at, err)
 	}
 	c.observe(event)
-	c.origins[origin{event.Cluster, event.Source}] = true
+	c.origins[origin{event.Cluster, event.Source}], c.hasTerms = true, c.hasTerms || event.Type.Definition().Admin
 	c.part().clusters[event.Cluster] = true
 	return c.verbatim.add(nil, record)
 }

@@ -12,7 +12,7 @@ import (
 
 // mayBeKnown is false if the ledger has never heard from the events files' sources about their clusters, as in a first import.
 func mayBeKnown(status *report.Status, c *intake) bool {
-	return slices.ContainsFunc(status.Clusters, func(cluster report.ClusterStatus) bool {
+	return c.hasTerms || slices.ContainsFunc(status.Clusters, func(cluster report.ClusterStatus) bool {
 		return slices.ContainsFunc(cluster.Sources, func(s report.SourceStatus) bool { return c.origins[origin{cluster.Cluster, s.Source}] })
 	})
 }

@@ -215,6 +215,7 @@ func (p *planning) take(q *question, plan *imports.Plan) error {
 	}
 	p.needsAdmin = cmp.Or(p.needsAdmin, plan.NeedsAdmin)
 	p.summary.Corrected, p.summary.Overruled = p.summary.Corrected+plan.Corrected, p.summary.Overruled+plan.Overruled
+	p.touch.Include(plan.Touch)
 	p.usage.AddMonths(plan.Usage)
 	p.corrections.AddMonths(plan.CorrectedUsage)
 	return cmp.Or(p.outbox.addVoids(leading, plan.Leading), p.outbox.addVoids(trailing, plan.Trailing))
@@ -237,6 +238,7 @@ func (p *planning) follow(told item, fate imports.Fate) (err error) {
 		told.record, err = events.Encode(&kept)
 	default:
 		p.fresh++
+		p.touch.Add(told.event, 1)
 		p.revived = p.revived || fate == imports.Revived
 	}
 	return cmp.Or(err, p.outbox.addItem(told))

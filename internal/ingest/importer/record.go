@@ -62,6 +62,9 @@ func (j *job) carryOut(ctx context.Context) error {
 	if err := j.voidElsewhere(ctx); err != nil {
 		return err
 	}
+	if j.summary.ClosedMonths, err = j.touchedMonths(status.Closed, verbatim); err != nil {
+		return err
+	}
 	if j.showsUsage() {
 		j.summary.Usage = j.usage.Months()
 	}

@@ -40,6 +40,8 @@ type Summary struct {
 	CorrectedUsage []report.MonthChange `json:"corrected_usage,omitempty"`
 	// Usage is the whole change. It is worked out only in a dry run or a replacement.
 	Usage []report.MonthChange `json:"usage,omitempty"`
+	// ClosedMonths are those that it touches, which the next statement adjusts.
+	ClosedMonths []string `json:"closed_months,omitempty"`
 
 	Anomalies int64           `json:"anomalies"` // those that the new events raised and that are still open
 	Rows      []report.Import `json:"rows"`      // one for each cluster that got new events
@@ -102,6 +104,9 @@ func (s *Summary) WriteText(w io.Writer, zone *time.Location) error {
 	}
 	for _, month := range s.Usage {
 		line("usage", render.MonthChange(month))
+	}
+	if len(s.ClosedMonths) > 0 {
+		line("closed", render.Touches(s.ClosedMonths))
 	}
 	if s.Invalid > 0 {
 		line("left out", fmt.Sprint(s.Invalid, " invalid"))

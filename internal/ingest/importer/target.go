@@ -74,7 +74,7 @@ func (j *job) checkClusterNames(status *report.Status) error {
 		existing[cluster.Cluster], alike[fold(cluster.Cluster)] = true, cluster.Cluster
 	}
 	for _, t := range j.targets {
-		if t.isNew = !existing[t.cluster]; !t.isNew {
+		if t.isNew = !existing[t.cluster] && t.cluster != events.AllClusters; !t.isNew {
 			continue
 		}
 		if other, found := alike[fold(t.cluster)]; found && j.replacedElsewhere[other] == nil {
@@ -131,6 +131,7 @@ func (j *job) voidElsewhere(ctx context.Context) error {
 				return fmt.Errorf("voiding import %s in cluster %q: %w", id, cluster, err)
 			}
 			j.usage.AddMonths(voided.Usage)
+			j.summary.ClosedMonths = append(j.summary.ClosedMonths, voided.ClosedMonths...)
 		}
 	}
 	return nil

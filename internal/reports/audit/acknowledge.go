@@ -2,6 +2,8 @@ package audit
 
 import (
 	"cmp"
+	"fmt"
+	"io"
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/books/imports"
@@ -34,7 +36,7 @@ type Acknowledged struct {
 func (p AcknowledgeParams) Acknowledgements(v *query.View) (all []*events.Event, answer *Acknowledged, err error) {
 	if p.Reason == "" {
 		return nil, nil, report.Wrong("reason", "is required")
-	} else if err := v.CheckNames(); err != nil {
+	} else if err := v.CheckNames(true); err != nil {
 		return nil, nil, err
 	}
 	p.Unacknowledged, p.OnlyOpen = true, true
@@ -47,7 +49,13 @@ func (p AcknowledgeParams) Acknowledgements(v *query.View) (all []*events.Event,
 	return all, &Acknowledged{Done: p.Yes, Anomalies: int64(len(rows)), Kinds: kinds}, err
 }
 
-func (a *Acknowledged) String() string {
+// WriteAcknowledged shows the answer to people.
+func WriteAcknowledged(w io.Writer, a *Acknowledged) error {
+	_, err := fmt.Fprintln(w, a.sentence())
+	return err
+}
+
+func (a *Acknowledged) sentence() string {
 	switch {
 	case a.Anomalies == 0:
 		return "No open anomaly that matches is unacknowledged."

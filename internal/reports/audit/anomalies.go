@@ -13,7 +13,7 @@ import (
 
 // Anomalies shows each anomaly as a sentence.
 var Anomalies = &define.Report[AnomalyParams, report.Anomaly]{
-	Name: "anomalies", Summary: "List the open anomalies",
+	OfRecords: true, Name: "anomalies", Summary: "List the open anomalies",
 	Example: `  allocledger anomalies
   allocledger anomalies --kind clamped --all
   allocledger anomalies --month 2026-03 --unacknowledged --by kind,node`,

@@ -13,7 +13,7 @@ import (
 
 // anomalyCounts is Anomalies where they are grouped.
 var anomalyCounts = &define.Report[AnomalyParams, AnomalyCount]{
-	Name: "anomalies", Title: "Anomalies", Empty: noAnomaly, Answer: countAnomalies,
+	OfRecords: true, Name: "anomalies", Title: "Anomalies", Empty: noAnomaly, Answer: countAnomalies,
 	Columns: func(p *render.Page, params AnomalyParams, rows []AnomalyCount) []render.Column {
 		return render.Fields(p, rows, strings.Join(params.By, " ")+" count first last")
 	},

@@ -17,7 +17,7 @@ import (
 
 // History lists records, each with its effects.
 var History = &define.Report[HistoryParams, report.Record]{
-	Name: "history", Summary: "List the log's records with the postings and anomalies that they caused",
+	OfRecords: true, Name: "history", Summary: "List the log's records with the postings and anomalies that they caused",
 	Example: `  allocledger history --container container_1772355600000_0042_01_000007
   allocledger history --node worker7 --from -24h
   allocledger history --type node.removed --follow`,

@@ -15,7 +15,7 @@ import (
 
 // Imports shows what each import sent.
 var Imports = &define.Report[report.Question, report.Import]{
-	Name: "imports", Summary: "List past imports", Example: `  allocledger imports --cluster prod`,
+	OfRecords: true, Name: "imports", Summary: "List past imports", Example: `  allocledger imports --cluster prod`,
 	Takes: "cluster import",
 	Answer: func(v *query.View, _ report.Question) (*report.Result[report.Import], error) {
 		rows, err := v.Imports()

@@ -28,6 +28,12 @@ type Report[P report.Params, Row any] struct {
 	ShowsLastSight bool
 	// AwaitsLog is for a report that must know whether it has all of the log.
 	AwaitsLog bool
+	// InBillingZone is for a report that takes no other zone, once billing is configured.
+	InBillingZone bool
+	// ForTeams is for a report that shows nothing but what Question.HasTeam allows, and so is open to a team's token.
+	ForTeams bool
+	// OfRecords is for a report to which the subject of a term is a cluster, and TakesNewNames for one whose filters may name anything.
+	OfRecords, TakesNewNames bool
 	// Variant, if set, may return another definition with the same parameters, whose rows answer some arguments.
 	Variant func(report.Args) Entry
 	// Formats holds the ways to write it beside a table, JSON and CSV.
@@ -61,7 +67,8 @@ func (r *Report[P, Row]) Spec() report.Spec {
 		params[0].Help = r.Argument + " (required)"
 	}
 	return report.Spec{
-		Name: r.Name, Summary: r.Summary, Example: r.Example, Argument: r.Argument, Paged: r.Paged, AwaitsLog: r.AwaitsLog, Params: params,
+		Name: r.Name, Summary: r.Summary, Example: r.Example, Argument: r.Argument, Paged: r.Paged, Params: params,
+		AwaitsLog: r.AwaitsLog, InBillingZone: r.InBillingZone, ForTeams: r.ForTeams,
 		Formats: report.Strings(slices.Sorted(maps.Keys(r.Formats))),
 	}
 }
@@ -84,8 +91,10 @@ func (r *Report[P, Row]) Decode(args report.Args) (report.Params, error) {
 
 // Ask checks the filters' names, and calls Answer.
 func (r *Report[P, Row]) Ask(v *query.View, params report.Params) (any, error) {
-	if err := v.CheckNames(); err != nil {
-		return nil, err
+	if !r.TakesNewNames {
+		if err := v.CheckNames(r.OfRecords); err != nil {
+			return nil, err
+		}
 	}
 	if r.ShowsLastSight && v.At.IsZero() && !v.HasWindow() {
 		if sights, err := v.LastSights(); err != nil {
@@ -109,7 +118,7 @@ func (r *Report[P, Row]) asLastSeen(v *query.View, params P, sights []query.Sigh
 		if all.Rows, all.Clusters = append(all.Rows, part.Rows...), append(all.Clusters, part.Clusters...); len(all.Rows) > query.MaxRows {
 			return nil, query.ErrTooManyRows
 		}
-		if sight.View != nil {
+		if sight.View != nil && (v.VisibleTeams == nil || len(part.Rows) > 0) {
 			all.LastSeen[sight.Cluster] = sight.TakenAt
 		}
 	}
@@ -125,7 +134,7 @@ func (*Report[P, Row]) NewResult() Result { return new(report.Result[Row]) }
 // Write writes a whole answer in any of its formats but JSON.
 func (r *Report[P, Row]) Write(w io.Writer, format render.Format, args report.Args, result any) error {
 	if write, whole := r.Formats[format], result.(*report.Result[Row]); write != nil {
-		return write(w, render.NewPage(whole.Frame), whole)
+		return write(w, render.NewPage(whole.Frame, whole.Money), whole)
 	}
 	return r.Pages(w, format, args)(result.(*report.Result[Row]), true)
 }
@@ -135,7 +144,7 @@ func (r *Report[P, Row]) Pages(w io.Writer, format render.Format, args report.Ar
 	params, _ := report.Decode[P](args) // The server has judged them, and may know newer values.
 	begun, hasRows := false, false
 	return func(result *report.Result[Row], last bool) error {
-		p, first := render.NewPage(result.Frame), !begun
+		p, first := render.NewPage(result.Frame, result.Money), !begun
 		if begun = true; format == render.CSV {
 			return p.WriteCSV(w, r.Columns(p, params, result.Rows), first)
 		}

@@ -35,7 +35,12 @@ type Finding struct {
 	Share    *float64  `json:"share,omitempty" doc:"The part of the cluster's allocated usage, in the resource where it is largest."`
 	Detail   string    `json:"detail" doc:"For people. Its wording may change."`
 	Command  string    `json:"command" doc:"The command that shows more."`
+
+	resource string // that never_allocated is about
 }
+
+// Kinds holds every kind of finding.
+var Kinds = strings.Fields("not_ended uncovered same_file skipped never_released inferred unplaced never_allocated anomalies unassigned unpriced unmatched_term idle_in_use")
 
 // scope is a window of one view, and writes the commands that show more of it.
 type scope struct {
@@ -79,7 +84,7 @@ type checking struct {
 func Check(v *query.View) (*report.Result[Finding], error) {
 	window, err := newScope(v)
 	c := &checking{scope: window}
-	for _, find := range []func() error{c.notEnded, c.uncovered, c.imports, c.neverReleased, c.doubts, c.neverAllocated, c.anomalies} {
+	for _, find := range []func() error{c.notEnded, c.uncovered, c.imports, c.neverReleased, c.doubts, c.neverAllocated, c.anomalies, c.billing} {
 		if err == nil {
 			err = find()
 		}

@@ -118,7 +118,7 @@ func (c *checking) neverAllocated() error {
 	for _, cluster := range slices.Sorted(maps.Keys(capacities)) {
 		for _, r := range report.ResourcesIn(capacities[cluster].Seconds()) {
 			if ever[cluster][string(r)] == nil {
-				c.add(Finding{Kind: "never_allocated", Cluster: cluster, From: c.From, To: c.To, Command: c.commandOver("usage --by label", cluster)},
+				c.add(Finding{Kind: "never_allocated", resource: string(r), Cluster: cluster, From: c.From, To: c.To, Command: c.commandOver("usage --by label", cluster)},
 					"Nodes have %s, but no container has ever held any.%s", r,
 					render.If(r == resources.GPU, " Slurm records GPUs only if AccountingStorageTRES lists them."))
 			}

@@ -57,7 +57,7 @@ func answerIncident(v *query.View, _ report.Question) (*report.Result[Line], err
 		return nil, report.Wrong("from", "is required, or month")
 	}
 	window, err := newScope(v)
-	t := &telling{scope: window, page: render.NewPage(v.Frame())}
+	t := &telling{scope: window, page: render.NewPage(v.Frame(), report.Money{})}
 	for _, tell := range []func() error{t.capacity, t.nodes, t.containers, t.backlog, t.anomalies, t.changes} {
 		if err == nil && t.from < t.end {
 			err = tell()
@@ -76,13 +76,18 @@ func (t *telling) add(line Line, text string, args ...any) {
 }
 
 func (t *telling) containers() error {
-	groups, err := t.Casualties("queue", t.from, t.end)
+	terms, err := t.Terms()
+	if err != nil {
+		return err
+	}
+	key := cmp.Or(render.If(len(terms.Owners) > 0, report.TeamKey), "queue")
+	groups, err := t.Casualties(key, t.from, t.end)
 	for _, g := range groups {
 		from := t.Time(min(t.from, g.First.UnixMilli()-1)) // One that ended in the window's first instant used none of it.
 		t.add(Line{
 			Section: "containers", Cluster: g.Cluster, Time: g.First, Count: g.Containers, Reason: g.Reason, Who: g.Group,
-			Command: t.command("containers", g.Cluster, append(exactly("queue", g.Group), "--end-reason", g.Reason, "--from", exactTime(from), "--to", exactTime(t.To))...),
-		}, "%s of queue %s ended as %s, the first at %s.", render.Count(g.Containers, "container"), cmp.Or(g.Group, report.None), g.Reason, t.page.Time(g.First))
+			Command: t.command("containers", g.Cluster, append(exactly(key, g.Group), "--end-reason", g.Reason, "--from", exactTime(from), "--to", exactTime(t.To))...),
+		}, "%s of %s %s ended as %s, the first at %s.", render.Count(g.Containers, "container"), key, render.GroupName(report.Group{key: g.Group}, key), g.Reason, t.page.Time(g.First))
 	}
 	return err
 }
@@ -91,6 +96,9 @@ func (t *telling) containers() error {
 func exactly(key, value string) []string {
 	if value == "" {
 		return []string{"--without", key}
+	}
+	if key == report.TeamKey {
+		return []string{"--team", value}
 	}
 	return []string{"--" + key, value, "--exact", key}
 }

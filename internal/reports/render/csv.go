@@ -29,6 +29,13 @@ func (p *Page) WriteCSV(w io.Writer, columns []Column, withHeader bool) error {
 			columns = append(columns, Figures(c.Header, frames, func(report.Frame) string { return c.Cells[0] }))
 		}
 	}
+	return p.writeCSV(w, columns, withHeader)
+}
+
+// WritePlainCSV writes just these columns, for a program that goes by their names.
+func (p *Page) WritePlainCSV(w io.Writer, columns []Column) error { return writeRows(w, columns, true) }
+
+func (p *Page) writeCSV(w io.Writer, columns []Column, withHeader bool) error {
 	// Excel reads UTF-8 only after a byte order mark, which trips other readers, so it is written only when needed.
 	isUnicode := func(text string) bool {
 		return strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
@@ -39,11 +46,15 @@ func (p *Page) WriteCSV(w io.Writer, columns []Column, withHeader bool) error {
 	if _, err := io.Copy(w, &p.text); err != nil {
 		return err
 	}
+	return writeRows(w, columns, withHeader)
+}
+
+func writeRows(w io.Writer, columns []Column, withHeader bool) error {
 	out := csv.NewWriter(w)
 	if withHeader {
 		_ = out.Write(report.Map(columns, func(c Column) string { return c.Header })) // Error has it too.
 	}
-	for row := 0; row < len(frames) && out.Error() == nil; row++ {
+	for row := 0; row < len(columns[0].Cells) && out.Error() == nil; row++ {
 		_ = out.Write(report.Map(columns, func(c Column) string { return c.defused(row) }))
 	}
 	out.Flush()

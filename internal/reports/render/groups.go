@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
@@ -16,9 +17,14 @@ func groupValue(group report.Group, key string) string {
 	return group[key]
 }
 
+// TeamName is what people call a team.
+func TeamName(team string) string { return cmp.Or(team, events.Unassigned) }
+
 // GroupName is a key's value as a table shows it. The word for a missing value is quoted where it is a real name.
 func GroupName(group report.Group, key string) string {
-	if group[key] == report.None {
+	if key == report.TeamKey {
+		return TeamName(group[key])
+	} else if group[key] == report.None {
 		return strconv.Quote(report.None)
 	}
 	return cmp.Or(groupValue(group, key), report.None)

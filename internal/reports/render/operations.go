@@ -118,10 +118,18 @@ func Voided(w io.Writer, voided *report.Voided, zone *time.Location) error {
 	for _, month := range voided.Usage {
 		p.Line("  %s", Escape(MonthChange(month)))
 	}
+	if len(voided.ClosedMonths) > 0 {
+		p.Line("\nClosed: %s.", Touches(voided.ClosedMonths))
+	}
 	if !voided.Done {
 		p.Line("\nNothing has changed. Run this again with --yes to go ahead.")
 	}
 	return p.Flush(w)
+}
+
+// Touches says what a change means for some closed months.
+func Touches(months []string) string {
+	return "this touches " + strings.Join(months, ", ") + ", which the next statement will adjust"
 }
 
 // MonthChange writes a change such as "2026-03: -200 core-hours, +4 GPU-hours".

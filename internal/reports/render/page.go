@@ -24,11 +24,13 @@ const (
 	CSV   Format = "csv"
 	// Only some reports have these.
 	Markdown Format = "markdown"
+	FOCUS    Format = "focus"
 )
 
 // Page collects the text of one answer.
 type Page struct {
 	report.Frame
+	report.Money
 	Cluster string // if the answer is about only one
 	zone    *time.Location
 	pinned  bool
@@ -38,12 +40,12 @@ type Page struct {
 }
 
 // NewPage returns an empty page for an answer.
-func NewPage(frame report.Frame) *Page {
+func NewPage(frame report.Frame, money report.Money) *Page {
 	zone, err := calendar.ParseZone(frame.Zone)
 	if err != nil { // A newer server may know a newer zone. The heading names the one that is used.
 		zone = time.UTC
 	}
-	return &Page{Frame: frame, zone: zone}
+	return &Page{Frame: frame, Money: money, zone: zone}
 }
 
 // Line writes one. It escapes nothing.
@@ -65,9 +67,12 @@ func (p *Page) Flush(w io.Writer) error {
 const gapsListed = 3
 
 // Heading states the question that is answered: its time or window, zone, sequence and filters.
-func (p *Page) Heading(title string, params []report.Param, args report.Args) {
+func (p *Page) Heading(name string, params []report.Param, args report.Args) {
 	p.pinned = args["as-of"] != nil || args["known-at"] != nil
-	title = Join(" ", title, Named("of cluster", p.Cluster), Named("at", p.Time(p.At)), Named("from", p.Time(p.From)), Named("to", p.Time(p.To)))
+	title := Join(" ", name, Named("of cluster", p.Cluster), Named("at", p.Time(p.At)), Named("from", p.Time(p.From)), Named("to", p.Time(p.To)))
+	if p.Month != "" {
+		title = Join(" ", name, "for", p.Month, Named("of cluster", p.Cluster))
+	}
 	p.Line("%s (%s), as of sequence %d", Escape(title), p.zone, p.Sequence)
 	var filters []string
 	for _, param := range params {

@@ -62,7 +62,7 @@ func TestEscape(t *testing.T) {
 }
 
 func TestShownTimesCanBeGivenBack(t *testing.T) {
-	p := NewPage(report.Frame{Zone: "Europe/Berlin"})
+	p := NewPage(report.Frame{Zone: "Europe/Berlin"}, report.Money{})
 	clocksGoBack := time.Date(2026, time.October, 25, 1, 0, 0, 0, time.UTC)
 	for after := -3 * time.Hour; after < 3*time.Hour; after += 20*time.Minute + time.Millisecond {
 		instant := clocksGoBack.Add(after)
@@ -81,7 +81,7 @@ func TestCSVKeepsTextAndRunsNoFormula(t *testing.T) {
 	for text, want := range cells {
 		var out bytes.Buffer
 		columns := []Column{{Header: "text", Cells: []string{text}}}
-		if err := NewPage(report.Frame{}).WriteCSV(&out, columns, true); err != nil {
+		if err := NewPage(report.Frame{}, report.Money{}).WriteCSV(&out, columns, true); err != nil {
 			t.Fatal(err)
 		}
 		body, marked := strings.CutPrefix(out.String(), "\ufeff")

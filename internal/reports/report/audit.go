@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/ledger"
 )
 
@@ -31,6 +32,17 @@ type Record struct {
 	Postings   []Posting       `json:"postings" nullable:"false"`
 	// Anomalies are those that the record raised or resolved, as they stood just after it.
 	Anomalies []Anomaly `json:"anomalies" nullable:"false"`
+}
+
+// Event returns that of a record which was not rejected, without its other attributes.
+func (r *Record) Event() (*events.Event, error) {
+	text, err := json.Marshal(map[string]any{
+		"specversion": "1.0", "id": r.ID, "source": r.Source, "subject": r.Cluster, "type": r.Type, "time": r.Time.UTC(), "data": r.Data,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return events.Decode(text)
 }
 
 // Posting is a signed change to one book at one instant.

@@ -49,7 +49,7 @@ func UnmarshalGrouped[Fields any](text []byte, group *Group, own *Fields) error 
 
 // Grouping is the parameter of a report that has a row for each group.
 type Grouping struct {
-	By []string `param:"by,KEYS,list" choices:"cluster,label,queue,user,app,node,end_reason" help:"group by any of cluster,label,queue,user,app,node,end_reason,tag.NAME"`
+	By []string `param:"by,KEYS,list" choices:"cluster,label,queue,user,team,app,node,end_reason" help:"group by any of cluster,label,queue,user,team,app,node,end_reason,tag.NAME"`
 }
 
 // Stepping is the parameter of a report that has a row for each step.

@@ -76,10 +76,11 @@ type Voided struct {
 	Types    map[string]int64 `json:"types" doc:"The events by type."`
 	Rows     []Record         `json:"rows" nullable:"false" doc:"The newest of the events, at most 20."`
 
-	Withdrawn bool          `json:"withdrawn,omitempty" doc:"A whole import was named, and it stood."`
-	Restored  int64         `json:"restored,omitempty" doc:"How many events of other imports stand again, or follow anew from them."`
-	Unended   string        `json:"unended,omitempty" doc:"The container that loses its end and keeps its start."`
-	Usage     []MonthChange `json:"usage,omitempty" doc:"The change in allocated usage, for each month that has one."`
+	Withdrawn    bool          `json:"withdrawn,omitempty" doc:"A whole import was named, and it stood."`
+	Restored     int64         `json:"restored,omitempty" doc:"How many events of other imports stand again, or follow anew from them."`
+	Unended      string        `json:"unended,omitempty" doc:"The container that loses its end and keeps its start."`
+	Usage        []MonthChange `json:"usage,omitempty" doc:"The change in allocated usage, for each month that has one."`
+	ClosedMonths []string      `json:"closed_months,omitempty" doc:"The closed months that it touches, which the next statement adjusts."`
 }
 
 // MonthChange is a change in one month's allocated usage.
@@ -102,12 +103,14 @@ type Status struct {
 	Lag        *int64    `json:"lag,omitempty" doc:"Kafka offsets not yet in the reports; absent if unknown."`
 	Projector  string    `json:"projector" enum:"active,standby,halted" doc:"This instance's role."`
 	// Problems is empty when all is well.
-	Problems []string        `json:"problems" nullable:"false"`
-	Kafka    string          `json:"kafka,omitempty" doc:"In local mode, the broker's address."`
-	Postgres string          `json:"postgres,omitempty" doc:"In local mode, the database's URL."`
-	Rules    Rules           `json:"rules"`
-	Topics   Topics          `json:"topics"`
-	Clusters []ClusterStatus `json:"clusters" nullable:"false"`
+	Problems    []string        `json:"problems" nullable:"false"`
+	Kafka       string          `json:"kafka,omitempty" doc:"In local mode, the broker's address."`
+	Postgres    string          `json:"postgres,omitempty" doc:"In local mode, the database's URL."`
+	BillingZone string          `json:"billing_zone,omitempty" doc:"Once billing is configured."`
+	Closed      *Closed         `json:"closed,omitempty" doc:"The months that statements stand for."`
+	Rules       Rules           `json:"rules"`
+	Topics      Topics          `json:"topics"`
+	Clusters    []ClusterStatus `json:"clusters" nullable:"false"`
 }
 
 // Rules gives versions of the rules by which records are judged.

@@ -24,11 +24,11 @@ type Args = map[string][]string
 type Spec struct {
 	Name, Summary, Example string
 	// Argument says what the first parameter names, if it is required and is the command's argument.
-	Argument  string
-	Paged     bool
-	AwaitsLog bool
-	Formats   []string // beside a table, JSON and CSV
-	Params    []Param
+	Argument                           string
+	Paged                              bool
+	AwaitsLog, InBillingZone, ForTeams bool
+	Formats                            []string // beside a table, JSON and CSV
+	Params                             []Param
 }
 
 // Param is a parameter of the API and, with dashes before it, a flag. It is declared by the tags of a struct's field:

@@ -13,7 +13,7 @@ import (
 
 // Groups of parameters that reports take together.
 const (
-	Filters       = "cluster label node container app user queue tag end-reason without exact "
+	Filters       = "cluster label node container app user queue team tag end-reason without exact "
 	Window        = "from to month "
 	RecordFilters = "name import type source id sequence "
 	Clocks        = " as-of known-at wait tz"
@@ -29,6 +29,7 @@ type Question struct {
 	App       string   `param:"app,ID,heading" help:"only this application"`
 	User      string   `param:"user,NAME,heading" help:"only this user"`
 	Queue     string   `param:"queue,NAME,heading" help:"only this queue and its children"`
+	Team      string   `param:"team,NAME,heading" help:"only what was this team's at the time; <unassigned> is no team's"`
 	Tags      Tags     `param:"tag,NAME=VALUE,heading" help:"only containers with this tag; may be repeated"`
 	EndReason string   `param:"end-reason,REASON,heading" help:"only containers that ended for this reason, such as node_lost, node_fail, evicted or preempted"`
 	Without   []string `param:"without,KEY,heading,list" help:"only containers with no app, user, queue, node, end_reason or tag.NAME; may be repeated"`
@@ -55,6 +56,8 @@ type Question struct {
 	Now time.Time
 	// Visible holds the only clusters that the answer may tell of, whatever the filters. Nil is for all.
 	Visible []string
+	// VisibleTeams is the same for teams.
+	VisibleTeams []string
 	// Lags says that the log has records that are not in the reports. It is known only to a report that awaits the log.
 	Lags bool
 	// Nones holds the keys in Without that were given as None.
@@ -73,6 +76,11 @@ func (q *Question) shared() *Question { return q }
 func (q *Question) settle(zone *time.Location, now time.Time) error {
 	if q.Now = now.In(zone); q.Label != nil {
 		*q.Label = events.NormalizeLabel(*q.Label)
+	}
+	if at := slices.Index(q.Without, TeamKey); at >= 0 && q.Team != "" {
+		return Wrong("without", "team cannot be given with the filter team")
+	} else if at >= 0 || q.Team == None {
+		q.Team, q.Without = events.Unassigned, slices.DeleteFunc(q.Without, func(key string) bool { return key == TeamKey })
 	}
 	q.takeNones()
 	for param, keys := range map[string][]string{"without": q.Without, "exact": q.Exact} {
@@ -125,7 +133,15 @@ func (q *Question) IsExact(key string) bool { return slices.Contains(q.Exact, ke
 
 // ByOwner reports whether the filters ask for something that only a container has, besides its id and name.
 func (q *Question) ByOwner() bool {
-	return q.App != "" || q.User != "" || q.Queue != "" || q.EndReason != "" || len(q.Tags) > 0 || len(q.Without) > 0
+	return q.App != "" || q.User != "" || q.Queue != "" || q.EndReason != "" || q.ByTeam() || len(q.Tags) > 0 || len(q.Without) > 0
+}
+
+// ByTeam reports whether some teams are left out.
+func (q *Question) ByTeam() bool { return q.Team != "" || q.VisibleTeams != nil }
+
+// HasTeam reports whether a team passes the filter, and is one that the caller may see.
+func (q *Question) HasTeam(team string) bool {
+	return (q.Team == "" || q.Team == cmp.Or(team, events.Unassigned)) && (q.VisibleTeams == nil || slices.Contains(q.VisibleTeams, team))
 }
 
 // OnlyContainers reports whether no node can match.
@@ -159,7 +175,10 @@ func (q *Question) Time(milliseconds int64) time.Time {
 const TagPrefix = "tag."
 
 // GroupKeys lists what usage can be grouped by, apart from tags.
-var GroupKeys = []string{"cluster", "label", "queue", "user", "app", "node", EndReason}
+var GroupKeys = []string{"cluster", "label", "queue", "user", TeamKey, "app", "node", EndReason}
+
+// TeamKey is the key for whose some usage was at its time, by the terms.
+const TeamKey = "team"
 
 // EndReason is the key for why a container ended.
 const EndReason = "end_reason"

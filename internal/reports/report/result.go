@@ -35,6 +35,7 @@ type Gap struct {
 // Result is the answer of every reading command.
 type Result[Row any] struct {
 	Frame
+	Money
 	Rows []Row `json:"rows" nullable:"false"`
 	// Clusters holds the sum of each cluster's rows, in labels and headroom.
 	Clusters []Row `json:"clusters,omitempty" nullable:"false"`
@@ -88,6 +89,7 @@ const SecondsFields = " allocated_seconds reserved_seconds pending_seconds preem
 var (
 	ErrInvalid  = errors.New("the question cannot be answered as it was asked")
 	ErrNotFound = errors.New("what the question is about does not exist")
+	ErrConflict = errors.New("the ledger is not in a state that allows this")
 	ErrTooLarge = errors.New("the answer would be too large")
 )
 

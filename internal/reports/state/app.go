@@ -7,25 +7,33 @@ import (
 	"strings"
 	"time"
 
+	"github.com/allocledger/allocledger/internal/books/billing"
 	"github.com/allocledger/allocledger/internal/reports/define"
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/values/decimal"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/projections/query"
 	"github.com/allocledger/allocledger/resources"
 )
 
 // Apps shows an application's usage report, once for each cluster that knows its id.
-var Apps = &define.Report[Params, App]{
+var Apps = &define.Report[AppParams, App]{
 	Name: "app", Summary: "Show an application's usage report",
 	Example: `  allocledger app application_1772355600000_0042
   allocledger app etl --cluster prod --at '2026-03-10 03:12'`,
-	Takes: "app cluster at calculator minimum-allocation", Argument: "the application", Answer: answerApp,
+	Takes: "app cluster at calculator minimum-allocation cost", Argument: "the application", Answer: answerApp,
 	Title: "Application", Empty: "No application matches.", Table: appTable,
-	Columns: func(p *render.Page, _ Params, rows []App) []render.Column {
+	Columns: func(p *render.Page, _ AppParams, rows []App) []render.Column {
 		return render.Fields(p, rows, `cluster app user queue labels start end containers used_containers reserved_containers pending_containers
-			queue_usage_percent cluster_usage_percent used reserved needed pending `+report.SecondsFields, render.Words("labels", rows, App.labels))
+			queue_usage_percent cluster_usage_percent used reserved needed pending `+report.SecondsFields+p.CostFields(), render.Words("labels", rows, App.labels))
 	},
+}
+
+// AppParams are those of Apps.
+type AppParams struct {
+	Params
+	report.Costing
 }
 
 // App is an application's usage report. There is one row for each cluster that knows the id.
@@ -48,12 +56,14 @@ type App struct {
 	QueueUsagePercent   float64        `json:"queue_usage_percent"`
 	ClusterUsagePercent float64        `json:"cluster_usage_percent"`
 	report.Seconds
+	report.Cost
 }
 
-func answerApp(v *query.View, params Params) (*report.Result[App], error) {
+func answerApp(v *query.View, params AppParams) (*report.Result[App], error) {
 	at := v.Instant()
 	labels, err := readLabels(v, params.Arithmetic)
-	if err != nil {
+	money, more := v.Priced(params.Cost)
+	if err = cmp.Or(err, more); err != nil {
 		return nil, err
 	}
 	lifetimes, err := v.Lifetimes(at)
@@ -68,12 +78,12 @@ func answerApp(v *query.View, params Params) (*report.Result[App], error) {
 	if err != nil {
 		return nil, err
 	}
-	used := map[string]query.Books{}
-	err = v.Usage([]string{"cluster"}, []int64{0, at}, func(cluster []string, _ int, books *query.Books) error {
-		used[cluster[0]] = *books
+	used, costs := map[string]query.Books{}, map[string]*billing.Cost{}
+	err = v.PricedUsage([]string{"cluster"}, []int64{0, at}, params.Cost, func(cluster []string, _ int, books *query.Books, cost *billing.Cost) error {
+		used[cluster[0]], costs[cluster[0]] = *books, cost
 		return nil
 	})
-	return report.NewResult(v.FrameAt(), report.Map(lifetimes, func(life query.Lifetime) App {
+	result := report.NewResult(v.FrameAt(), report.Map(lifetimes, func(life query.Lifetime) App {
 		row := App{
 			Cluster: life.Cluster, App: params.App, User: life.User, Queue: life.Queue, Labels: life.Labels,
 			Start: v.Time(life.Start), Containers: life.Containers, Seconds: new(used[life.Cluster]).Seconds(),
@@ -81,8 +91,13 @@ func answerApp(v *query.View, params Params) (*report.Result[App], error) {
 		if labels.fillApp(&row, holdings); life.End <= at {
 			row.End = v.Time(life.End)
 		}
+		if params.Cost {
+			row.Cost = query.CostOf(costs[life.Cluster])
+		}
 		return row
-	})), err
+	}))
+	result.Money = money
+	return result, err
 }
 
 // fillApp adds what the application holds, from its holdings by cluster, label and queue.
@@ -117,7 +132,7 @@ func (l *labelStates) fillApp(row *App, holdings []query.Holding) {
 
 func (a App) labels() string { return strings.Join(report.Map(a.Labels, render.LabelName), ", ") }
 
-func appTable(p *render.Page, _ Params, result *report.Result[App]) {
+func appTable(p *render.Page, _ AppParams, result *report.Result[App]) {
 	for i, a := range result.Rows {
 		if i > 0 {
 			p.Line("")
@@ -132,6 +147,10 @@ func appTable(p *render.Page, _ Params, result *report.Result[App]) {
 			render.Whole(a.UsedContainers), render.Whole(a.ReservedContainers), render.Whole(a.PendingContainers), render.Whole(a.Containers)))
 		p.Fact("Of its queue", usedPercent(a.QueueUsagePercent, a.Used))
 		p.Fact("Of the cluster", usedPercent(a.ClusterUsagePercent, a.Used))
+		if a.Cost.Cost != "" {
+			unpriced := strings.Join(report.Strings(report.ResourcesIn(a.Unpriced)), ", ")
+			p.Fact("Cost", decimal.Format(billing.Exactly(a.Cost.Cost), *p.Decimals, false)+" "+p.Currency+render.If(unpriced != "", ", with no rate for some "+unpriced))
+		}
 		now := []render.Column{{Header: "NOW", Cells: []string{"used", "reserved", "needed", "pending"}}}
 		soFar := []render.Column{{Header: "SO FAR", Cells: []string{"allocated", "reserved", "pending", "preempted"}}}
 		for _, r := range render.ShownIn(a.Needed, a.Pending, a.Allocated, a.Seconds.Reserved, a.Seconds.Pending) {

@@ -44,16 +44,14 @@ func withChanges[Line any](p *render.Page, hours render.Column, r report.Resourc
 		render.Numbers("ADJUSTMENT", lines, func(l Line) *big.Rat { return r.Hours(orZero(change(l).Adjustment).Allocated) }).Signed())
 }
 
-// changedContainers lists those whose usage differs from what it was. One that has gone from the window is shown as it was.
-func changedContainers(v *query.View, since int64) (*report.Result[Container], error) {
-	from, to, err := v.DefaultWindow()
-	if err != nil {
-		return nil, err
+// addChangedContainers lists those whose usage differs from what it was. One that has gone from the window is shown as it was.
+func addChangedContainers(v *query.View, params ContainerParams, result *report.Result[Container]) error {
+	if !v.ByTeam() { // A container may change its team with no posting.
+		v = v.ChangedSince(*params.Since)
 	}
-	v = v.ChangedSince(since)
-	earlier, err := v.Earlier("since", since)
+	earlier, err := v.Earlier("since", *params.Since)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	type pair struct {
 		row               Container
@@ -61,7 +59,7 @@ func changedContainers(v *query.View, since int64) (*report.Result[Container], e
 	}
 	pairs := map[query.Key]*pair{}
 	for _, side := range []*query.View{earlier, v} {
-		err := eachContainer(side, from, to, func(row Container, used *query.Books) {
+		err := eachContainer(side, result.From.UnixMilli(), result.To.UnixMilli(), params.Cost && side == v, func(row Container, used *query.Books) {
 			key := query.Key{Cluster: row.Cluster, Container: row.Container}
 			if pairs[key] = cmp.Or(pairs[key], new(pair)); side == earlier {
 				pairs[key].row, pairs[key].reported = row, *used
@@ -70,11 +68,9 @@ func changedContainers(v *query.View, since int64) (*report.Result[Container], e
 			}
 		})
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	result := report.NewResult[Container](v.FrameOver(from, to), nil)
-	result.Since = &since
 	for _, key := range slices.SortedFunc(maps.Keys(pairs), query.Key.Compare) {
 		p := pairs[key]
 		p.row.Seconds, p.row.Change = new(p.current.Seconds()), changeOf(&p.current, &p.reported)
@@ -82,5 +78,5 @@ func changedContainers(v *query.View, since int64) (*report.Result[Container], e
 			result.Rows = append(result.Rows, p.row)
 		}
 	}
-	return result, nil
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/allocledger/allocledger/internal/books/billing"
 	"github.com/allocledger/allocledger/internal/reports/define"
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/reports/report"
@@ -20,17 +21,18 @@ var Containers = &define.Report[ContainerParams, Container]{
 	Example: `  allocledger containers --node worker7 --at '2026-03-10 03:12'
   allocledger containers --month 2026-03 --user u1
   allocledger containers --older-than 7d`,
-	Takes: report.Filters + report.Window + "name at state older-than since", Answer: answerContainers, ShowsLastSight: true,
+	Takes: report.Filters + report.Window + "name at state older-than since cost", ForTeams: true, Answer: answerContainers, ShowsLastSight: true,
 	Title: "Containers", Empty: "No container matches. --at, or --from and --to, look at another time." + render.SpanHint, Table: containersTable,
 	Columns: func(p *render.Page, params ContainerParams, rows []Container) []render.Column {
 		return render.Fields(p, rows, "cluster container name state node label app user queue tags start since end size=resources"+
-			render.If(p.At.IsZero(), report.SecondsFields)+render.If(params.Since != nil, changeFields))
+			render.If(p.At.IsZero(), report.SecondsFields)+render.If(params.Since != nil, changeFields)+p.CostFields())
 	},
 }
 
 // ContainerParams are those of Containers.
 type ContainerParams struct {
 	report.Question
+	report.Costing
 	State     string         `param:"state,STATE,heading" choices:"pending,reserved,allocated" help:"at an instant, only those pending, reserved or allocated"`
 	OlderThan *time.Duration `param:"older-than,DURATION,heading" help:"at an instant, only those in their state for longer than this, such as 36h or 7d"`
 	Since     *int64         `param:"since,SEQUENCE" help:"over a window, only those whose usage has changed since this sequence, with the adjustment"`
@@ -53,6 +55,7 @@ type Container struct {
 	End       time.Time      `json:"end,omitzero" doc:"Over a window: when this state ended, if it has."`
 	*report.Seconds
 	Change
+	report.Cost
 }
 
 func containerOf(v *query.View, span query.Span) Container {
@@ -67,12 +70,9 @@ func answerContainers(v *query.View, params ContainerParams) (*report.Result[Con
 		if name := cmp.Or(render.If(!v.At.IsZero(), "at"), render.If(params.State != "", "state"), render.If(params.OlderThan != nil, "older-than")); name != "" {
 			return nil, report.Wrong(name, "is about an instant, so from, to and month cannot be given with it")
 		}
-		if params.Since != nil {
-			return changedContainers(v, *params.Since)
-		}
-		return containersOver(v)
-	} else if params.Since != nil {
-		return nil, report.Wrong("since", "is about a window; give month, or from and to")
+		return containersOver(v, params)
+	} else if params.Since != nil || params.Cost {
+		return nil, report.Wrong(cmp.Or(render.If(params.Cost, "cost"), "since"), "is about a window; give month, or from and to")
 	}
 	only := query.SpanFilter{First: v.Instant(), Last: v.Instant(), LastBook: ledger.Allocated, EnteredBefore: query.Forever}
 	if params.State != "" {
@@ -91,46 +91,63 @@ func answerContainers(v *query.View, params ContainerParams) (*report.Result[Con
 	return report.NewResult(v.FrameAt(), rows), err
 }
 
-func containersOver(v *query.View) (*report.Result[Container], error) {
+func containersOver(v *query.View, params ContainerParams) (*report.Result[Container], error) {
 	from, to, err := v.DefaultWindow()
-	if err != nil {
+	money, more := v.Priced(params.Cost)
+	if err = cmp.Or(err, more); err != nil {
 		return nil, err
 	}
 	result := report.NewResult[Container](v.FrameOver(from, to), nil)
-	return result, eachContainer(v, from, to, func(row Container, used *query.Books) {
+	if result.Money, result.Since = money, params.Since; params.Since != nil {
+		return result, addChangedContainers(v, params, result)
+	}
+	return result, eachContainer(v, from, to, params.Cost, func(row Container, used *query.Books) {
 		row.Seconds = new(used.Seconds())
 		result.Rows = append(result.Rows, row)
 	})
 }
 
 // eachContainer visits, in order, the last matching state of each container in a window, and what it used there.
-func eachContainer(v *query.View, from, to int64, visit func(Container, *query.Books)) error {
-	if to = min(to, v.Now.UnixMilli()); from >= to { // What still runs counts only that far.
-		return nil
+func eachContainer(v *query.View, from, to int64, priced bool, visit func(Container, *query.Books)) error {
+	to = min(to, v.Now.UnixMilli()) // What still runs counts only that far.
+	meter, err := v.Meter(from, to, priced)
+	if err != nil || from >= to {
+		return err
 	}
 	var last Container
 	var used query.Books
-	budget := v.Budget()
+	pieces, budget := map[*billing.Piece]*query.Books{}, v.Budget()
 	finish := func() {
+		var cost billing.Cost
+		for piece, part := range pieces {
+			cost.Add(piece, part[ledger.Allocated], part[ledger.Preempted])
+		}
+		if clear(pieces); priced {
+			last.Cost = query.CostOf(&cost)
+		}
 		if last.Container != "" {
 			visit(last, &used)
 		}
+		used = query.Books{}
 	}
-	err := v.Spans(query.SpanFilter{First: from, Last: to - 1, LastBook: ledger.Preempted, EnteredBefore: query.Forever}, func(span query.Span) error {
-		if last.Container != span.Container || last.Cluster != span.Cluster {
-			finish()
-			if err := budget.Row(span.Bytes); err != nil {
-				return err
+	err = v.Spans(query.SpanFilter{First: from, Last: to - 1, LastBook: ledger.Preempted, EnteredBefore: query.Forever}, func(span query.Span) (err error) {
+		meter.Measure(&span, func(piece *billing.Piece, length int64) {
+			if last.Container != span.Container || last.Cluster != span.Cluster {
+				finish()
+				err = budget.Row(span.Bytes)
 			}
-			used = query.Books{}
-		}
-		if used[span.Book].Add(span.Size, min(span.Until, to)-max(span.Since, from)); span.Book == ledger.Preempted {
-			return nil
-		}
-		if last = containerOf(v, span); span.Until != query.Forever {
-			last.End = v.Time(span.Until)
-		}
-		return nil
+			if used[span.Book].Add(span.Size, length); priced {
+				pieces[piece] = cmp.Or(pieces[piece], new(query.Books))
+				pieces[piece][span.Book].Add(span.Size, length)
+			}
+			if span.Book == ledger.Preempted {
+				return
+			}
+			if last = containerOf(v, span); span.Until != query.Forever {
+				last.End = v.Time(span.Until)
+			}
+		})
+		return err
 	})
 	finish()
 	return err
@@ -174,8 +191,8 @@ func containersOverWindow(p *render.Page, rows []Container) {
 		hours := render.Numbers(render.Header(r.Units().Hours), lines, func(l containerLine) *big.Rat { return r.Hours(orZero(l.Row.Seconds).Allocated) })
 		columns = append(columns, withChanges(p, hours, r, lines, func(l containerLine) Change { return l.Row.Change })...)
 	}
-	p.Table(columns, render.RuleAbove(len(rows)))
-	otherBooks(p, nil, total)
+	p.Table(append(columns, render.CostColumn(p, lines, func(c Container) report.Cost { return c.Cost })), render.RuleAbove(len(rows)))
+	otherBooks(p, nil, total, report.Sum(rows, func(c Container) report.Amounts { return c.Unpriced }))
 }
 
 // containerColumns moves what all of the containers have in common into a line above the table, since ids are long.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/allocledger/allocledger/internal/books/billing"
 	"github.com/allocledger/allocledger/internal/reports/define"
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/reports/report"
@@ -26,7 +27,7 @@ var Totals = &define.Report[Params, Usage]{
   allocledger usage --from -7d --to now --by label --step day --tz Europe/Berlin
   allocledger usage --month 2026-03 --by tag.team --as-of 81234 -o csv
   allocledger usage --month 2026-03 --by tag.team --since 81234`,
-	Takes: report.Filters + report.Window + "by step top rank-by since", Answer: answerUsage,
+	Takes: report.Filters + report.Window + "by step top rank-by since cost", ForTeams: true, Answer: answerUsage,
 	Title: "Usage", Empty: noUsage, Table: usageTable, Columns: usageColumns,
 }
 
@@ -35,6 +36,7 @@ type Params struct {
 	report.Question
 	report.Grouping
 	report.Stepping
+	report.Costing
 	Top    int64  `param:"top,N,positive" help:"keep the N largest groups and sum the rest in one row"`
 	RankBy string `param:"rank-by,RESOURCE" help:"the resource that top ranks by (default cpu, or memory if there is none)"`
 	Since  *int64 `param:"since,SEQUENCE" help:"also show what was reported as of this sequence, and the adjustment"`
@@ -56,6 +58,7 @@ type Usage struct {
 	Utilization     report.Fractions `json:"utilization,omitempty" doc:"Allocated over capacity seconds, where there was capacity."`
 	Share           report.Fractions `json:"share,omitempty" doc:"The group's part of the step's allocated seconds."`
 	Change
+	report.Cost
 }
 
 type usageFields Usage
@@ -78,7 +81,10 @@ type group struct {
 	steps  map[int]*cell
 }
 
-type cell struct{ current, reported query.Books }
+type cell struct {
+	current, reported query.Books
+	cost              billing.Cost
+}
 
 func (g *group) cell(step int) *cell {
 	if g.steps[step] == nil {
@@ -96,7 +102,7 @@ type tally struct {
 }
 
 func answerUsage(v *query.View, params Params) (*report.Result[Usage], error) {
-	if params.Top > 0 && len(params.By) == 0 {
+	if params.VisibleTeams = v.VisibleTeams; params.Top > 0 && len(params.By) == 0 {
 		return nil, report.Wrong("top", "needs groups to rank; give by")
 	}
 	resource := resources.CanonicalName(params.RankBy)
@@ -112,7 +118,11 @@ func answerUsage(v *query.View, params Params) (*report.Result[Usage], error) {
 		return nil, err
 	}
 	t := tally{Params: params, boundaries: boundaries, groups: map[string]*group{}}
-	if err := t.load(v); err != nil {
+	money, err := v.Priced(params.Cost)
+	if err == nil {
+		err = t.load(v)
+	}
+	if err != nil {
 		return nil, err
 	}
 	groups := slices.SortedFunc(maps.Values(t.groups), func(a, b *group) int { return slices.Compare(a.values, b.values) })
@@ -120,7 +130,7 @@ func answerUsage(v *query.View, params Params) (*report.Result[Usage], error) {
 		groups = keepTop(groups, params.Top, resource)
 	}
 	result := report.NewResult(v.FrameOver(from, to), t.rows(groups))
-	result.Since = params.Since
+	result.Since, result.Money = params.Since, money
 	result.Uncovered, err = v.Uncovered(from, to, false)
 	return result, err
 }
@@ -140,17 +150,17 @@ func (t *tally) load(v *query.View) error {
 	if t.Since != nil {
 		earlier, err := v.Earlier("since", *t.Since)
 		if err == nil {
-			err = t.loadSide(earlier, func(c *cell) *query.Books { return &c.reported })
+			err = t.loadSide(earlier, false, func(c *cell) *query.Books { return &c.reported })
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return t.loadSide(v, func(c *cell) *query.Books { return &c.current })
+	return t.loadSide(v, t.Cost, func(c *cell) *query.Books { return &c.current })
 }
 
-func (t *tally) loadSide(v *query.View, side func(*cell) *query.Books) error {
-	return v.Usage(t.By, t.boundaries, func(values []string, step int, used *query.Books) error {
+func (t *tally) loadSide(v *query.View, priced bool, side func(*cell) *query.Books) error {
+	return v.PricedUsage(t.By, t.boundaries, priced, func(values []string, step int, used *query.Books, cost *billing.Cost) error {
 		if !t.hasCapacity() {
 			used[ledger.Capacity] = nil
 		}
@@ -160,7 +170,9 @@ func (t *tally) loadSide(v *query.View, side func(*cell) *query.Books) error {
 		if t.cells++; t.cells > query.MaxRows {
 			return query.ErrTooManyRows
 		}
-		*side(t.group(values).cell(step)) = *used
+		c := t.group(values).cell(step)
+		*side(c) = *used
+		c.cost.Include(cost)
 		return nil
 	})
 }
@@ -192,6 +204,7 @@ func keepTop(groups []*group, top int64, resource string) []*group {
 		for step, c := range g.steps {
 			other.cell(step).current.Add(&c.current, 1)
 			other.cell(step).reported.Add(&c.reported, 1)
+			other.cell(step).cost.Include(&c.cost)
 		}
 	}
 	return append(groups[:top], other)
@@ -218,6 +231,9 @@ func (t *tally) rows(groups []*group) (rows []Usage) {
 			}
 			if t.Since != nil {
 				row.Change = changeOf(&c.current, &c.reported)
+			}
+			if t.Cost {
+				row.Cost = query.CostOf(&c.cost)
 			}
 			rows = append(rows, row)
 		}

@@ -50,8 +50,8 @@ func usageTable(p *render.Page, params Params, result *report.Result[Usage]) {
 	for _, r := range render.ShownIn(total.Allocated, total.CapacitySeconds, total.Reported.Allocated) {
 		columns = append(columns, resourceColumns(p, params, lines, r)...)
 	}
-	p.Table(columns, render.RuleAbove(len(rows)))
-	otherBooks(p, total.CapacitySeconds, &total.Seconds)
+	p.Table(append(columns, render.CostColumn(p, lines, func(u Usage) report.Cost { return u.Cost })), render.RuleAbove(len(rows)))
+	otherBooks(p, total.CapacitySeconds, &total.Seconds, report.Sum(rows, func(u Usage) report.Amounts { return u.Unpriced }))
 	if p.Since != nil {
 		p.Line("\nREPORTED is the allocated usage as of sequence %d, and ADJUSTMENT what has changed since.", *p.Since)
 	}
@@ -99,14 +99,15 @@ func resourceColumns(p *render.Page, params Params, lines []usageLine, r report.
 }
 
 // otherBooks states the totals of the books that a table of allocated usage has no columns for.
-func otherBooks(p *render.Page, capacity report.Amounts, total *report.Seconds) {
-	if len(capacity)+len(total.Reserved)+len(total.Pending)+len(total.Preempted) > 0 {
+func otherBooks(p *render.Page, capacity report.Amounts, total *report.Seconds, unpriced report.Amounts) {
+	if len(unpriced)+len(capacity)+len(total.Reserved)+len(total.Pending)+len(total.Preempted) > 0 {
 		p.Line("")
 	}
 	p.Fact("Capacity", describeHours(capacity))
 	p.Fact("Also reserved", describeHours(total.Reserved))
 	p.Fact("Also pending", describeHours(total.Pending))
 	p.Fact("Preempted", describeHours(total.Preempted))
+	p.Fact("With no rate", describeHours(unpriced))
 }
 
 func describeHours(seconds report.Amounts) string {
@@ -121,7 +122,7 @@ func usageColumns(p *render.Page, params Params, rows []Usage) []render.Column {
 	for _, c := range render.Fields(p, rows, render.Join(" ",
 		render.If(params.Top > 0, "other"), report.SecondsFields,
 		render.If(params.Since != nil, changeFields),
-		render.If(params.hasCapacity(), "capacity_seconds utilization"), render.If(len(params.By) > 0, "share"),
+		render.If(params.hasCapacity(), "capacity_seconds utilization"), render.If(len(params.By) > 0, "share"), p.CostFields(),
 	)) {
 		if strings.HasPrefix(c.Header, "share_") {
 			c = c.Or("0")

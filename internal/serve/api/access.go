@@ -34,6 +34,8 @@ type policy struct {
 	role tokens.Role
 	// wholeLedger is for a route that cannot be kept to some clusters.
 	wholeLedger bool
+	// forTeams is for a route that can be kept to some teams.
+	forTeams bool
 	// public needs no token, and so must tell nothing of the ledger.
 	public bool
 	// page may be opened by a link on another site.
@@ -84,6 +86,8 @@ func (g Guard) admit(c *call, allowed policy) (err error) {
 		return err
 	case !who.Role.Includes(allowed.role):
 		return forbidden("%s needs the role %s, and the token %q has the role %s", c.URL.Path, allowed.role, who.Name, who.Role)
+	case who.Teams != nil && !allowed.forTeams:
+		return forbidden("the token %q is only for the bills, statements, budgets, usage and containers of %q", who.Name, who.Teams)
 	case allowed.wholeLedger && who.Clusters != nil:
 		return forbidden("%s is about the whole ledger, and the token %q is only for %q", c.URL.Path, who.Name, who.Clusters)
 	}

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -114,7 +115,7 @@ func (a *API) run(c *call, handle func(*call) error) {
 }
 
 func (r route) serve(c *call) error {
-	if !r.takesEvents && r.body == nil {
+	if !r.takesEvents && !r.takesYAML && r.body == nil {
 		if err := c.refuseBody(); err != nil {
 			return err
 		}
@@ -141,6 +142,9 @@ func (c *call) readParams(allowed []report.Param) error {
 		if count := strings.Count(strings.Join(values[name], ","), ",") + 1; count > maxListItems {
 			return report.Invalid(fmt.Sprintf("%s: has %d keys, over the limit of %d", name, count, maxListItems))
 		}
+	}
+	if team := values.Get("team"); team != "" && c.caller.Teams != nil && !slices.Contains(c.caller.Teams, team) {
+		return forbidden("the token %q is only for the teams %q", c.caller.Name, c.caller.Teams)
 	}
 	for _, cluster := range values["cluster"] {
 		if err := c.caller.checkCluster(cluster); err != nil {

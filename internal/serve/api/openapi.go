@@ -83,6 +83,9 @@ func (r route) operation(schemas huma.Registry) *huma.Operation {
 	if r.body != nil {
 		operation.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schemas.Schema(r.body, true, "")}}}
 	}
+	if r.takesYAML {
+		operation.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/yaml": {}}}
+	}
 	if r.takesEvents {
 		event := &huma.Schema{Ref: eventSchemaPath}
 		operation.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{

@@ -43,6 +43,7 @@ func (a *API) refuse(c *call, err error) {
 
 var refusalStatuses = map[error]int{
 	report.ErrInvalid: http.StatusBadRequest, report.ErrNotFound: http.StatusNotFound, report.ErrTooLarge: http.StatusUnprocessableEntity,
+	report.ErrConflict: http.StatusConflict,
 }
 
 func (a *API) problemOf(c *call, err error) *report.Problem {

@@ -1,18 +1,21 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"mime"
 	"net/http"
 	"reflect"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/allocledger/allocledger/internal/reports/define"
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/serve/tokens"
 	"github.com/allocledger/allocledger/projections"
 	"github.com/allocledger/allocledger/projections/query"
 )
@@ -25,23 +28,30 @@ func (a *API) reading(entry define.Entry) route {
 	spec := entry.Spec()
 	return route{
 		method: http.MethodGet, path: "/v1/" + spec.Name, summary: spec.Summary, params: spec.Params, answer: reflect.TypeOf(entry.NewResult()).Elem(),
-		allows: readers, offersCSV: !spec.Paged, handle: func(c *call) error { return a.report(c, entry.For(c.args), !spec.Paged && c.wantsCSV()) },
+		allows: policy{role: tokens.Read, forTeams: spec.ForTeams}, offersCSV: !spec.Paged, handle: func(c *call) error { return a.report(c, entry.For(c.args), !spec.Paged && c.wantsCSV()) },
 	}
 }
 
 func (a *API) report(c *call, entry define.Entry, asCSV bool) error {
-	params, err := entry.Decode(c.args)
-	if err == nil && params.Shared().Wait {
-		err = a.waitForEnd(c.Context())
+	spec := entry.Spec()
+	if waits, _ := strconv.ParseBool(cmp.Or(c.args["wait"]...)); waits {
+		if err := a.waitForEnd(c.Context()); err != nil {
+			return err
+		}
 	}
+	lags := spec.AwaitsLog && c.args["as-of"] == nil && c.args["known-at"] == nil && a.lags(c.Context())
+	if err := a.beginReport(c); err != nil {
+		return err
+	}
+	if err := a.inBillingZone(c, spec.InBillingZone); err != nil {
+		return err
+	}
+	params, err := entry.Decode(c.args)
 	if err != nil {
 		return err
 	}
 	question := params.Shared()
-	question.Lags = entry.Spec().AwaitsLog && question.AsOf == nil && question.KnownAt.IsZero() && a.lags(c.Context())
-	if err := a.beginReport(c); err != nil {
-		return err
-	}
+	question.Lags = lags
 	result, err := askAbout(a, c, question, func(v *query.View) (any, error) { return entry.Ask(v, params) })
 	if err != nil {
 		return err
@@ -79,7 +89,7 @@ func askAbout[Answer any](a *API, c *call, question report.Question, answer func
 	}
 	ctx, cancel := context.WithTimeout(c.Context(), a.QueryTimeout)
 	defer cancel()
-	question.Visible = c.caller.Clusters
+	question.Visible, question.VisibleTeams = c.caller.Clusters, c.caller.Teams
 	result, err = projections.Ask(ctx, a.Store, question, answer)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = report.NewProblem(http.StatusGatewayTimeout, fmt.Sprintf("the query took more than %s; narrow it with filters or a shorter window", a.QueryTimeout))

@@ -8,21 +8,22 @@ import (
 	"github.com/allocledger/allocledger/internal/books/imports"
 	"github.com/allocledger/allocledger/internal/reports"
 	"github.com/allocledger/allocledger/internal/reports/audit"
+	"github.com/allocledger/allocledger/internal/reports/bills"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/console"
 )
 
 // route is all that is known of one path: the server and the OpenAPI document are both made from it.
 type route struct {
-	method, path, summary string
-	allows                policy
-	params                []report.Param
-	offersCSV             bool
-	takesEvents           bool
-	body                  reflect.Type // of the JSON, if it takes something else than events
-	answer                reflect.Type // of the JSON, if it is that
-	contentType           string       // if it is not application/json
-	handle                func(*call) error
+	method, path, summary  string
+	allows                 policy
+	params                 []report.Param
+	offersCSV              bool
+	takesEvents, takesYAML bool
+	body                   reflect.Type // of the JSON, if it takes something else than events
+	answer                 reflect.Type // of the JSON, if it is that
+	contentType            string       // if it is not application/json
+	handle                 func(*call) error
 }
 
 func (a *API) routes() []route {
@@ -38,11 +39,23 @@ func (a *API) routes() []route {
 		},
 		{
 			method: http.MethodPost, path: "/v1/void", summary: "Void the standing events that match, or only show them",
-			params: audit.VoidTakes(), answer: reflect.TypeFor[report.Voided](), allows: admins, handle: taking(a.void),
+			params: audit.VoidTakes(), answer: reflect.TypeFor[report.Voided](), allows: admins, handle: zoned(a, a.void),
 		},
 		{
 			method: http.MethodPost, path: "/v1/anomalies/ack", summary: "Mark the open anomalies that match as seen, or only count them",
-			params: audit.AcknowledgeTakes(), answer: reflect.TypeFor[audit.Acknowledged](), allows: writers, handle: taking(a.acknowledge),
+			params: audit.AcknowledgeTakes(), answer: reflect.TypeFor[audit.Acknowledged](), allows: writers, handle: zoned(a, a.acknowledge),
+		},
+		{
+			method: http.MethodPost, path: "/v1/terms/apply", summary: "Make the terms of billing those of a file, or only show the difference",
+			params: bills.ApplyTakes(), takesYAML: true, answer: reflect.TypeFor[bills.Applied](), allows: adminsOfAll, handle: a.applyTerms,
+		},
+		{
+			method: http.MethodPost, path: "/v1/statement/close", summary: "Record a month's statement, or only show it",
+			params: bills.CloseTakes(), answer: reflect.TypeFor[report.Result[bills.Line]](), allows: adminsOfAll, handle: a.closeMonth,
+		},
+		{
+			method: http.MethodPost, path: "/v1/statement/withdraw", summary: "Void the latest statement, or only show it",
+			params: bills.WithdrawTakes(), answer: reflect.TypeFor[report.Result[bills.Line]](), allows: adminsOfAll, handle: a.withdrawStatement,
 		},
 		{
 			method: http.MethodPost, path: "/v1/imports/lock", summary: "For `allocledger import`: keep other imports and voids out of clusters while connected",

@@ -9,6 +9,7 @@ import (
 	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/tokens"
+	"github.com/allocledger/allocledger/internal/values/calendar"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/projections/query"
 )
@@ -32,6 +33,11 @@ func (c *call) decodeEach(records [][]byte, visit func([]*events.Event) error) e
 			}
 			if event.Type.Definition().Admin && !c.caller.operates() {
 				return forbidden("%s needs an admin of all clusters, which the token %q is not; none was recorded", event.Type, c.caller.Name)
+			}
+			if config, configures := event.Fact.(*events.Billing); configures {
+				if _, err := calendar.ParseZone(config.Zone); err != nil {
+					return report.Invalid(fmt.Sprintf("data.zone: %v; no event was recorded", err))
+				}
 			}
 			if event.Type == events.ImportWithdrawn && !c.caller.Role.Includes(tokens.Admin) {
 				return forbidden("voiding or replacing an import needs the role admin, and the token %q has the role %s; none was recorded", c.caller.Name, c.caller.Role)

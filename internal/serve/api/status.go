@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,8 +41,11 @@ func (a *API) status(c *call, params report.Question) error {
 			status.RecordedAt = books.RecordedAt
 		}
 		status.Rules.Log, status.Rules.Program = books.Rules, events.LatestRules
-		status.Clusters, err = v.Statuses()
-		return books.NextOffset, err
+		var errs [3]error
+		status.Clusters, errs[0] = v.Statuses()
+		status.BillingZone, errs[1] = v.BillingZone()
+		status.Closed, errs[2] = v.Closed()
+		return books.NextOffset, cmp.Or(errs[:]...)
 	})
 	if err != nil {
 		return err

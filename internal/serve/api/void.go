@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"net/http"
@@ -29,7 +30,10 @@ type voiding struct {
 	answer report.Voided
 	newest []int64 // the sequences of the events that the answer lists
 	// record does nothing in a preview.
-	record func(...*events.Event) error
+	record            func(...*events.Event) error
+	touch             imports.Touch
+	ofAllClusters     bool // the caller is an admin of all
+	bearsOnStatements bool
 }
 
 func (a *API) void(c *call, params audit.VoidParams) error {
@@ -50,9 +54,10 @@ func (a *API) void(c *call, params audit.VoidParams) error {
 		return err
 	}
 	var recorded []int64
-	w := &voiding{VoidParams: params, usage: imports.NewUsage(params.Now.Location(), params.Now)}
+	w := &voiding{VoidParams: params, touch: imports.Touch{}, ofAllClusters: c.caller.operates(), usage: imports.NewUsage(params.Now.Location(), params.Now)}
 	w.record = func(all ...*events.Event) error { return a.recordOwn(c, all, params.Yes, &recorded) }
 	// A large void may take long, so it has no time limit.
+	params.Visible = c.caller.Clusters
 	voided, err := projections.Ask(c.Context(), a.Store, params.Question, w.run)
 	if err == nil {
 		err = a.confirm(c, recorded)
@@ -120,7 +125,7 @@ func (a *API) recordOwn(c *call, all []*events.Event, really bool, recorded *[]i
 
 func (w *voiding) run(v *query.View) (_ *report.Voided, err error) {
 	w.answer = report.Voided{Sequence: v.Frame().Sequence, Done: w.Yes, Types: map[string]int64{}}
-	if err := v.CheckNames(); err != nil {
+	if err := v.CheckNames(true); err != nil {
 		return nil, err
 	}
 	if w.books, err = v.Books(w.Clusters[0]); err != nil {
@@ -132,6 +137,10 @@ func (w *voiding) run(v *query.View) (_ *report.Voided, err error) {
 		err = w.voidMatching()
 	}
 	if err != nil {
+		return nil, err
+	}
+	closed, err := v.Closed()
+	if w.answer.ClosedMonths = w.touch.Among(closed); err != nil {
 		return nil, err
 	}
 	rows, err := v.WholeClusters().Records(w.newest)
@@ -161,6 +170,9 @@ func (w *voiding) withdraw() error {
 	if catalog.Find(w.Import).ImportStart == nil && !w.books.Sent(w.Import) {
 		return audit.ErrNoVoidTarget
 	}
+	if hasTerms, err := w.books.ImportHasTerms(); err != nil || (hasTerms && !w.ofAllClusters) {
+		return cmp.Or(err, errVoidOfTerm)
+	}
 	cluster, about := w.Clusters[0], events.OfImport{Import: w.Import}
 	if w.answer.Withdrawn = catalog.Find(w.Import).Shows(); w.answer.Withdrawn {
 		withdrawal := imports.NewFact(cluster, events.ImportWithdrawn, &events.ImportWithdrawal{OfImport: about}, time.Now())
@@ -172,8 +184,11 @@ func (w *voiding) withdraw() error {
 	going := catalog.LeftOver()
 	err = imports.NewPlanner(catalog, nil, w.Reason).Sweep(w.books, catalog.Reach(nil, going), w.usage, func(batch *imports.Batch) error {
 		for _, r := range batch.Voided {
-			w.count(r.Sequence, string(r.Event.Type))
+			if w.count(r.Sequence, string(r.Event.Type)); r.Event.Type.Definition().Admin && !w.ofAllClusters {
+				return errVoidOfTerm
+			}
 		}
+		w.touch.Include(batch.Touch())
 		w.answer.Restored += int64(batch.Restored())
 		return w.record(batch.Events()...)
 	})
@@ -192,6 +207,15 @@ func (w *voiding) voidMatching() error {
 	err := w.eachMatch(func(page []report.Record) error {
 		for _, r := range page {
 			selection.Pick(r.Sequence)
+			event, err := r.Event()
+			if err != nil {
+				return err
+			} else if event.Type.Definition().Admin && !w.ofAllClusters {
+				return errVoidOfTerm
+			} else if event.Type == events.StatementLines || event.Type == events.StatementClosed || event.Type == events.BillingConfigured {
+				w.bearsOnStatements = true
+			}
+			w.touch.Add(event, -1)
 			w.count(r.Sequence, r.Type)
 		}
 		return nil
@@ -200,6 +224,10 @@ func (w *voiding) voidMatching() error {
 		return err
 	} else if w.answer.Events == 0 {
 		return audit.CheckVoidTarget(w.books.View)
+	}
+	if closed, err := w.books.Closed(); err != nil || (closed != nil && w.bearsOnStatements) {
+		return cmp.Or(err, report.Refuse(report.ErrConflict, "while a statement stands, neither it nor the currency and zone can be voided; "+
+			"`allocledger statement withdraw` takes back the latest"))
 	}
 	err = w.eachMatch(func(page []report.Record) error {
 		return selection.Weigh(w.books, report.Map(page, imports.PlaceOf), w.usage)

@@ -49,6 +49,7 @@ type probes struct {
 	log       *kafkalog.Topic
 	projector *projections.Projector
 	leader    *leader
+	budgets   budgetCache
 }
 
 // Describe names nothing, since which gauges there are depends on what answers.
@@ -94,7 +95,7 @@ func (p *probes) askPostgres(out scrape) (*query.Head, error) {
 		}
 		out.anomalies(clusters)
 		out.unacknowledged(unseen)
-		out.gauge(omittedGauge, float64(out.labels(labels.Rows)+out.clusters(clusters)+out.coverage(coverage)))
+		out.gauge(omittedGauge, float64(out.labels(labels.Rows)+out.clusters(clusters)+out.coverage(coverage)+p.budgets.collect(v, out)))
 		return &v.Head, nil
 	})
 }

@@ -124,7 +124,7 @@ func (s *Server) run(start context.Context, config Config) {
 		Store: s.store, Log: s.kafka.Events(), Logger: config.Logger, BatchRecords: config.BatchRecords, TakeoverAfter: config.TakeoverAfter,
 	}
 	leader := newLeader(s.store, s.kafka, config.Logger)
-	metrics := newMetrics(config.Version, &probes{s.store, s.kafka.Events(), projector, leader})
+	metrics := newMetrics(config.Version, &probes{store: s.store, log: s.kafka.Events(), projector: projector, leader: leader})
 	projector.Lead = leader.run
 	projector.Committed = func(commit projections.Commit) {
 		metrics.count(commit)

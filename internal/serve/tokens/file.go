@@ -36,7 +36,7 @@ func (c *contents) index(name string) int {
 
 var refuseNullList = json.UnmarshalFromFunc(func(text *jsontext.Decoder, _ *[]string) error {
 	if text.PeekKind() == 'n' {
-		return errors.New("the list of clusters is null; leave it out to allow all")
+		return errors.New("a list of clusters or teams is null; leave it out to allow all")
 	}
 	return errors.ErrUnsupported // So the list is read as usual.
 })

@@ -42,6 +42,7 @@ type Token struct {
 	Name      string    `json:"name"`
 	Role      Role      `json:"role"`
 	Clusters  []string  `json:"clusters,omitempty"` // nil for all
+	Teams     []string  `json:"teams,omitempty"`    // likewise
 	CreatedAt time.Time `json:"created_at,omitzero"`
 }
 
@@ -63,6 +64,10 @@ func (t Token) Check() error {
 		return errors.New("the list of clusters is empty; leave it out to allow all")
 	case slices.ContainsFunc(t.Clusters, func(name string) bool { return strings.TrimSpace(name) == "" || strings.ContainsRune(name, 0) }):
 		return errors.New("a cluster's name is empty or has a NUL")
+	case t.Teams != nil && t.Role != Read:
+		return errors.New("a token for some teams can only have the role read")
+	case t.Teams != nil && (len(t.Teams) == 0 || slices.ContainsFunc(t.Teams, func(name string) bool { return strings.TrimSpace(name) == "" })):
+		return errors.New("the list of teams, or a name in it, is empty")
 	}
 	return nil
 }

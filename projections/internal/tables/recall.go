@@ -23,7 +23,7 @@ import (
 //
 // Each kind of thing has one place there:
 //
-//	a node or a calculator  in the ledger
+//	a node or a calculator  in the ledger, and so are the statements
 //	a container             in the ledger, or else parked whole on its dictionary entry (containers.go)
 //	an id                   in its dictionary (dictionary.go)
 //	a use of an identity    in uncommitted, to be merged with the uses that the tables have (identities.go)
@@ -146,4 +146,28 @@ func (s *ledgerStore) Calculators(cluster string) (entries []recall.Entry, err e
 		return err
 	})
 	return entries, err
+}
+
+func (s *ledgerStore) Statements() (*recall.Statements, error) {
+	standing := &recall.Statements{Parts: map[string]int64{}}
+	var sequence int64
+	var id string
+	var record []byte
+	return standing, each(s.ctx, s.conn, `SELECT j.sequence, f.key, CASE WHEN f.type <> $1 THEN j.record END FROM facts f JOIN journal j USING (sequence)
+		WHERE f.type IN ($1, $2, $3) AND `+notVoided+` ORDER BY 1`,
+		[]any{string(events.StatementLines), string(events.StatementClosed), string(events.BillingConfigured)}, []any{&sequence, &id, &record}, func() error {
+			if record == nil {
+				standing.Parts[id]++
+				return nil
+			}
+			entry, err := decodeEntry(sequence, record)
+			if err != nil {
+				return err
+			} else if closed, isClosing := entry.Event.Fact.(*events.Statement); isClosing {
+				standing.Closed = append(standing.Closed, closed)
+			} else {
+				standing.Billings = append(standing.Billings, entry)
+			}
+			return nil
+		})
 }

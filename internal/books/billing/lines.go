@@ -1,0 +1,163 @@
+package billing
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"math/big"
+	"slices"
+
+	"github.com/allocledger/allocledger/resources"
+)
+
+// The kinds of line.
+const (
+	Usage     = "usage"
+	Preempted = "preempted"
+	Unpriced  = "unpriced"
+	Idle      = "idle"
+	Charge    = "charge"
+)
+
+// Key tells a line from all others. The parts that do not apply to its kind are empty.
+type Key struct {
+	Month, Team, Kind, Cluster, Label, Resource string
+	Price                                       json.Number
+	Reason                                      string
+}
+
+// Figures are a line's resource-seconds and its money.
+type Figures struct{ Seconds, Amount *big.Rat }
+
+// Lines are those of a bill or of statements, rounded as they are shown.
+type Lines map[Key]Figures
+
+// Add adds to a line, and drops it if nothing is left.
+func (l Lines) Add(key Key, more Figures) {
+	sum := Figures{new(big.Rat).Set(more.Seconds), new(big.Rat).Set(more.Amount)}
+	if earlier, ok := l[key]; ok {
+		sum.Seconds.Add(sum.Seconds, earlier.Seconds)
+		sum.Amount.Add(sum.Amount, earlier.Amount)
+	}
+	if l[key] = sum; sum.Seconds.Sign() == 0 && sum.Amount.Sign() == 0 {
+		delete(l, key)
+	}
+}
+
+// Less returns what must be billed on top of other lines to come to these.
+func (l Lines) Less(other Lines) Lines {
+	rest := maps.Clone(l)
+	for key, figures := range other {
+		rest.Add(key, Figures{new(big.Rat).Neg(figures.Seconds), new(big.Rat).Neg(figures.Amount)})
+	}
+	return rest
+}
+
+// Total is the sum of the amounts.
+func (l Lines) Total() *big.Rat {
+	total := new(big.Rat)
+	for _, figures := range l {
+		total.Add(total, figures.Amount)
+	}
+	return total
+}
+
+// Keys returns them in the order in which lines are shown.
+func (l Lines) Keys() []Key {
+	return slices.SortedFunc(maps.Keys(l), func(a, b Key) int {
+		if order := cmp.Or(cmp.Compare(a.Month, b.Month), cmp.Compare(a.Team, b.Team), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Cluster, b.Cluster),
+			cmp.Compare(a.Label, b.Label), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Reason, b.Reason)); order != 0 {
+			return order
+		}
+		return Exactly(a.Price).Cmp(Exactly(b.Price))
+	})
+}
+
+// Exactly reads a valid number, and nothing as zero.
+func Exactly(number json.Number) *big.Rat {
+	value, _ := new(big.Rat).SetString(cmp.Or(string(number), "0"))
+	return value
+}
+
+// Round rounds to so many places, with halves away from zero.
+func Round(value *big.Rat, places int) *big.Rat {
+	return Exactly(json.Number(value.FloatString(places)))
+}
+
+// secondsOf converts usage to the seconds of cores, bytes or devices.
+func secondsOf(resource string, used *big.Int) *big.Rat {
+	if resources.InBytes(resource) {
+		return new(big.Rat).SetFrac(used, big.NewInt(1000))
+	}
+	return new(big.Rat).SetFrac(used, big.NewInt(1000*1000))
+}
+
+// Hours converts resource-seconds to the unit that has a price: an hour of a core, a GiB or a device.
+func Hours(resource string, seconds *big.Rat) *big.Rat {
+	if resources.InBytes(resource) {
+		return new(big.Rat).Quo(seconds, big.NewRat(3600<<30, 1))
+	}
+	return new(big.Rat).Quo(seconds, big.NewRat(3600, 1))
+}
+
+func costOf(resource string, used *big.Int, price json.Number) *big.Rat {
+	hours := Hours(resource, secondsOf(resource, used))
+	return hours.Mul(hours, Exactly(price))
+}
+
+// Used maps resources to usage.
+type Used = map[string]*big.Int
+
+// Each visits the parts of some allocated usage, of which some was preempted, by the kind of line that they are billed in.
+func (p *Piece) Each(allocated, preempted Used, visit func(kind, resource string, price json.Number, used *big.Int)) {
+	for resource, used := range allocated {
+		prices, isPriced := p.Prices[resource]
+		switch {
+		case resource == "": // The number of containers.
+		case !isPriced:
+			visit(Unpriced, resource, "", used)
+		case prices.Preempted == "" || preempted[resource] == nil:
+			visit(Usage, resource, prices.Price, used)
+		default:
+			visit(Preempted, resource, prices.Preempted, preempted[resource])
+			visit(Usage, resource, prices.Price, new(big.Int).Sub(used, preempted[resource]))
+		}
+	}
+}
+
+// Cost is what some usage costs, unrounded, and the part of it that has no rate.
+type Cost struct {
+	Money    big.Rat
+	Unpriced Used
+}
+
+// Add prices more usage.
+func (c *Cost) Add(piece *Piece, allocated, preempted Used) {
+	piece.Each(allocated, preempted, func(kind, resource string, price json.Number, used *big.Int) {
+		if kind == Unpriced {
+			addTo(&c.Unpriced, resource, used)
+		} else {
+			c.Money.Add(&c.Money, costOf(resource, used, price))
+		}
+	})
+}
+
+// Include adds another cost, which may be nil.
+func (c *Cost) Include(other *Cost) {
+	if other != nil {
+		c.Money.Add(&c.Money, &other.Money)
+		for resource, used := range other.Unpriced {
+			addTo(&c.Unpriced, resource, used)
+		}
+	}
+}
+
+func addTo[K comparable](sums *map[K]*big.Int, key K, amount *big.Int) {
+	if *sums == nil {
+		*sums = map[K]*big.Int{}
+	}
+	if (*sums)[key] == nil {
+		(*sums)[key] = new(big.Int)
+	}
+	(*sums)[key].Add((*sums)[key], amount)
+}
