@@ -14,17 +14,46 @@ import (
 // change is a posting in 64 bits, which sort by time: its milliseconds into a slice, its size's id, and its sign.
 type change uint64
 
-const packedChange = `int8send(((p.time - %s) << 32) + 2 * p.size::bigint + (p.sign > 0)::int)`
+const packedChange = `((p.time - %s) << 32) + 2 * p.size::bigint + (p.sign > 0)::int`
+
+// An array in Postgres's binary form has a header, and a length before each element.
+const arrayHeader, elementBytes = 20, 12
 
 func (c change) offset() int64 { return int64(c >> 32) }
-func (c change) size() int32   { return int32(uint32(c) >> 1) }
+func (c change) size() int64   { return int64(uint32(c) >> 1) }
 func (c change) comes() bool   { return c&1 == 1 }
+
+// inOrder sorts changes by time, eleven bits at a go. Sorting by comparison would take a quarter of a sweep.
+func inOrder(changes []change) []change {
+	const digitBits = 11
+	if len(changes) < 1<<digitBits {
+		slices.Sort(changes)
+		return changes
+	}
+	spare := make([]change, len(changes))
+	for shift := 32; shift < 64; shift += digitBits {
+		var starts [1<<digitBits + 1]int
+		for _, c := range changes {
+			starts[c>>shift%(1<<digitBits)+1]++
+		}
+		for digit := 1; digit < len(starts); digit++ {
+			starts[digit] += starts[digit-1]
+		}
+		for _, c := range changes {
+			next := &starts[c>>shift%(1<<digitBits)]
+			spare[*next] = c
+			*next++
+		}
+		changes, spare = spare, changes
+	}
+	return changes
+}
 
 // timeSlice holds the postings of a stretch of time, by group and in no order.
 type timeSlice struct {
 	start    int64
 	groups   []groupChanges
-	newSizes map[int32]Quantity // those that no earlier slice had
+	newSizes map[int64]Quantity // those that no earlier slice had
 	postings int64
 }
 
@@ -40,7 +69,7 @@ const (
 )
 
 func (v *View) eachSlice(book ledger.Book, keys []string, from, to int64, visit func(*timeSlice) error) error {
-	seen := map[int32]bool{}
+	seen := map[int64]bool{}
 	for length := time.Hour.Milliseconds(); from < to; {
 		slice, err := v.readSlice(book, keys, from, min(from+length, to), seen)
 		if err == nil {
@@ -55,8 +84,8 @@ func (v *View) eachSlice(book ledger.Book, keys []string, from, to int64, visit 
 	return nil
 }
 
-func (v *View) readSlice(book ledger.Book, keys []string, from, to int64, seen map[int32]bool) (*timeSlice, error) {
-	s, slice, values := v.statement(), &timeSlice{start: from, newSizes: map[int32]Quantity{}}, make([]string, len(keys))
+func (v *View) readSlice(book ledger.Book, keys []string, from, to int64, seen map[int64]bool) (*timeSlice, error) {
+	s, slice, values := v.statement(), &timeSlice{start: from}, make([]string, len(keys))
 	var selected selection
 	joins := s.selectKeys(&selected, keys, values, "t", "t."+report.EndReason)
 	var packed pgtype.DriverBytes
@@ -69,16 +98,17 @@ func (v *View) readSlice(book ledger.Book, keys []string, from, to int64, seen m
 			kept += ", p." + key
 		}
 	}
-	where := append(s.matchingPosting(), "p.span_class = ANY (span_classes())", "p.book = "+number(book), v.recorded("p.sequence"),
+	where := append(s.matchingPosting(), "p.span_class = ANY (span_classes())", "p.book = "+number(book),
 		"minute_of(p.time) BETWEEN minute_of("+number(from)+") AND minute_of("+number(to-1)+")", "p.time >= "+number(from), "p.time < "+number(to))
+	where.addIf(v.asOf < v.Head.Sequence, v.recorded("p.sequence"))
 	var newSizes []int64
 	err := s.each(`SELECT `+selected.String()+` FROM (
-			SELECT `+kept+`, string_agg(`+fmt.Sprintf(packedChange, number(from))+`, '') AS changes FROM postings p WHERE `+where.String()+` GROUP BY `+groupBy+`
+			SELECT `+kept+`, array_send(array_agg(`+fmt.Sprintf(packedChange, number(from))+`)) AS changes FROM postings p WHERE `+where.String()+` GROUP BY `+groupBy+`
 		) t JOIN accounts a ON a.id = t.account `+joins, selected.targets, func() error {
-		changes := make([]change, len(packed)/8)
+		changes := make([]change, (len(packed)-arrayHeader)/elementBytes)
 		for i := range changes {
-			if changes[i] = change(binary.BigEndian.Uint64(packed[8*i:])); !seen[changes[i].size()] {
-				seen[changes[i].size()], newSizes = true, append(newSizes, int64(changes[i].size()))
+			if changes[i] = change(binary.BigEndian.Uint64(packed[arrayHeader+elementBytes*i+4:])); !seen[changes[i].size()] {
+				seen[changes[i].size()], newSizes = true, append(newSizes, changes[i].size())
 			}
 		}
 		slice.groups, slice.postings = append(slice.groups, groupChanges{slices.Clone(values), changes}), slice.postings+int64(len(changes))
@@ -87,11 +117,6 @@ func (v *View) readSlice(book ledger.Book, keys []string, from, to int64, seen m
 	if err != nil || len(newSizes) == 0 {
 		return slice, err
 	}
-	var id int32
-	var stored size
-	return slice, s.each(`SELECT id, `+sizeColumns+` FROM sizes z WHERE id = ANY (`+numbers(newSizes)+`)`,
-		[]any{&id, &stored.cpu, &stored.memory, &stored.others}, func() (err error) {
-			slice.newSizes[id], err = stored.quantity()
-			return err
-		})
+	slice.newSizes, err = s.sizesOf(newSizes)
+	return slice, err
 }

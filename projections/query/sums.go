@@ -151,7 +151,6 @@ func (s *statement) parts(keys []string, boundaries []int64) (string, conditions
 		return asParts(s.spanEdges(boundaries, slices.Contains(keys, report.EndReason)), ownKeys...), nil
 	}
 	matching := append(s.matchingAccount(), s.matchingTeam("a.id")...)
-	matching.addIf(s.billedOnly, "t.book BETWEEN "+number(ledger.Allocated)+" AND "+number(ledger.Capacity))
 	matching.addIf(s.OnlyContainers(), "t.book < "+number(ledger.Capacity))
 	if s.fewerBefore() {
 		return asParts(postingsWhere("sequence <= "+number(s.asOf), "sign", boundaries)), matching
@@ -209,6 +208,9 @@ func (s *statement) rollupRows(table string, ranges []bucketRange) string {
 		inRange = `SELECT * FROM ` + table + ` WHERE level = k.level AND account = ANY (` + numbers(s.classes.accounts) + `::integer[])
 			AND bucket = ANY (ARRAY(SELECT milliseconds(start) FROM generate_series(timezone('UTC', instant(k.start)), timezone('UTC', instant(k.stop - 1)),
 				('{1 hour, 1 day, 1 month, 1 year}'::interval[])[k.level]) wall, timezone('UTC', wall) start))`
+	}
+	if s.billedOnly {
+		inRange += " AND book BETWEEN " + number(ledger.Allocated) + " AND " + number(ledger.Capacity)
 	}
 	return `SELECT k.segment, k.borrowed, account, book, k.sign, resource, holders, cpu, memory, other, holders_ms, cpu_ms, memory_ms, other_ms
 		FROM ` + rangeTable(ranges, false) + `, LATERAL ` + planner.Fenced(inRange) + ` r`

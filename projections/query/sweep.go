@@ -3,7 +3,6 @@ package query
 import (
 	"cmp"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/allocledger/allocledger/ledger"
@@ -55,7 +54,7 @@ type sizePart struct {
 type track struct {
 	values []string
 	series map[string]*series
-	sizes  map[int32][]sizePart
+	sizes  map[int64][]sizePart
 }
 
 type sweeper struct {
@@ -64,19 +63,19 @@ type sweeper struct {
 	tracks map[string]*track
 	total  *track
 	series []*series
-	sizes  map[int32]Quantity
+	sizes  map[int64]Quantity
 	budget *Budget
 }
 
 // Sweep goes through every matching posting of a window in order of time. It holds a bounded number of them at once.
 func (v *View) Sweep(sweep Sweep) error {
-	w := &sweeper{Sweep: sweep, view: v, tracks: map[string]*track{}, total: newTrack(nil), sizes: map[int32]Quantity{}, budget: v.Budget()}
+	w := &sweeper{Sweep: sweep, view: v, tracks: map[string]*track{}, total: newTrack(nil), sizes: map[int64]Quantity{}, budget: v.Budget()}
 	// Where an account changes its team, what it holds changes groups with no posting. So the sweep begins anew there.
 	cuts, err := v.teamCuts(sweep.Keys, sweep.From, sweep.To)
 	for i := 0; i+1 < len(cuts) && err == nil; i++ {
 		w.view = v.withTeamsAt(number(cuts[i]))
 		if err = w.open(cuts[i]); err == nil {
-			err = w.follow(cuts[i], cuts[i+1])
+			err = v.scanning(func() error { return w.follow(cuts[i], cuts[i+1]) })
 		}
 		for _, s := range w.series {
 			err = cmp.Or(err, s.advance(cuts[i+1]))
@@ -87,7 +86,7 @@ func (v *View) Sweep(sweep Sweep) error {
 }
 
 func newTrack(values []string) *track {
-	return &track{values, map[string]*series{}, map[int32][]sizePart{}}
+	return &track{values, map[string]*series{}, map[int64][]sizePart{}}
 }
 
 // tracksOf returns the tracks that a group's postings go to.
@@ -181,8 +180,7 @@ func (w *sweeper) take(slice *timeSlice) error {
 		}
 	}
 	for t, own := range changes {
-		slices.Sort(own)
-		for _, c := range own {
+		for _, c := range inOrder(own) {
 			parts, known := t.sizes[c.size()]
 			if !known {
 				var err error

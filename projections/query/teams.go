@@ -132,7 +132,7 @@ func (v *View) checkTeam() error {
 		known = append(known, terms.Teams(report.Map(accounts, func(a storedAccount) *billing.Account { return &a.Account }))...)
 	}
 	s := v.statement()
-	billed, err := column[string](s, `SELECT DISTINCT team FROM public_statement_lines WHERE NOT `+s.argument(slices.Contains(known, v.Team), "boolean"))
+	billed, err := column[string](s, `SELECT DISTINCT team FROM public_statement_lines WHERE team <> '' AND NOT `+s.argument(slices.Contains(known, v.Team), "boolean"))
 	if known = slices.Compact(slices.Sorted(slices.Values(append(known, billed...)))); err != nil || slices.Contains(known, v.Team) {
 		return err
 	} else if v.Visible != nil { // Which other teams there are may be another cluster's business.

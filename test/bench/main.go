@@ -65,7 +65,7 @@ func run(ctx context.Context, events int) (err error) {
 	defer b.subject.stop()
 	for _, stage := range []func(context.Context) error{
 		b.measureGrowth, b.measurePlanning, b.compareMonthWithSQL, b.compareWithEventByEvent, b.measureRebuild, b.compareWithCopy,
-		b.settle, b.measureLatency, b.measureBackfill, b.measureVerify, b.measureImport,
+		b.settle, b.measureLatency, b.measureBackfill, b.measureVerify, b.measureBill, b.measureImport,
 	} {
 		if err := stage(ctx); err != nil {
 			return err

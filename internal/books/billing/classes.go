@@ -3,9 +3,12 @@ package billing
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/allocledger/allocledger/events"
 )
@@ -60,7 +63,7 @@ func (c *Class) Split(from, to int64, visit func(piece *Piece, length int64)) {
 type Classifier struct {
 	Classes []*Class
 
-	owners, rates []Term // those that hold at some time in the window
+	owners, rates *rivals
 	from, to      int64
 	priced        bool
 	known         map[string]int // by the terms that an account meets, and by the pieces that they give
@@ -69,11 +72,48 @@ type Classifier struct {
 // Classifier returns one for a window. Unless it is to be priced, it tells only teams apart.
 func (t *Terms) Classifier(from, to int64, priced bool) *Classifier {
 	c := &Classifier{from: from, to: max(to, from+1), priced: priced, known: map[string]int{}}
-	outside := func(term Term) bool { return !Overlaps(term, c.from, c.to) }
-	if c.owners = slices.DeleteFunc(slices.Clone(t.Owners), outside); priced {
-		c.rates = slices.DeleteFunc(slices.Concat(slices.Collect(maps.Values(t.Rates))...), outside)
+	c.owners, c.rates = c.rivalsOf(t.Owners), c.rivalsOf(nil)
+	if priced {
+		c.rates = c.rivalsOf(slices.Concat(slices.Collect(maps.Values(t.Rates))...))
 	}
 	return c
+}
+
+// rivals are some terms that hold at some time in the window. Accounts that differ only where none of them looks meet the same ones.
+type rivals struct {
+	terms                    []Term
+	label, queue, user, tags bool
+	met                      map[[5]string][]Term
+}
+
+func (c *Classifier) rivalsOf(terms []Term) *rivals {
+	r := &rivals{met: map[[5]string][]Term{}}
+	for _, term := range terms {
+		if scope, from := ScopeOf(term), ""; Overlaps(term, c.from, c.to) {
+			if owner, names := term.Event.Fact.(*events.Ownership); names {
+				from = owner.TeamFrom
+			}
+			r.terms, r.label, r.tags = append(r.terms, term), r.label || scope.Label != nil, r.tags || scope.Tags != nil || strings.HasPrefix(from, "tag.")
+			r.queue, r.user = r.queue || scope.Queue != "" || from == "queue", r.user || scope.User != "" || from == "user"
+		}
+	}
+	return r
+}
+
+func (r *rivals) metBy(a *Account) []Term {
+	key := [5]string{a.Cluster}
+	for i, looks := range [...]bool{r.label, r.queue, r.user} {
+		if looks {
+			key[i+1] = [...]string{a.Label, a.Queue, a.User}[i]
+		}
+	}
+	if r.tags {
+		key[4] = fmt.Sprintf("%q", a.Tags)
+	}
+	if _, known := r.met[key]; !known {
+		r.met[key] = a.Meeting(r.terms, math.MinInt64, Forever)
+	}
+	return r.met[key]
 }
 
 // Classify returns the place of an account's class among the Classes.
@@ -82,8 +122,8 @@ func (c *Classifier) Classify(a *Account) int {
 	if c.priced {
 		class.Cluster, class.Label = a.Cluster, a.Label
 	}
-	owners, rates := a.Meeting(c.owners, c.from, c.to), a.Meeting(c.rates, c.from, c.to)
-	met := []byte(class.Cluster + "\x00" + class.Label + "\x00")
+	owners, rates := c.owners.metBy(a), c.rates.metBy(a)
+	met := []byte("met" + class.Cluster + "\x00" + class.Label + "\x00")
 	for _, term := range owners {
 		met = append(append(strconv.AppendInt(met, term.Sequence, 10), "\x00"+a.TeamUnder(term.Event.Fact.(*events.Ownership))...), 0)
 	}
@@ -99,7 +139,13 @@ func (c *Classifier) Classify(a *Account) int {
 			class.Pieces = append(class.Pieces, piece)
 		}
 	}
-	signature, _ := json.Marshal(class) // It has only texts and valid numbers. It has no NUL, so it is not like the other keys.
+	signature := []byte("\x00" + class.Cluster + "\x00" + class.Label) // No name has a NUL.
+	for _, piece := range class.Pieces {
+		signature = append(strconv.AppendInt(append(signature, 0, 0), piece.From, 10), "\x00"+piece.Team...)
+		for _, resource := range slices.Sorted(maps.Keys(piece.Prices)) {
+			signature = append(signature, "\x00"+resource+"\x00"+string(piece.Prices[resource].Price+" "+piece.Prices[resource].Preempted)...)
+		}
+	}
 	index, known := c.known[string(signature)]
 	if !known {
 		index, c.Classes = len(c.Classes), append(c.Classes, class)

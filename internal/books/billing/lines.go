@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"math"
 	"math/big"
 	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/allocledger/allocledger/internal/values/decimal"
 	"github.com/allocledger/allocledger/resources"
 )
 
@@ -26,18 +30,16 @@ type Key struct {
 	Reason                                      string
 }
 
-// Figures are a line's resource-seconds and its money.
+// Figures are a line's resource-seconds and its money. They are never changed in place.
 type Figures struct{ Seconds, Amount *big.Rat }
 
 // Lines are those of a bill or of statements, rounded as they are shown.
 type Lines map[Key]Figures
 
 // Add adds to a line, and drops it if nothing is left.
-func (l Lines) Add(key Key, more Figures) {
-	sum := Figures{new(big.Rat).Set(more.Seconds), new(big.Rat).Set(more.Amount)}
+func (l Lines) Add(key Key, sum Figures) {
 	if earlier, ok := l[key]; ok {
-		sum.Seconds.Add(sum.Seconds, earlier.Seconds)
-		sum.Amount.Add(sum.Amount, earlier.Amount)
+		sum = Figures{new(big.Rat).Add(sum.Seconds, earlier.Seconds), new(big.Rat).Add(sum.Amount, earlier.Amount)}
 	}
 	if l[key] = sum; sum.Seconds.Sign() == 0 && sum.Amount.Sign() == 0 {
 		delete(l, key)
@@ -75,13 +77,25 @@ func (l Lines) Keys() []Key {
 
 // Exactly reads a valid number, and nothing as zero.
 func Exactly(number json.Number) *big.Rat {
-	value, _ := new(big.Rat).SetString(cmp.Or(string(number), "0"))
+	whole, fraction, _ := strings.Cut(cmp.Or(string(number), "0"), ".")
+	if digits, err := strconv.ParseInt(whole+fraction, 10, 64); err == nil && len(fraction) <= 18 { // This way is several times as fast.
+		return big.NewRat(digits, int64(math.Pow10(len(fraction))))
+	}
+	value, _ := new(big.Rat).SetString(string(number))
 	return value
 }
 
 // Round rounds to so many places, with halves away from zero.
 func Round(value *big.Rat, places int) *big.Rat {
-	return Exactly(json.Number(value.FloatString(places)))
+	if value.IsInt() {
+		return value
+	}
+	perUnit := decimal.Power(places)
+	minor, rest := new(big.Int).QuoRem(new(big.Int).Mul(value.Num(), perUnit), value.Denom(), new(big.Int))
+	if rest.Lsh(rest, 1).CmpAbs(value.Denom()) >= 0 {
+		minor.Add(minor, big.NewInt(int64(value.Sign())))
+	}
+	return new(big.Rat).SetFrac(minor, perUnit)
 }
 
 // secondsOf converts usage to the seconds of cores, bytes or devices.
@@ -101,8 +115,11 @@ func Hours(resource string, seconds *big.Rat) *big.Rat {
 }
 
 func costOf(resource string, used *big.Int, price json.Number) *big.Rat {
-	hours := Hours(resource, secondsOf(resource, used))
-	return hours.Mul(hours, Exactly(price))
+	perHour, each := int64(3600*1000*1000), Exactly(price)
+	if resources.InBytes(resource) {
+		perHour = 3600 * 1000 << 30
+	}
+	return new(big.Rat).SetFrac(new(big.Int).Mul(used, each.Num()), new(big.Int).Mul(big.NewInt(perHour), each.Denom()))
 }
 
 // Used maps resources to usage.

@@ -49,7 +49,7 @@ func billed(lines billing.Lines, places int) []events.BillLine {
 		figures := lines[key]
 		line := events.BillLine{
 			Month: key.Month, Team: key.Team, Kind: key.Kind, Cluster: key.Cluster, Resource: key.Resource, Price: key.Price, Reason: key.Reason,
-			Amount: report.Rounded(figures.Amount, places),
+			Amount: money(figures.Amount, places),
 		}
 		if key.Kind != billing.Charge {
 			line.Label, line.Unit = &key.Label, report.Resource(key.Resource).Units().Hours
@@ -65,22 +65,24 @@ func keyOf(l *events.BillLine) billing.Key {
 	}
 }
 
-func money(amount *big.Rat, places int) json.Number {
-	return json.Number(billing.Round(amount, places).FloatString(places))
-}
+// money writes an amount that has been rounded.
+func money(amount *big.Rat, places int) json.Number { return json.Number(amount.FloatString(places)) }
 
 // resultOf gives the lines that the question selects, and their totals.
 func resultOf(v *query.View, config *events.Billing, month billing.Month, lines []events.BillLine) *report.Result[Line] {
 	result, places := report.NewResult[Line](v.FrameOver(month.From, month.To), nil), config.Places()
-	total, teams := new(big.Rat), map[string]*big.Rat{}
+	teams := map[string]*big.Rat{}
 	for _, l := range lines {
 		if amount := billing.Exactly(l.Amount); v.Selects(keyOf(&l)) {
-			total.Add(total, amount)
 			teams[l.Team] = new(big.Rat).Add(cmp.Or(teams[l.Team], new(big.Rat)), amount)
 			result.Rows = append(result.Rows, Line{
 				l.Month, l.Team, l.Kind, l.Cluster, l.Label, l.Resource, l.Price, l.Reason, l.Seconds, l.Quantity, l.Unit, money(amount, places), l.Month != month.Name,
 			})
 		}
+	}
+	total := new(big.Rat)
+	for _, own := range teams {
+		total.Add(total, own)
 	}
 	result.Money = report.Money{
 		Month: month.Name, Currency: config.Currency, Decimals: &places, Ended: new(month.To <= v.Now.UnixMilli()), Total: money(total, places),

@@ -27,10 +27,10 @@ func (t *peakTally) watch(values []string, resource string) (query.Watcher, erro
 	if resource == query.Holders {
 		return nil, nil //nolint:nilnil // Their number is not watched.
 	}
-	return &levels{peakTally: t, values: values, resource: resource, times: map[resources.Amount]int64{}}, t.budget.Bytes(8 * levelBytes)
+	return &levels{peakTally: t, values: values, resource: resource, small: map[int64]int64{}}, t.budget.Bytes(8 * levelBytes)
 }
 
-// levelBytes is about what one entry of levels.times takes.
+// levelBytes is about what one entry of a map of levels takes.
 const levelBytes = 48
 
 // levels holds for how long one group has held each amount of one resource, in the step that the sweep has come to.
@@ -39,7 +39,8 @@ type levels struct {
 	values   []string
 	resource string
 	step     int
-	times    map[resources.Amount]int64
+	small    map[int64]int64 // The amounts that fit are kept apart, since such a map is twice as fast.
+	large    map[resources.Amount]int64
 	peak     resources.Amount
 	peakAt   int64
 }
@@ -47,11 +48,11 @@ type levels struct {
 // Held implements query.Watcher.
 func (l *levels) Held(amount resources.Amount, from, to int64) error {
 	for from < to {
-		end, known := min(to, l.boundaries[l.step+1]), len(l.times)
+		end, known := min(to, l.boundaries[l.step+1]), l.count()
 		if known == 0 || amount.Compare(l.peak) > 0 {
 			l.peak, l.peakAt = amount, from
 		}
-		if l.times[amount] += end - from; len(l.times) > known {
+		if l.add(amount, end-from); l.count() > known {
 			if err := l.budget.Bytes(levelBytes); err != nil {
 				return err
 			}
@@ -70,9 +71,34 @@ func (l *levels) Held(amount resources.Amount, from, to int64) error {
 	return nil
 }
 
+func (l *levels) count() int { return len(l.small) + len(l.large) }
+
+func (l *levels) add(amount resources.Amount, length int64) {
+	if units, fits := amount.Int64(); fits {
+		l.small[units] += length
+	} else if l.large == nil {
+		l.large = map[resources.Amount]int64{amount: length}
+	} else {
+		l.large[amount] += length
+	}
+}
+
+// each visits the amounts in rising order, each with how long it was held.
+func (l *levels) each(visit func(amount resources.Amount, length int64)) {
+	for _, units := range slices.Sorted(maps.Keys(l.small)) {
+		visit(resources.Units(units), l.small[units])
+	}
+	for _, amount := range slices.SortedFunc(maps.Keys(l.large), resources.Amount.Compare) {
+		visit(amount, l.large[amount])
+	}
+}
+
 func (l *levels) endStep() error {
-	bytes := -levelBytes * len(l.times)
-	defer func() { l.step++; clear(l.times) }()
+	bytes := -levelBytes * l.count()
+	defer func() {
+		l.step, l.large = l.step+1, nil
+		clear(l.small)
+	}()
 	switch {
 	case l.peak.IsZero() && (len(l.keys) > 0 || len(l.boundaries) == 2):
 		return l.budget.Bytes(bytes)
@@ -94,8 +120,8 @@ func (l *levels) row() Peak {
 	limit, isLimited := l.limits[l.resource]
 	var elapsed, above int64
 	used := new(big.Int)
-	for _, amount := range slices.SortedFunc(maps.Keys(l.times), resources.Amount.Compare) {
-		elapsed += l.times[amount]
+	l.each(func(amount resources.Amount, length int64) {
+		elapsed += length
 		for _, p := range [...]struct {
 			percent int64
 			field   *json.Number
@@ -104,10 +130,10 @@ func (l *levels) row() Peak {
 				*p.field = exactly(amount)
 			}
 		}
-		if used.Add(used, new(big.Int).Mul(amount.BigInt(), big.NewInt(l.times[amount]))); amount.Compare(limit) > 0 {
-			above += l.times[amount]
+		if used.Add(used, new(big.Int).Mul(amount.BigInt(), big.NewInt(length))); amount.Compare(limit) > 0 {
+			above += length
 		}
-	}
+	})
 	row.Mean = report.Rounded(new(big.Rat).SetFrac(used, new(big.Int).Mul(big.NewInt(end-start), decimal.Power(places))), 9)
 	if isLimited {
 		row.SecondsAbove = secondsOf(above)

@@ -14,6 +14,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/resources"
 )
@@ -129,7 +130,7 @@ func isAmounts(field reflect.StructField) bool {
 // OnlyCluster returns the field cluster, if the rows have one and it is the same in all.
 func OnlyCluster[Row any](rows []Row) string {
 	if field, ok := reflect.TypeFor[Row]().FieldByName("Cluster"); ok {
-		if clusters := slices.Compact(valuesOf[string](rows, field)); len(clusters) == 1 {
+		if clusters := slices.Compact(valuesOf[string](rows, field)); len(clusters) == 1 && clusters[0] != events.AllClusters {
 			return clusters[0]
 		}
 	}

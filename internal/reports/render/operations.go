@@ -92,8 +92,8 @@ func Receipt(w io.Writer, event *events.Event, receipt report.Receipt, zone *tim
 }
 
 // Voided says which events were voided, or would be.
-func Voided(w io.Writer, voided *report.Voided, zone *time.Location) error {
-	p := &Page{zone: zone}
+func Voided(w io.Writer, voided *report.Voided) error {
+	p := NewPage(report.Frame{Zone: voided.Zone}, report.Money{})
 	verb := "Would void"
 	if voided.Done {
 		verb = "Voided"
@@ -114,7 +114,7 @@ func Voided(w io.Writer, voided *report.Voided, zone *time.Location) error {
 	if voided.Unended != "" {
 		p.Line("\nWithout this end, container %s counts until it gets another.", Escape(voided.Unended))
 	}
-	p.Line("\nChange in usage (months in %s):%s", zone, If(len(voided.Usage) == 0, " none"))
+	p.Line("\nChange in usage (months in %s):%s", p.zone, If(len(voided.Usage) == 0, " none"))
 	for _, month := range voided.Usage {
 		p.Line("  %s", Escape(MonthChange(month)))
 	}

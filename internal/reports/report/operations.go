@@ -71,6 +71,7 @@ type Cancellation struct {
 // Voided is the answer of POST /v1/void.
 type Voided struct {
 	Sequence int64            `json:"sequence"`
+	Zone     string           `json:"zone" doc:"Of its times and months."`
 	Done     bool             `json:"done" doc:"False when the request only asked what would be voided."`
 	Events   int64            `json:"events"`
 	Types    map[string]int64 `json:"types" doc:"The events by type."`

@@ -6,7 +6,6 @@ import (
 
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/reports/report"
-	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/projections/query"
 	"github.com/allocledger/allocledger/resources"
 )
@@ -16,26 +15,22 @@ type Free = *report.Amounts
 
 // freedom is what is free on each label's nodes, whichever labels their containers count under.
 type freedom struct {
-	nodes   []query.Holding
+	nodes   []query.FreeNode
 	free    map[query.Key]resources.Resources
 	unknown map[query.Key]bool // by label
 	blurred map[string]bool    // the clusters in which it is unknown for every label
 }
 
 func (l *labelStates) readFreedom(v *query.View) (*freedom, error) {
-	holdings, err := v.WholeClusters().State(v.Instant(), "cluster", "node", "label")
-	f := &freedom{nodesIn(holdings), map[query.Key]resources.Resources{}, map[query.Key]bool{}, map[string]bool{}}
-	present := map[query.Key]bool{}
-	for _, node := range f.nodes {
-		present[nodeOf(node)] = isPresent(node)
-		f.free[labelOf(node.Key)] = f.free[labelOf(node.Key)].Add(balanceOf(node.Books).available)
+	nodes, unplaced, err := v.FreeNodes(v.Instant())
+	f := &freedom{nodes, map[query.Key]resources.Resources{}, map[query.Key]bool{}, map[string]bool{}}
+	for _, node := range nodes {
+		f.free[node.Key] = f.free[node.Key].Add(node.Free)
 	}
 	// What is on no known node is on one of its own label's, if it has a label and that has nodes. Else it may be on any.
-	for _, h := range holdings {
-		if label := labelOf(h.Key); !present[nodeOf(h)] && h.Books[ledger.Allocated].HasResources() {
-			f.unknown[label] = true
-			f.blurred[h.Cluster] = f.blurred[h.Cluster] || h.Label == "" || l.capacity(label).IsZero()
-		}
+	for _, label := range unplaced {
+		f.unknown[label] = true
+		f.blurred[label.Cluster] = f.blurred[label.Cluster] || label.Label == "" || l.capacity(label).IsZero()
 	}
 	return f, err
 }

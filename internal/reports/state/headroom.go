@@ -103,9 +103,7 @@ func (h *headroom) countFits() error {
 	}
 	h.fits = map[query.Key]int64{}
 	for _, node := range h.nodes {
-		if label := labelOf(node.Key); isActive(node) {
-			h.fits[label] = saturatingSum(h.fits[label], h.fitsIn(node.Cluster, balanceOf(node.Books).available))
-		}
+		h.fits[node.Key] = saturatingSum(h.fits[node.Key], h.fitsIn(node.Cluster, node.Free))
 	}
 	h.lent, h.lendsUnknown = map[string]int64{}, map[string]bool{}
 	for label, fits := range h.fits {

@@ -124,7 +124,7 @@ func (a *API) recordOwn(c *call, all []*events.Event, really bool, recorded *[]i
 }
 
 func (w *voiding) run(v *query.View) (_ *report.Voided, err error) {
-	w.answer = report.Voided{Sequence: v.Frame().Sequence, Done: w.Yes, Types: map[string]int64{}}
+	w.answer = report.Voided{Sequence: v.Frame().Sequence, Zone: v.Frame().Zone, Done: w.Yes, Types: map[string]int64{}}
 	if err := v.CheckNames(true); err != nil {
 		return nil, err
 	}
