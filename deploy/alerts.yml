@@ -101,6 +101,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "No source has covered cluster {{ $labels.cluster }} for {{ $value | humanizeDuration }}. Its usage may be going unrecorded."
+      - alert: AllocledgerBudgetNearlySpent
+        expr: max without (instance) (allocledger_budget_spent_ratio) > 0.9
+        labels: {severity: info}
+        annotations:
+          summary: "Team {{ $labels.team }} has spent {{ $value | humanizePercentage }} of a budget. See allocledger budgets."
       - alert: AllocledgerLabelFull
         expr: >-
           max by (job, cluster, label, resource) (allocledger_label_allocated / (allocledger_label_capacity > 0)) > 0.95

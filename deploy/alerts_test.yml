@@ -227,6 +227,19 @@ tests:
           - exp_labels: {job: allocledger, severity: warning, cluster: prod}
             exp_annotations: {summary: "No source has covered cluster prod for 31m 0s. Its usage may be going unrecorded."}
 
+  - name: a budget is nearly spent
+    interval: 1m
+    input_series:
+      - series: 'allocledger_budget_spent_ratio{job="allocledger", instance="a", team="web", first_month="2026-03", last_month="2026-03"}'
+        values: 0.9 0.95
+    alert_rule_test:
+      - {eval_time: 0m, alertname: AllocledgerBudgetNearlySpent, exp_alerts: []}
+      - eval_time: 1m
+        alertname: AllocledgerBudgetNearlySpent
+        exp_alerts:
+          - exp_labels: {job: allocledger, severity: info, team: web, first_month: 2026-03, last_month: 2026-03}
+            exp_annotations: {summary: "Team web has spent 95% of a budget. See allocledger budgets."}
+
   - name: silence matters only while something is allocated
     interval: 1m
     input_series:

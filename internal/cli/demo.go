@@ -113,10 +113,13 @@ func (d *demonstration) load(ledger *client.Client) error {
 	if d.partitions != nil {
 		story, about = demo.Partitions(cluster, d.partitions), "A synthetic cluster, with one node for each partition that has capacity."
 	}
-	if err := demo.Send(ctx, ledger, story); err != nil {
-		return err
+	err := demo.Send(ctx, ledger, story)
+	if err == nil && d.partitions == nil {
+		err = demo.Bill(ctx, ledger)
 	}
-	_, err := fmt.Fprintln(out, about)
+	if err == nil {
+		_, err = fmt.Fprintln(out, about)
+	}
 	return err
 }
 
@@ -126,7 +129,8 @@ func (d *demonstration) invite(url string) {
 		d.cmd.PrintErrf("  export ALLOCLEDGER_SERVER=%s\n", url)
 	}
 	for _, command := range []string{"nodes", "queues", "headroom --request cpu=2,memory=8Gi", "anomalies", "history --limit 5",
-		"check --month 2026-03", "peaks --month 2026-03 --by label", "incident --from 2026-03-05 --to 2026-03-06", "--help"} {
+		"check --month 2026-03", "peaks --month 2026-03 --by label", "incident --from 2026-03-05 --to 2026-03-06",
+		"terms", "statement show --month 2026-03", "budgets --month 2026-03", "--help"} {
 		d.cmd.PrintErrln("  allocledger", command)
 	}
 }

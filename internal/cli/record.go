@@ -52,9 +52,14 @@ func newRecordCommand() *cobra.Command {
 		case !sent.Applied:
 			return errors.New("the event is safe in Kafka, but is not in the reports yet; `allocledger status` shows the lag")
 		case output.format == render.JSON:
-			return render.WriteJSON(cmd.OutOrStdout(), recorded{flags.event.Source, flags.event.ID, sent})
+			err = render.WriteJSON(cmd.OutOrStdout(), recorded{flags.event.Source, flags.event.ID, sent})
+		default:
+			err = render.Receipt(cmd.OutOrStdout(), &flags.event, sent.Rows[0], flags.zone.location())
 		}
-		return render.Receipt(cmd.OutOrStdout(), &flags.event, sent.Rows[0], flags.zone.location())
+		if err == nil && sent.Rows[0].Outcome == "rejected" {
+			return errors.New("the event was rejected")
+		}
+		return err
 	}
 	return cmd
 }

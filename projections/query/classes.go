@@ -22,8 +22,19 @@ type classing struct {
 	accounts []int64
 }
 
+func (c *classing) few() bool { return len(c.accounts) <= 200 }
+
+// classOf is an account's class, or 0 or null. Where few have one, it spares the statement the list of all.
+func (s *statement) classOf(account string) string {
+	c := s.classes
+	if !c.few() {
+		return s.element(c.of, account)
+	}
+	return s.element(report.Map(c.accounts, func(id int64) int64 { return c.of[id-1] }), `array_position(`+numbers(c.accounts)+`, `+account+`)`)
+}
+
 // usageByClass is like Usage, but also cuts and groups by what the terms say. It gives each part's start, rather than its step.
-// Classes with the same cuts are read together, so that one term in the middle of a month costs only what it bears on.
+// Each cut is read for just the classes that have it, so that a term in the middle of a month costs only what it bears on.
 func (v *View) usageByClass(
 	classifier *billing.Classifier, cutsOf func(*billing.Class) []int64, keys []string, boundaries []int64,
 	visit func(class *billing.Class, values []string, from int64, used *Books) error,
@@ -38,37 +49,68 @@ func (v *View) usageByClass(
 		}
 		return int64(classifier.Classify(&a.Account)) + 1
 	})
-	batchOf, batches := make([]string, len(classifier.Classes)+1), map[string][]int64{}
+	wanted, cutting := map[int64]bool{}, map[int64]map[int64]bool{}
 	for i, class := range classifier.Classes {
-		if cuts := cutsOf(class); slices.ContainsFunc(class.Pieces, func(p billing.Piece) bool { return v.HasTeam(p.Team) }) {
-			batchOf[i+1] = fmt.Sprint(cuts)
-			batches[batchOf[i+1]] = cuts
+		if wanted[int64(i+1)] = slices.ContainsFunc(class.Pieces, func(p billing.Piece) bool { return v.HasTeam(p.Team) }); !wanted[int64(i+1)] {
+			continue
+		}
+		for _, cut := range cutsOf(class) {
+			if cutting[cut] == nil {
+				cutting[cut] = map[int64]bool{}
+			}
+			cutting[cut][int64(i+1)] = true
 		}
 	}
-	for batch, cuts := range batches {
-		only := *v
-		only.Team, only.VisibleTeams, only.classes = "", nil, &classing{of: make([]int64, len(classOf))}
-		for i, class := range classOf {
-			if batchOf[class] == batch {
-				only.classes.of[i], only.classes.accounts = class, append(only.classes.accounts, int64(i+1))
-			}
+	keys = append([]string{classKey}, keys...)
+	type place struct {
+		group string
+		cut   int64
+	}
+	before, budget := map[place]Books{}, v.Budget() // what a group used from the start of a cut's step until the cut
+	for cut, classes := range cutting {
+		next, isBoundary := slices.BinarySearch(boundaries, cut)
+		if isBoundary {
+			continue
 		}
-		edges := slices.Compact(slices.Sorted(slices.Values(slices.Concat(boundaries, cuts))))
-		if len(edges) < 2 {
-			return nil
-		}
-		err := only.plainUsage(append([]string{classKey}, keys...), edges, func(values []string, step int, used *Books) error {
-			place, _ := strconv.Atoi(values[0])
-			if class := classifier.Classes[place-1]; v.HasTeam(class.At(edges[step]).Team) {
-				return visit(class, values[1:], edges[step], used)
-			}
-			return nil
+		err := v.ofClasses(classOf, classes).plainUsage(keys, []int64{boundaries[next-1], cut}, func(values []string, _ int, used *Books) error {
+			before[place{strings.Join(values, "\x00"), cut}] = *used
+			return budget.Row(used.Bytes())
 		})
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return v.ofClasses(classOf, wanted).plainUsage(keys, boundaries, func(values []string, step int, whole *Books) error {
+		index, _ := strconv.Atoi(values[0])
+		class, from, end := classifier.Classes[index-1], boundaries[step], boundaries[step+1]
+		var earlier Books
+		for _, to := range append(slices.DeleteFunc(cutsOf(class), func(cut int64) bool { return cut <= from || cut >= end }), end) {
+			var used Books
+			sum := before[place{strings.Join(values, "\x00"), to}]
+			if to == end {
+				sum = *whole
+			}
+			used.Add(&sum, 1)
+			if used.Add(&earlier, -1); v.HasTeam(class.At(from).Team) {
+				if err := visit(class, values[1:], from, &used); err != nil {
+					return err
+				}
+			}
+			from, earlier = to, sum
+		}
+		return nil
+	})
+}
+
+// ofClasses returns the view of the accounts in some classes, whichever teams they are.
+func (v View) ofClasses(classOf []int64, classes map[int64]bool) *View {
+	v.Team, v.VisibleTeams, v.classes = "", nil, &classing{of: make([]int64, len(classOf))}
+	for i, class := range classOf {
+		if classes[class] {
+			v.classes.of[i], v.classes.accounts = class, append(v.classes.accounts, int64(i+1))
+		}
+	}
+	return &v
 }
 
 // PricedUsage is like Usage, and if it is to be priced, also gives what each group's step costs.

@@ -55,7 +55,7 @@ func (s *statement) accountKey(key string) string {
 	case report.TeamKey:
 		return s.teamOf("a.id")
 	case classKey:
-		return s.element(s.classes.of, "a.id")
+		return s.classOf("a.id")
 	}
 	return map[string]string{"cluster": "a.cluster", "label": "a.label", "queue": "a.queue", "user": "a.user_name"}[key]
 }

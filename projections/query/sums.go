@@ -151,16 +151,22 @@ func (s *statement) parts(keys []string, boundaries []int64) (string, conditions
 		return asParts(s.spanEdges(boundaries, slices.Contains(keys, report.EndReason)), ownKeys...), nil
 	}
 	matching := append(s.matchingAccount(), s.matchingTeam("a.id")...)
+	if s.classes != nil && s.classes.few() {
+		matching = append(matching, "a.id = ANY ("+numbers(s.classes.accounts)+"::integer[])")
+	}
 	matching.addIf(s.OnlyContainers(), "t.book < "+number(ledger.Capacity))
 	if s.fewerBefore() {
 		return asParts(postingsWhere("sequence <= "+number(s.asOf), "sign", boundaries)), matching
 	}
 	ranges := planBuckets(boundaries)
-	postings := rawPostings(ranges)
+	rollups, postings := s.rollupRows(s.smallestRollup(keys), ranges), rawPostings(ranges)
+	if s.asOf == s.Head.Sequence && !slices.ContainsFunc(ranges, func(r bucketRange) bool { return r.level == rollup.Raw }) {
+		return rollups, matching // Planning the rest would take longer than a few accounts do.
+	}
 	if s.asOf < s.Head.Sequence { // The rollups are up to date, so what came later is taken out again.
 		postings += " UNION ALL " + postingsWhere("sequence > "+number(s.asOf), "-sign", boundaries)
 	}
-	return asParts(postings) + " UNION ALL " + s.rollupRows(s.smallestRollup(keys), ranges), matching
+	return asParts(postings) + " UNION ALL " + rollups, matching
 }
 
 // asParts gives postings, with their segment, borrowed, sign and time, the shape of parts.
@@ -203,8 +209,9 @@ func rawPostings(ranges []bucketRange) string {
 
 func (s *statement) rollupRows(table string, ranges []bucketRange) string {
 	inRange := `SELECT * FROM ` + table + ` WHERE level = k.level AND bucket >= k.start AND bucket < k.stop`
-	const fewAccounts = 1000
-	if s.classes != nil && len(s.classes.accounts) <= fewAccounts { // The index can then pass over the rest of each bucket.
+	if s.classes != nil && !s.classes.few() {
+		inRange += " AND " + s.classOf("account") + " > 0"
+	} else if s.classes != nil { // The index can then pass over the rest of each bucket.
 		inRange = `SELECT * FROM ` + table + ` WHERE level = k.level AND account = ANY (` + numbers(s.classes.accounts) + `::integer[])
 			AND bucket = ANY (ARRAY(SELECT milliseconds(start) FROM generate_series(timezone('UTC', instant(k.start)), timezone('UTC', instant(k.stop - 1)),
 				('{1 hour, 1 day, 1 month, 1 year}'::interval[])[k.level]) wall, timezone('UTC', wall) start))`

@@ -52,7 +52,7 @@ func TestNodesThatWentTogetherShareALine(plain *testing.T) {
 		"of queue q ended as node_fail", "sent 1 label.configured")
 	t.run("incident -o markdown"+window).Exits(0, "## Nodes", "\\*a\\* \\`b\\` \\<i\\> it's \\[x\\](y)", "```allocledger containers")
 	t.run("downtime -o csv"+window).Exits(0, "c,<default>,h0,1,3600,14400,", "c,<default>,h2,0,0,0,0,0,true,2026-03-02T01:00:20Z")
-	var result report.Result[planning.Line]
+	var result report.Result[planning.Observation]
 	must.OK(t, json.Unmarshal([]byte(t.run("incident -o json"+window).Succeeds()), &result))
 	for _, line := range result.Rows {
 		if shown := t.script(line.Command).Exits(0); line.Who == hostile {

@@ -14,7 +14,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/allocledger/allocledger/internal/cli/demo"
 	"github.com/allocledger/allocledger/internal/testenv"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
@@ -64,7 +63,7 @@ func TestEveryAlertHasATestThatPasses(t *testing.T) {
 
 func TestTheMetricsFollowTheConventionsAndTheManual(t *testing.T) {
 	l := newLedger(t)
-	l.send(clamp("memory")...)
+	l.sendSample()
 	l.await(series{"unpublished_anomalies": 0})
 	text := l.exposition()
 	promtool(t, text, "check", "metrics")
@@ -150,7 +149,7 @@ func dashboardTargets(t *testing.T) (targets []target) {
 func TestTheDashboardAndTheAlertsWorkInPrometheus(t *testing.T) {
 	l := newLedger(t)
 	p := startPrometheus(l)
-	must.OK(t, demo.Send(t.Context(), l.client, demo.Sample("demo")))
+	l.sendSample()
 	variables := strings.NewReplacer("$job", "allocledger", "$cluster", "demo", "$label", ".*", "$resource", "cpu", "$__rate_interval", "1m")
 
 	targets := dashboardTargets(t)

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/allocledger/allocledger/internal/cli/client"
+	"github.com/allocledger/allocledger/internal/cli/demo"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/testenv"
@@ -58,6 +59,11 @@ func (l *ledger) send(records ...[]byte) {
 	l.Helper()
 	_, err := l.client.Send(l.Context(), records, report.SendOptions{Wait: true})
 	must.OK(l.T, err)
+}
+
+func (l *ledger) sendSample() {
+	must.OK(l.T, demo.Send(l.Context(), l.client, demo.Sample("demo")))
+	must.OK(l.T, demo.Bill(l.Context(), l.client))
 }
 
 func fetch(t *testing.T, address string) (status int, body string) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/reports/audit"
+	"github.com/allocledger/allocledger/internal/reports/bills"
 	"github.com/allocledger/allocledger/internal/reports/define"
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/reports/report"
@@ -15,7 +16,7 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/usage"
 )
 
-// Tour writes each cluster's labels at its last event and its usage from first to last, and then the open anomalies.
+// Tour writes each cluster's labels at its last event and its usage from first to last, the last statement, and the open anomalies.
 func Tour(ctx context.Context, w io.Writer, ledger *client.Client, zone *time.Location) error {
 	status, err := ledger.Status(ctx, true)
 	if err != nil {
@@ -33,6 +34,12 @@ func Tour(ctx context.Context, w io.Writer, ledger *client.Client, zone *time.Lo
 			}
 		}
 	}
+	if err == nil && status.Closed != nil {
+		var statement report.Result[bills.Line]
+		if err = ledger.Report(ctx, bills.Statement.Name, report.Args{"month": {status.Closed.Last}}, &statement); err == nil {
+			err = write(w, bills.Statement, nil, &statement)
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -41,11 +48,15 @@ func Tour(ctx context.Context, w io.Writer, ledger *client.Client, zone *time.Lo
 
 func show[P report.Params, Row any](ctx context.Context, w io.Writer, ledger *client.Client, r *define.Report[P, Row], params P) error {
 	result, err := client.Ask(ctx, ledger, r, params)
-	if err == nil {
-		_, err = fmt.Fprint(w, "\n\n")
-	}
 	if err != nil {
 		return err
 	}
-	return r.Write(w, render.Table, report.Encode(params), result)
+	return write(w, r, report.Encode(params), result)
+}
+
+func write[P report.Params, Row any](w io.Writer, r *define.Report[P, Row], args report.Args, result *report.Result[Row]) error {
+	if _, err := fmt.Fprint(w, "\n\n"); err != nil {
+		return err
+	}
+	return r.Write(w, render.Table, args, result)
 }

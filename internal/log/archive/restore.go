@@ -109,6 +109,9 @@ func restoredPart(ctx context.Context, log *kafkalog.Topic, end int64) (head jou
 
 // CheckFinished refuses a topic that holds only part of an export. No books may be made of it.
 func CheckFinished(ctx context.Context, log *kafkalog.Topic) error {
+	if end, err := log.End(ctx); err != nil || end == 0 {
+		return err
+	}
 	first, err := log.Peek(ctx, 0)
 	if errors.Is(err, kafkalog.ErrOutOfRange) {
 		return nil // The projector halts on a log that has lost its start, and says so.

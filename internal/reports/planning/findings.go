@@ -68,7 +68,7 @@ func (c *checking) neverReleased() error {
 	queues, err := c.Lingerers(c.end)
 	for _, q := range queues {
 		c.add(Finding{
-			Kind: "never_released", Cluster: q.Cluster, From: q.Since, To: c.Time(c.Now.UnixMilli()),
+			Kind: "never_released", Cluster: q.Cluster, From: q.Since, To: c.Time(c.end),
 			Command: c.command("containers", q.Cluster, append(exactly("queue", q.Queue), "--at", "now", "--state", "allocated", "--older-than", q.Usual.String())...),
 		}, "Queue %s has %s open for over %s. Their ends may be missing.", cmp.Or(q.Queue, report.None), render.Count(q.Containers, "container"), render.Age(q.Usual))
 	}

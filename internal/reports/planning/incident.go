@@ -15,20 +15,20 @@ import (
 )
 
 // Incidents gives the first page of a post-mortem.
-var Incidents = &define.Report[report.Question, Line]{
+var Incidents = &define.Report[report.Question, Observation]{
 	Name: "incident", Summary: "Tell what happened in a window, for a post-mortem",
 	Example: `  allocledger incident --from '2026-03-10 03:00' --to '2026-03-10 06:00'
   allocledger incident --cluster prod --from -6h -o markdown`,
 	Takes: "cluster label " + report.Window, Answer: answerIncident,
 	Title: "Incident", Empty: "The ledger has nothing in this window." + render.SpanHint, Table: incidentText,
-	Columns: func(p *render.Page, _ report.Question, rows []Line) []render.Column {
+	Columns: func(p *render.Page, _ report.Question, rows []Observation) []render.Column {
 		return render.Fields(p, rows, "section cluster time until count nodes reason text command")
 	},
-	Formats: map[render.Format]func(io.Writer, *render.Page, *report.Result[Line]) error{render.Markdown: incidentMarkdown},
+	Formats: map[render.Format]func(io.Writer, *render.Page, *report.Result[Observation]) error{render.Markdown: incidentMarkdown},
 }
 
-// Line is a row of incident. Which of the optional fields it has depends on its section.
-type Line struct {
+// Observation is a row of incident. Which of the optional fields it has depends on its section.
+type Observation struct {
 	Section string         `json:"section" enum:"capacity,nodes,containers,backlog,anomalies,changes"`
 	Cluster string         `json:"cluster"`
 	Label   *string        `json:"label,omitempty"`
@@ -49,10 +49,10 @@ type Line struct {
 type telling struct {
 	scope
 	page  *render.Page // for its way with times
-	lines []Line
+	lines []Observation
 }
 
-func answerIncident(v *query.View, _ report.Question) (*report.Result[Line], error) {
+func answerIncident(v *query.View, _ report.Question) (*report.Result[Observation], error) {
 	if v.From.IsZero() {
 		return nil, report.Wrong("from", "is required, or month")
 	}
@@ -70,7 +70,7 @@ func answerIncident(v *query.View, _ report.Question) (*report.Result[Line], err
 	return result, err
 }
 
-func (t *telling) add(line Line, text string, args ...any) {
+func (t *telling) add(line Observation, text string, args ...any) {
 	line.Text = fmt.Sprintf(text, args...)
 	t.lines = append(t.lines, line)
 }
@@ -84,7 +84,7 @@ func (t *telling) containers() error {
 	groups, err := t.Casualties(key, t.from, t.end)
 	for _, g := range groups {
 		from := t.Time(min(t.from, g.First.UnixMilli()-1)) // One that ended in the window's first instant used none of it.
-		t.add(Line{
+		t.add(Observation{
 			Section: "containers", Cluster: g.Cluster, Time: g.First, Count: g.Containers, Reason: g.Reason, Who: g.Group,
 			Command: t.command("containers", g.Cluster, append(exactly(key, g.Group), "--end-reason", g.Reason, "--from", exactTime(from), "--to", exactTime(t.To))...),
 		}, "%s of %s %s ended as %s, the first at %s.", render.Count(g.Containers, "container"), key, render.GroupName(report.Group{key: g.Group}, key), g.Reason, t.page.Time(g.First))
@@ -107,7 +107,7 @@ func (t *telling) anomalies() error {
 	counts, err := t.CountAnomalies(query.AnomalyFilter{}, "cluster", "kind")
 	for _, c := range counts {
 		cluster, kind := c.Values[0], c.Values[1]
-		t.add(Line{Section: "anomalies", Cluster: cluster, Time: c.First, Count: c.Count, Reason: kind, Command: t.commandOver("anomalies", cluster, "--kind", kind)},
+		t.add(Observation{Section: "anomalies", Cluster: cluster, Time: c.First, Count: c.Count, Reason: kind, Command: t.commandOver("anomalies", cluster, "--kind", kind)},
 			"%s %s, the first at %s.", render.Whole(c.Count), kind, t.page.Time(c.First))
 	}
 	return err
@@ -116,7 +116,7 @@ func (t *telling) anomalies() error {
 func (t *telling) changes() error {
 	changes, err := t.Interventions(t.from, t.end)
 	for _, c := range changes {
-		t.add(Line{
+		t.add(Observation{
 			Section: "changes", Cluster: c.Cluster, Time: c.RecordedAt, Count: c.Records, Reason: c.Type, Who: c.Sender,
 			Command: t.command("history", c.Cluster, "--type", c.Type),
 		}, "%s sent %s %s, the first as sequence %d at %s.", cmp.Or(c.Sender, "A Kafka producer"), render.Whole(c.Records), c.Type, c.FirstSequence, t.page.Time(c.RecordedAt))
@@ -130,7 +130,7 @@ var sectionTitles = map[string]string{
 }
 
 // eachLine gives a line's text with its cluster, if the answer has several, and the title of a section that it begins.
-func eachLine(lines []Line, visit func(title, text, command string)) {
+func eachLine(lines []Observation, visit func(title, text, command string)) {
 	several := render.OnlyCluster(lines) == ""
 	for i, line := range lines {
 		visit(render.If(i == 0 || lines[i-1].Section != line.Section, sectionTitles[line.Section]),
@@ -138,7 +138,7 @@ func eachLine(lines []Line, visit func(title, text, command string)) {
 	}
 }
 
-func incidentText(p *render.Page, _ report.Question, result *report.Result[Line]) {
+func incidentText(p *render.Page, _ report.Question, result *report.Result[Observation]) {
 	separator := ""
 	eachLine(result.Rows, func(title, text, command string) {
 		if title != "" {
@@ -152,7 +152,7 @@ func incidentText(p *render.Page, _ report.Question, result *report.Result[Line]
 // markup matches what Markdown or a ticket system could act on. A backslash makes each of these plain.
 var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>&|~#@$!]|^[-+]|:/")
 
-func incidentMarkdown(w io.Writer, p *render.Page, result *report.Result[Line]) error {
+func incidentMarkdown(w io.Writer, p *render.Page, result *report.Result[Observation]) error {
 	plain := func(text string) string { return markup.ReplaceAllString(text, `\$0`) }
 	p.Line("# %s", plain(render.Escape(render.Join(" ", "Incident", render.Named("in", render.OnlyCluster(result.Rows)), "from", p.Time(p.From), "to", p.Time(p.To)))))
 	p.Line("\nTimes are in %s, and figures as of sequence %d.", plain(p.Zone), p.Sequence)

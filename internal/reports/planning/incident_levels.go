@@ -57,7 +57,7 @@ func (t *telling) capacity() error {
 			}
 		}
 		name := render.LabelName(label.Label)
-		line := Line{
+		line := Observation{
 			Section: "capacity", Cluster: label.Cluster, Label: &label.Label,
 			Before: report.AmountsOf(before), Lowest: report.AmountsOf(lowest), After: report.AmountsOf(after),
 			Command: t.commandOver("downtime", label.Cluster, "--label", name),
@@ -111,7 +111,7 @@ func (t *telling) backlog() error {
 	})
 	for _, label := range slices.SortedFunc(maps.Keys(labels), query.Key.Compare) {
 		if b, name := labels[label].longest, render.LabelName(label.Label); b.most > 0 {
-			line := Line{
+			line := Observation{
 				Section: "backlog", Cluster: label.Cluster, Label: &label.Label, Time: t.Time(b.from), Until: t.Time(b.to), Count: b.most,
 				Command: t.commandOver("peaks --book pending", label.Cluster, "--label", name),
 			}

@@ -38,7 +38,7 @@ func (t *telling) nodes() error {
 	})
 	for _, d := range fold(all) {
 		slices.Sort(d.hosts)
-		line := Line{Section: "nodes", Cluster: d.cluster, Time: t.Time(d.from), Count: int64(len(d.hosts)), Nodes: d.hosts, Reason: d.reason}
+		line := Observation{Section: "nodes", Cluster: d.cluster, Time: t.Time(d.from), Count: int64(len(d.hosts)), Nodes: d.hosts, Reason: d.reason}
 		back := "not back since"
 		if d.to != query.Forever {
 			line.Until = t.Time(d.to)

@@ -31,27 +31,30 @@ var everyToken = []string{"read", "write", "admin", "prod-read", "prod-write", "
 func visits(t *testing.T) map[string]visit {
 	t.Helper()
 	all := map[string]visit{
-		"POST /v1/events":            {"POST /v1/events?wait=true", node("prod", "n9"), []string{"write", "admin", "prod-write", "prod-admin"}},
-		"POST /v1/events/check":      {"POST /v1/events/check", node("prod", "n9"), everyToken},
-		"POST /v1/void":              {"POST /v1/void?cluster=prod&app=etl&reason=test", "", []string{"admin", "prod-admin"}},
-		"POST /v1/anomalies/ack":     {"POST /v1/anomalies/ack?cluster=prod&reason=test", "", []string{"write", "admin", "prod-write", "prod-admin"}},
-		"POST /v1/imports/lock":      {"POST /v1/imports/lock?cluster=prod", "", []string{"write", "admin", "prod-write", "prod-admin"}},
-		"POST /v1/imports/catalog":   {"POST /v1/imports/catalog", `{"cluster":"prod"}`, everyToken},
-		"POST /v1/imports/places":    {"POST /v1/imports/places", `{"cluster":"prod","going":["i1"]}`, everyToken},
-		"POST /v1/imports/plan":      {"POST /v1/imports/plan", `{"cluster":"prod","events":[` + node("prod", "n9") + `]}`, everyToken},
-		"POST /v1/rebuild":           {"POST /v1/rebuild", "", []string{"admin"}},
-		"POST /v1/verify":            {"POST /v1/verify", "", []string{"admin"}},
-		"GET /v1/export":             {"GET /v1/export", "", []string{"admin"}},
-		"GET /v1/status":             {"GET /v1/status", "", everyToken},
-		"GET /metrics":               {"GET /metrics", "", []string{"read", "write", "admin"}},
-		"GET /healthz":               {request: "GET /healthz"},
-		"GET /readyz":                {request: "GET /readyz"},
-		"GET /openapi.json":          {request: "GET /openapi.json"},
-		"GET /v1/events/schema.json": {request: "GET /v1/events/schema.json"},
-		"GET /{$}":                   {request: "GET /?cluster=x"},
-		"GET /console/{file...}":     {request: "GET /console/index.html"},
+		"POST /v1/events":             {"POST /v1/events?wait=true", node("prod", "n9"), []string{"write", "admin", "prod-write", "prod-admin"}},
+		"POST /v1/events/check":       {"POST /v1/events/check", node("prod", "n9"), everyToken},
+		"POST /v1/void":               {"POST /v1/void?cluster=prod&app=etl&reason=test", "", []string{"admin", "prod-admin"}},
+		"POST /v1/anomalies/ack":      {"POST /v1/anomalies/ack?cluster=prod&reason=test", "", []string{"write", "admin", "prod-write", "prod-admin"}},
+		"POST /v1/imports/lock":       {"POST /v1/imports/lock?cluster=prod", "", []string{"write", "admin", "prod-write", "prod-admin"}},
+		"POST /v1/imports/catalog":    {"POST /v1/imports/catalog", `{"cluster":"prod"}`, everyToken},
+		"POST /v1/imports/places":     {"POST /v1/imports/places", `{"cluster":"prod","going":["i1"]}`, everyToken},
+		"POST /v1/imports/plan":       {"POST /v1/imports/plan", `{"cluster":"prod","events":[` + node("prod", "n9") + `]}`, everyToken},
+		"POST /v1/terms/apply":        {"POST /v1/terms/apply?as=terms", storyTerms, []string{"admin"}},
+		"POST /v1/statement/close":    {"POST /v1/statement/close?month=2025-04" + despiteAll, "", []string{"admin"}},
+		"POST /v1/statement/withdraw": {"POST /v1/statement/withdraw?reason=test", "", []string{"admin"}},
+		"POST /v1/rebuild":            {"POST /v1/rebuild", "", []string{"admin"}},
+		"POST /v1/verify":             {"POST /v1/verify", "", []string{"admin"}},
+		"GET /v1/export":              {"GET /v1/export", "", []string{"admin"}},
+		"GET /v1/status":              {"GET /v1/status", "", everyToken},
+		"GET /metrics":                {"GET /metrics", "", []string{"read", "write", "admin"}},
+		"GET /healthz":                {request: "GET /healthz"},
+		"GET /readyz":                 {request: "GET /readyz"},
+		"GET /openapi.json":           {request: "GET /openapi.json"},
+		"GET /v1/events/schema.json":  {request: "GET /v1/events/schema.json"},
+		"GET /{$}":                    {request: "GET /?cluster=x"},
+		"GET /console/{file...}":      {request: "GET /console/index.html"},
 	}
-	for name, queries := range questions {
+	for name, queries := range everyQuestion() {
 		all["GET /v1/"+name] = visit{"GET /v1/" + name + "?" + queries[0], "", everyToken}
 	}
 	if diff := cmp.Diff(slices.Sorted(slices.Values(api.Patterns())), slices.Sorted(maps.Keys(all))); diff != "" {
@@ -64,6 +67,7 @@ func TestEveryRouteForEveryRole(t *testing.T) {
 	t.Parallel()
 	s := start(t, withTokens)
 	s.as("admin").record(slices.Concat(story("prod"), story("classified"))...)
+	s.as("admin").billStories()
 	for _, v := range visits(t) {
 		for _, name := range everyToken {
 			want := http.StatusForbidden
@@ -90,6 +94,7 @@ func TestWebPagesAreKeptOutOfEveryRoute(t *testing.T) {
 	t.Parallel()
 	s := start(t, func(s *site) { s.config.Access.Hosts = []string{"ledger.test"} })
 	s.record(story("prod")...)
+	s.billStories()
 	for pattern, v := range visits(t) {
 		for _, host := range []string{"other.test", "localhost.other.test:80", "192.0.2.1"} {
 			s.with("Host", host).do(v.request, v.body).is(http.StatusForbidden, "--allow-host")

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"path/filepath"
 	"strings"
@@ -164,6 +165,8 @@ func story(cluster string) (events []string) {
 		{"container.allocated", `{"container":"c4","node":"absent-$","resources":{"cpu":1}}`},
 		{"container.released", `{"container":"c4"}`},
 		{"container.released", `{"container":"stranger-$"}`},
+		{"node.added", `{"node":"spare","resources":{"cpu":1}}`},
+		{"node.removed", `{"node":"spare"}`},
 	} {
 		events = append(events, event(cluster, fmt.Sprint("e", i), step[0], i, strings.ReplaceAll(step[1], "$", cluster)+`,"import":"run1"`))
 	}
@@ -188,9 +191,35 @@ var questions = map[string][]string{
 	"diff":      {day, day + "&app=etl"},
 	"anomalies": {"", "all=true", "import=run1"},
 	"imports":   {"", "import=run1"},
-	"check":     {day, ""},
+	"check":     {day},
 	"peaks":     {day + "&by=label,end_reason&step=30m&above=cpu%3D1"},
 	"waits":     {day + "&by=queue", day + "&per=app"},
 	"downtime":  {day, day + "&by=label"},
 	"incident":  {day},
+}
+
+// everyQuestion also has those that need the stories to be billed.
+func everyQuestion() map[string][]string {
+	all := map[string][]string{
+		"bill":           {"month=2025-03"},
+		"statement/show": {"month=2025-03"},
+		"statements":     {""},
+		"budgets":        {"month=2025-03"},
+		"terms":          {"", "at=2025-03-02"},
+		"terms/why":      {"cluster=prod&at=2025-03-02"},
+	}
+	maps.Copy(all, questions)
+	return all
+}
+
+const (
+	storyTerms = `{currency: EUR, zone: UTC, owners: [{from: 2025-01, team_from: queue}], rates: [{from: 2025-01, resource: cpu, price: 1}],
+idle: [{from: 2025-01, policy: shared}], budgets: [{from: 2025-01, cluster: prod, team: root.prod, amount: 5}, {from: 2025-01, team: root.classified, amount: 5}]}`
+	despiteAll = "&despite=uncovered,unassigned,unpriced,never_allocated,idle_in_use,anomalies&reason=classified"
+)
+
+func (s site) billStories() {
+	s.t.Helper()
+	s.do("POST /v1/terms/apply?as=terms&yes=true", storyTerms).is(http.StatusOK)
+	s.do("POST /v1/statement/close?month=2025-03&yes=true" + despiteAll).is(http.StatusOK)
 }

@@ -108,7 +108,7 @@ func TestEveryAnswerMatchesTheDocumentAndHasNoNull(t *testing.T) {
 	t.Parallel()
 	c := newConformance(start(t))
 	askAll := func() {
-		for name, queries := range questions {
+		for name, queries := range everyQuestion() {
 			for _, query := range append([]string{"wait=true", "cluster=absent", "unknown=1"}, queries...) {
 				c.check("GET /v1/"+name+"?"+query, "")
 			}
@@ -128,6 +128,7 @@ func TestEveryAnswerMatchesTheDocumentAndHasNoNull(t *testing.T) {
 	c.check("POST /v1/events?wait=true", strings.Join(story("prod"), "\n"))
 	c.check("POST /v1/events?skip-known=true", strings.Join(story("prod"), "\n"))
 	c.check("POST /v1/void?cluster=prod&source=rm1&id=e9&reason=test&yes=true", "")
+	c.billStories()
 	c.check("POST /v1/events/check", strings.Join(story("prod"), "\n"))
 	c.check("POST /v1/verify?expect=1:"+strings.Repeat("0", 64), "")
 	askAll()

@@ -133,7 +133,7 @@ func TestVoidTakesEachFilterAlone(t *testing.T) {
 	s.record(story("prod")...)
 	for filter, want := range map[string]int64{
 		"container=c4": 2, "name=job": 1, "app=etl": 2, "user=u1": 1, "queue=root": 1, "tag=team%3Da": 1, "node=n1": 2,
-		"type=node.added": 2, "sequence=4": 1, "source=rm1&id=e3": 1, "import=run1": 11, "from=2025-03-01T10:00:00Z": 1,
+		"type=node.added": 3, "sequence=4": 1, "source=rm1&id=e3": 1, "import=run1": 13, "from=2025-03-01T10:00:00Z": 3,
 	} {
 		if got := decoded[report.Voided](s.do("POST /v1/void?cluster=prod&reason=test&" + filter)).Events; got != want {
 			t.Errorf("%s selects %d events, want %d", filter, got, want)
