@@ -16,8 +16,7 @@ import (
 )
 
 func TestChargebackRecipe(t *testing.T) {
-	testenv.Need(t, "jq")
-	followPage(t, "../../docs/chargeback.md", testenv.Serve(t).URL, t.TempDir())
+	followPage(t, "../../docs/chargeback.md", testenv.Serve(t).URL, "../..")
 }
 
 func TestPagesAboutTheSample(t *testing.T) {

@@ -44,7 +44,7 @@ type Headroom struct {
 	PendingContainers int64       `json:"pending_containers"`
 	ActiveCores       json.Number `json:"active_cores" doc:"The cpu capacity."`
 	NormalizedPending float64     `json:"normalized_pending" doc:"Pending containers times the multiplier."`
-	Available         Free        `json:"available" doc:"Null if that is unknown. The counts of what fits are then left out."`
+	Available         Free        `json:"available" nullable:"true" doc:"Null if that is unknown. The counts of what fits are then left out."`
 	Fits              *int64      `json:"fits,omitempty" doc:"How many of the request fit, counted node by node."`
 	FitsPooled        *int64      `json:"fits_pooled,omitempty" doc:"How many would fit if all that is available were on one node."`
 	FitsBorrowed      *int64      `json:"fits_borrowed,omitempty" doc:"On the default label: how many more fit on non-exclusive labels."`

@@ -143,7 +143,7 @@ type Books struct {
 	Capacity      report.Amounts `json:"capacity"`
 	Allocated     report.Amounts `json:"allocated"`
 	Reserved      report.Amounts `json:"reserved"`
-	Available     Free           `json:"available" doc:"What is free on the nodes. Null if allocations on no known node make that unknown."`
+	Available     Free           `json:"available" nullable:"true" doc:"What is free on the nodes. Null if allocations on no known node make that unknown."`
 	Overcommitted report.Amounts `json:"overcommitted"`
 	// Load is allocated over capacity by the cluster's calculator, and 0 with no capacity.
 	Load float64 `json:"load"`
