@@ -22,8 +22,9 @@ func TestTheCauseOfALostNodeSurvivesTheImport(plain *testing.T) {
 	t := newImportTarget(plain)
 	const log, day = "../../internal/sources/yarnlog/testdata/resourcemanager-3.5.0.log", " --from 2026-12-25 --to 2026-12-26"
 	// A log that begins between the two lines about the loss has the removal without its reason.
-	text := string(must.Get(os.ReadFile(log))(t))
-	t.load(text[strings.Index(text, "2026-12-25 18:15:03,779"):], "-", "--cluster", "prod", "--tz", "Asia/Kolkata")
+	const removal = "2026-12-25 18:15:03,779"
+	_, rest, _ := strings.Cut(string(must.Get(os.ReadFile(log))(t)), removal)
+	t.load(removal+rest, "-", "--cluster", "prod", "--tz", "Asia/Kolkata")
 	t.load("", log, "--cluster", "prod")
 	t.run("anomalies --kind unknown_node").Exits(0, "No anomaly")
 	t.run("anomalies -o json"+day).Exits(0, `"kind": "node_lost"`, `"resolved": true`)

@@ -1,9 +1,10 @@
 // Command sample stores what this version writes, for test/audit to open in every later one. Run it when the stored
-// format changes, from the repository's root, with pg_dump on the PATH:
+// format changes, from the repository's root, with allocledger and pg_dump on the PATH:
 //
-//	go run ./test/sample test/audit/testdata/format-1 NEW-EVENTS.jsonl test/audit/testdata/format-2
+//	go run ./test/sample test/audit/testdata/format-1 test/sample/format-2.sh test/audit/testdata/format-2
 //
-// The new sample has the log of the one before and then the events, and answers the same questions.
+// The new sample has the log of the one before, and then what the script records. It answers the same questions, and
+// those that the script prints.
 package main
 
 import (
@@ -20,6 +21,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/allocledger/allocledger/internal/local"
 	"github.com/allocledger/allocledger/internal/log/archive"
@@ -30,7 +32,7 @@ import (
 func main() {
 	local.RunChild()
 	if len(os.Args) != 4 {
-		log.Fatal("usage: sample EARLIER-SAMPLE EVENTS NEW-SAMPLE")
+		log.Fatal("usage: sample EARLIER-SAMPLE SCRIPT NEW-SAMPLE")
 	}
 	if err := run(context.Background(), os.Args[1], os.Args[2], os.Args[3]); err != nil {
 		log.Fatal(err)
@@ -38,7 +40,7 @@ func main() {
 }
 
 // run never replaces a sample: the released ones are what users have.
-func run(ctx context.Context, earlier, events, sample string) error {
+func run(ctx context.Context, earlier, script, sample string) error {
 	dir, err := os.MkdirTemp("", "allocledger-sample-")
 	if err != nil {
 		return err
@@ -52,13 +54,13 @@ func run(ctx context.Context, earlier, events, sample string) error {
 		return err
 	}
 	config := server.Config{Kafka: kafkalog.Config{Brokers: []string{stack.Kafka}}, Postgres: stack.Postgres, Listen: "127.0.0.1:0"}
-	if err := errors.Join(fill(ctx, config, earlier, events, sample), stack.Close()); err != nil {
+	if err := errors.Join(fill(ctx, config, earlier, script, sample), stack.Close()); err != nil {
 		return err
 	}
 	return os.CopyFS(filepath.Join(sample, "local", "kafka"), os.DirFS(filepath.Join(dir, "kafka")))
 }
 
-func fill(ctx context.Context, config server.Config, earlier, events, sample string) error {
+func fill(ctx context.Context, config server.Config, earlier, script, sample string) error {
 	if _, err := archive.Restore(ctx, filepath.Join(earlier, "export.jsonl.gz"), config.Kafka, config.Postgres); err != nil {
 		return err
 	}
@@ -68,9 +70,12 @@ func fill(ctx context.Context, config server.Config, earlier, events, sample str
 	}
 	defer running.Close()
 	m := maker{url: running.URL() + "/v1/", sample: sample}
-	m.call(http.MethodPost, "events?wait=true", m.keep(os.ReadFile(events)))
-
-	var answers map[string]string
+	shell := exec.CommandContext(ctx, "bash", "-eu", script)
+	shell.Env, shell.Stderr = append(os.Environ(), "ALLOCLEDGER_SERVER="+running.URL(), "USER=sample"), os.Stderr
+	answers := map[string]string{}
+	for question := range strings.FieldsSeq(string(m.keep(shell.Output()))) {
+		answers[question] = ""
+	}
 	m.keep(nil, json.Unmarshal(m.unzip(filepath.Join(earlier, "reports.json.gz")), &answers))
 	for question := range answers {
 		answers[question] = m.answer(question)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math/big"
 	"slices"
+	"sort"
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/books/billing"
@@ -132,9 +133,7 @@ func linesTable(p *render.Page, _ report.Question, result *report.Result[Line]) 
 	var lines []line
 	rows := slices.SortedStableFunc(slices.Values(result.Rows), func(a, b Line) int { return cmp.Compare(a.Team, b.Team) })
 	for _, team := range result.Teams {
-		count := 0
-		for ; count < len(rows) && rows[count].Team == team.Team; count++ {
-		}
+		count := sort.Search(len(rows), func(i int) bool { return rows[i].Team > team.Team })
 		lines, rows = append(lines, render.WithTotals(rows[:count], Line{Team: team.Team, Kind: "total", Amount: team.Total})...), rows[count:]
 	}
 	if len(result.Teams) > 1 {

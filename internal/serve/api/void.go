@@ -208,11 +208,12 @@ func (w *voiding) voidMatching() error {
 		for _, r := range page {
 			selection.Pick(r.Sequence)
 			event, err := r.Event()
-			if err != nil {
+			switch {
+			case err != nil:
 				return err
-			} else if event.Type.Definition().Admin && !w.ofAllClusters {
+			case event.Type.Definition().Admin && !w.ofAllClusters:
 				return errVoidOfTerm
-			} else if event.Type == events.StatementLines || event.Type == events.StatementClosed || event.Type == events.BillingConfigured {
+			case event.Type == events.StatementLines || event.Type == events.StatementClosed || event.Type == events.BillingConfigured:
 				w.bearsOnStatements = true
 			}
 			w.touch.Add(event, -1)
