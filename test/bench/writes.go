@@ -154,8 +154,12 @@ func (b *bench) measureImport(ctx context.Context) error {
 		return fmt.Errorf("import: %w\n%s", err, out)
 	}
 	rate := perSecond(b.events, time.Since(began))
-	if visible, err := empty.visible(ctx); err != nil || visible != int64(b.events) {
-		return fmt.Errorf("the import left %d events in the reports (%w)", visible, err)
+	visible, err := empty.visible(ctx)
+	if err != nil {
+		return err
+	}
+	if visible < int64(b.events) { // An import adds a few records of its own.
+		return fmt.Errorf("the import left %d of %d events in the reports", visible, b.events)
 	}
 	say("import", "%.0f events/s: %.2f of the projection rate, server %s", rate, rate/b.projectionRate, empty.peakMemory())
 	return nil

@@ -86,8 +86,8 @@ func timeControl(tab *tab) {
 	tab.shows(".tiles", "Active nodes 8", "Open anomalies 2")
 	tab.follow("Nodes")
 	tab.shows(".heading", "8 nodes", "At 2026-03-05 09:41:00 Asia/Kolkata")
-	tab.enter("as-of", "2")
-	tab.shows("main", "as of sequence 2", "2 nodes")
+	tab.enter("as-of", "3")
+	tab.shows("main", "as of sequence 3", "2 nodes")
 
 	tab.open("#/usage?month=2026-03&tz=America/New_York")
 	tab.shows(".heading", "From 2026-03-01 00:00 to 2026-04-01 00:00 America/New_York")

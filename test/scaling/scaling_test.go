@@ -147,14 +147,14 @@ func TestWideRowsAreStreamedPagedOrRefused(t *testing.T) {
 	tags := strings.ReplaceAll(names(long, 32), ":1", `:"`+long+`"`)
 	var l log
 	for i := range rows {
-		l.in([]string{"c", "few"}[min(1, i/(rows-1000))], 0, "container.allocated", `"container":"c%d","tags":{%s},"resources":{%s}`, i, tags, names(long, 64))
+		l.in([]string{"c", "few"}[min(1, i/(rows-1000))], 0, "container.allocated", `"container":"c%d","app":"a%[1]d","tags":{%s},"resources":{%s}`, i, tags, names(long, 64))
 	}
 	s := serve(t)
 	s.send(l, 100)
 	for path, want := range map[string]string{
 		"/v1/containers":                 "narrow it with filters",
 		"/v1/containers?from=2026-03-01": "narrow it with filters",
-		"/v1/usage?by=container":         "narrow it with filters",
+		"/v1/usage?by=app":               "narrow it with filters",
 		"/v1/containers?cluster=few":     `"container":"c4999"`,
 		"/v1/history?limit=5000":         `"next":"`,
 	} {
