@@ -97,11 +97,16 @@ func (v *View) sums(keys []string, boundaries []int64) ([]*group, error) {
 	parts, matching := s.parts(keys, boundaries)
 
 	groups, segments, budget := map[string]*group{}, 0, v.Budget()
+	names := map[string]string{} // so that all groups share one copy of a resource's name
 	err := s.each(`SELECT `+selected.String()+` FROM (`+parts+`) t JOIN accounts a ON a.id = t.account `+joins+`
 		WHERE `+matching.String()+` GROUP BY `+groupBy, selected.targets, func() error {
 		if row.book < ledger.Pending || row.book > ledger.Inactive {
 			return fmt.Errorf("the books hold a book %d, which no record can have put there; run `allocledger verify`", row.book)
 		}
+		if names[row.resource] == "" {
+			names[row.resource] = row.resource
+		}
+		row.resource = names[row.resource]
 		key := strings.Join(values, "\x00")
 		bytes := len(row.resource) + entryBytes
 		if groups[key] == nil {

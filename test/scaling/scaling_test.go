@@ -16,7 +16,8 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-const boundMiB = 512
+// boundMiB leaves room for the garbage collector, which aims at 512.
+const boundMiB = 640
 
 type site struct {
 	*testenv.Server
@@ -155,6 +156,7 @@ func TestWideRowsAreStreamedPagedOrRefused(t *testing.T) {
 		"/v1/containers":                 "narrow it with filters",
 		"/v1/containers?from=2026-03-01": "narrow it with filters",
 		"/v1/usage?by=app":               "narrow it with filters",
+		"/v1/usage?by=app&cluster=few":   `"app":"a4999"`,
 		"/v1/containers?cluster=few":     `"container":"c4999"`,
 		"/v1/history?limit=5000":         `"next":"`,
 	} {
@@ -164,13 +166,15 @@ func TestWideRowsAreStreamedPagedOrRefused(t *testing.T) {
 	}
 }
 
-func TestACSVWithAColumnForEachRowIsRefused(t *testing.T) {
+func TestAnAnswerWithAColumnForEachRowIsRefused(t *testing.T) {
 	t.Parallel()
 	var l log
 	for i := range 4000 {
-		l.add(0, "container.allocated", `"container":"c%d","resources":{"r%[1]d":1}`, i)
+		l.add(0, "container.allocated", `"container":"c%d","app":"a%[1]d","resources":{"r%[1]d":1}`, i)
 	}
 	s := serve(t)
 	s.send(l, 5000)
 	s.Run("containers", "-o", "csv").Exits(1, "ask for JSON")
+	s.Run("usage", "--by", "app").Exits(1, "narrow it with filters")
+	s.Run("usage", "--by", "app", "--top", "3").Succeeds()
 }

@@ -129,7 +129,11 @@ func answerUsage(v *query.View, params Params) (*report.Result[Usage], error) {
 	if params.Top > 0 {
 		groups = keepTop(groups, params.Top, resource)
 	}
-	result := report.NewResult(v.FrameOver(from, to), t.rows(groups))
+	rows, err := t.rows(groups, v.Budget())
+	if err != nil {
+		return nil, err
+	}
+	result := report.NewResult(v.FrameOver(from, to), rows)
 	result.Since, result.Money = params.Since, money
 	result.Uncovered, err = v.Uncovered(from, to, false)
 	return result, err
@@ -211,11 +215,18 @@ func keepTop(groups []*group, top int64, resource string) []*group {
 }
 
 // rows come step by step, with the groups in their order.
-func (t *tally) rows(groups []*group) (rows []Usage) {
+func (t *tally) rows(groups []*group, budget *query.Budget) (rows []Usage, err error) {
 	totals := make([]query.Quantity, len(t.boundaries))
 	for _, g := range groups {
 		for step, c := range g.steps {
 			totals[step].Add(c.current[ledger.Allocated], 1)
+		}
+	}
+	for _, g := range groups {
+		for step, c := range g.steps { // A row has a share of every resource that any group has.
+			if err := budget.Bytes(c.current.Bytes() + 2*c.reported.Bytes() + totals[step].Bytes()); err != nil {
+				return nil, err
+			}
 		}
 	}
 	for _, g := range groups {
@@ -239,5 +250,5 @@ func (t *tally) rows(groups []*group) (rows []Usage) {
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b Usage) int { return a.Start.Compare(b.Start) })
-	return rows
+	return rows, nil
 }

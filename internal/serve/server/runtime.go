@@ -8,9 +8,9 @@ import (
 	"sync"
 )
 
-// TuneRuntime fits the whole process to a server's work, but for what GOGC and GOMAXPROCS set.
+// TuneRuntime fits the whole process to a server's work, but for what GOGC, GOMEMLIMIT and GOMAXPROCS set.
 var TuneRuntime = sync.OnceFunc(func() {
-	if os.Getenv("GOGC") == "" {
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
 		paceAfterEachCycle()
 	}
 	// While all its threads are busy, Go looks at the network only every 10 ms, and Postgres waits for its next statement.
@@ -22,19 +22,25 @@ var TuneRuntime = sync.OnceFunc(func() {
 
 // paceAfterEachCycle replaces Go's rule that the heap may double. That is too much room for a projector's large heap,
 // and so little for an idle one that every report waits for the collector.
-// The runtime's memory limit does as well only while the live heap fits under it. With a live heap a third above the limit,
+// A fixed memory limit does as well only while the live heap fits under it. With a live heap a third above the limit,
 // BenchmarkProjection spent 13 s collecting rather than 0.4 s, and took twice as long.
 func paceAfterEachCycle() {
 	live := []runtimemetrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	runtimemetrics.Read(live)
-	debug.SetGCPercent(growthPercent(live[0].Value.Uint64()))
+	liveBytes := live[0].Value.Uint64()
+	percent := growthPercent(liveBytes)
+	debug.SetGCPercent(percent)
+	// Without a limit, the gaps that large objects leave go back to the system only slowly.
+	debug.SetMemoryLimit(max(heapBytes, int64(liveBytes)*int64(100+percent)/100) * 6 / 5)
 	// The next cycle finds this object unreachable. It is too large to be packed with others that are not.
 	runtime.AddCleanup(new([32]byte), func(struct{}) { paceAfterEachCycle() }, struct{}{})
 }
 
+const heapBytes = 360 << 20
+
 // growthPercent is how much the heap may grow before it is collected again: up to a size that keeps the process
 // within 512 MiB, but by some part of itself however large it is.
 func growthPercent(liveBytes uint64) int {
-	const heapBytes, least, most = 360 << 20, 25, 400
+	const least, most = 25, 400
 	return min(max(int(100*heapBytes/max(liveBytes, 1<<20))-100, least), most)
 }
