@@ -142,6 +142,8 @@ func TestFaultsAreNamed(t *testing.T) {
 		yamlList("", podYAML, "kind: [Pod"):                      "dump:17: yaml",
 		strings.TrimSuffix(yamlList("", podYAML), "List\n"):      "dump:3: the list is cut short",
 		"apiVersion: v1\nitems: [{kind: Pod}]\nkind: List\n":     "dump:1: the list's items are not laid out",
+		"items:\n-\n  kind: Pod\nkind: List\n":                   "dump:1: the list's items are not laid out",
+		"kind: List\nitems:\n\t- kind: Pod\n":                    "dump:1: yaml: line 3",
 		"kind: Service\n":                                        "only nodes and pods are read, not [Service]",
 	} {
 		found, err := readTexts(t.Context(), Dumps{}, "", text)

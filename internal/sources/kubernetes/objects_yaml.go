@@ -73,9 +73,13 @@ func (s *yamlStream) endDocument() error {
 		return fmt.Errorf("%s:%d: the list is cut short, as no \"kind: List\" follows its items", s.file, max(s.itemLine, s.restLine))
 	}
 	err := s.endItem()
-	if err == nil && !s.isList && s.rest != nil {
-		object, fault := yaml.YAMLToJSON(s.rest)
-		err = s.visit(s.restLine, object, fault)
+	if err == nil && s.rest != nil {
+		// Items that are laid out otherwise are still in the rest, and must not be passed over.
+		var list struct{ Items []struct{} }
+		if !s.isList || yaml.Unmarshal(s.rest, &list) != nil || len(list.Items) > 0 {
+			object, fault := yaml.YAMLToJSON(s.rest)
+			err = s.visit(s.restLine, object, fault)
+		}
 	}
 	*s = yamlStream{file: s.file, visit: s.visit}
 	return err
