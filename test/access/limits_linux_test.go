@@ -154,6 +154,7 @@ func TestOversizedAnswerIsRefused(t *testing.T) {
 	s.expect(http.StatusOK, `"applied":true`, "/v1/events?wait=true", sized(allocations(1000)))
 	s.expect(http.StatusUnprocessableEntity, "500000 rows", "/v1/usage?by=user&step=hour&from=2020-01-01&to=2025-01-01", nil)
 	s.expect(http.StatusOK, `"user":"u999"`, "/v1/usage?by=user&step=month&from=2020-01-01&to=2021-01-01", nil)
+	s.expect(http.StatusOK, `"user":"u999"`, "/v1/usage?by=user&step=hour&from=2020-02-01&to=2020-02-21T19:00:00Z", nil) // 499,000 rows
 }
 
 func TestStalledRequestsAreEnded(t *testing.T) {

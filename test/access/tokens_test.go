@@ -51,6 +51,31 @@ func TestTokensFromAddToRemove(t *testing.T) {
 	server.Stop().Hides(admin, writer)
 }
 
+func TestAWritersImportThatWouldCorrectTheBooksWritesNothing(t *testing.T) {
+	t.Parallel()
+	operator := testenv.NewShell(t).With("ALLOCLEDGER_TOKENS=" + filepath.Join(t.TempDir(), "tokens.json"))
+	add := func(role string) string {
+		return "ALLOCLEDGER_TOKEN=" + strings.TrimSpace(operator.Run("token", "add", role, "--role", role).Exits(0).Stdout)
+	}
+	admin, writer := add("admin"), add("write")
+	server := operator.Serve(testenv.Installation(t)...)
+	asAdmin, asWriter := server.With(admin), server.With(writer)
+	endingAt := func(hour string) string {
+		return writeFile(t, "container,start,end,cpu\nc1,2026-03-01T00:00:00Z,2026-03-01T"+hour+":00:00Z,1\n")
+	}
+	usage := []string{"usage", "--month", "2026-03", "-o", "csv"}
+
+	asWriter.Run("import", endingAt("01")).Exits(0)
+	before := asAdmin.Run("history", "-o", "csv").Succeeds()
+	asWriter.Run("import", endingAt("02")).Exits(1, "needs the role admin", "nothing was imported")
+	if after := asAdmin.Run("history", "-o", "csv").Succeeds(); after != before {
+		t.Errorf("the log was\n%s\nand is now\n%s", before, after)
+	}
+	asAdmin.Run(usage...).Exits(0, ",3600")
+	asAdmin.Run("import", endingAt("02")).Exits(0)
+	asAdmin.Run(usage...).Exits(0, ",7200")
+}
+
 func TestBadSettingsAreRefusedBeforeAnythingStarts(t *testing.T) {
 	t.Parallel()
 	s, dir := testenv.NewShell(t), filepath.Join(t.TempDir(), "data")
