@@ -2,6 +2,7 @@ package kafkalog
 
 import (
 	"context"
+	"time"
 
 	kafkasasl "github.com/segmentio/kafka-go/sasl"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -26,7 +27,8 @@ func readerOptions(open context.Context, config Config) []kgo.Opt {
 // A reader is a franz-go client of one broker. It serves one call at a time, since fetches on a connection wait for each other.
 type reader struct {
 	*kgo.Client
-	address string
+	address        string
+	throttledUntil time.Time
 }
 
 // ask sends a request to a broker, through an idle reader or a new one. That waits for as long as the broker throttles it.
@@ -44,9 +46,18 @@ func ask[R kmsg.Response](ctx context.Context, c *Client, address string, reques
 			return answer, err
 		}
 	}
-	response, err := r.SeedBrokers()[0].Request(ctx, request)
+	// franz-go would wait too, but only after it has checked that the login still lasts.
 	select {
-	case c.idleReaders <- reader{r.Client, address}:
+	case <-ctx.Done():
+	case <-time.After(time.Until(r.throttledUntil)):
+	}
+	response, err := r.SeedBrokers()[0].Request(ctx, request)
+	if throttled, ok := response.(kmsg.ThrottleResponse); ok && err == nil {
+		milliseconds, _ := throttled.Throttle()
+		r.throttledUntil = time.Now().Add(time.Duration(milliseconds) * time.Millisecond)
+	}
+	select {
+	case c.idleReaders <- reader{r.Client, address, r.throttledUntil}:
 	default:
 		r.Close()
 	}

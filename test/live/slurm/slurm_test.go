@@ -53,13 +53,18 @@ func TestEachJobHasSlurmsOwnCoreSeconds(t *testing.T) {
 	slurm.run("scontrol", "update", "NodeName=n2", "State=RESUME")
 	awaitNode(t, shell, "n2", true)
 
+	var want map[string]int64
+	must.Eventually(t, func() error { // Asked for a window, sacct may list a job some seconds later than asked for its id.
+		if want = slurm.coreSeconds(); len(want) != 7 {
+			return fmt.Errorf("sacct has only %v", want)
+		}
+		return nil
+	})
+	t.Logf("sacct's CPUTimeRAW: %v", want)
 	slurm.followRecipe(shell, "imported", "both")
 	handedOver()
 	shell.Run("collect", "slurm", "--cluster", "backfilled", "--once", "--since", "-72h").Succeeds()
-	want := slurm.coreSeconds()
-	if t.Logf("sacct's CPUTimeRAW: %v", want); len(want) != 7 {
-		t.Fatal("that is not every job")
-	}
+
 	for _, cluster := range []string{"polled", "imported", "backfilled", "both"} {
 		must.Eventually(t, func() error {
 			got := map[string]int64{}
