@@ -71,7 +71,7 @@ func TestLongFreezingARebuildAtItsSwitch(t *testing.T) {
 // smallDisk mounts a tmpfs, which needs root.
 func smallDisk(t *testing.T) string {
 	dir := t.TempDir()
-	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=192m"); err != nil {
+	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=192m,mode=755"); err != nil {
 		testenv.Missing(t, "mounting a tmpfs is not allowed: "+err.Error())
 	}
 	t.Cleanup(func() { must.OK(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })

@@ -29,10 +29,12 @@ func TestTotalsAgreeWithDescribeNode(t *testing.T) {
 	c.create("../../../deploy/kubernetes/collector.yaml", "--dry-run=server")
 	collector := func(account string, args ...string) *exec.Cmd {
 		kubeconfig := c.kubeconfig(account, c.kubectl("create", "token", account, "--namespace=allocledger"))
-		return c.command(binary, append([]string{
+		cmd := c.command(binary, append([]string{
 			"collect", "kubernetes", "--kubeconfig=" + kubeconfig, "--server=" + ledger.Client.Server, "--cluster=" + ledger.Cluster,
 			"--label-key=pool", "--tag-label=team",
 		}, args...)...)
+		cmd.Env = append(cmd.Env, "ALLOCLEDGER_TOKEN="+ledger.Client.Token)
+		return cmd
 	}
 	agree := func(when string) {
 		t.Helper()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/internal/ingest/collect/collecttest"
+	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/reports/usage"
 	"github.com/allocledger/allocledger/internal/testenv/must"
@@ -38,7 +39,9 @@ func (c *cluster) apps(states string) map[string]app {
 
 // compareExact holds a ledger that has the log to YARN's own memory-seconds.
 func compareExact(t *testing.T, apps map[string]app, in *collecttest.Ledger) {
-	in.WantNoAnomalies()
+	if all := collecttest.Rows[report.Anomaly](in, audit.Anomalies.Spec(), "all=true"); len(all) != 1 || all[0].Kind != "node_lost" {
+		t.Errorf("%s: one container was lost with its node, but the anomalies are %+v", in.Cluster, all)
+	}
 	usage := usageByApp(in)
 	for _, app := range apps {
 		off := usage[app.ID]/app.MemorySeconds - 1
