@@ -24,6 +24,9 @@ type classing struct {
 
 func (c *classing) few() bool { return len(c.accounts) <= 200 }
 
+// sparse reports whether looking up each account is quicker than reading all.
+func (c *classing) sparse() bool { return c.few() || len(c.accounts) <= len(c.of)/4 }
+
 // classOf is an account's class, or 0 or null. Where few have one, it spares the statement the list of all.
 func (s *statement) classOf(account string) string {
 	c := s.classes

@@ -214,11 +214,12 @@ func rawPostings(ranges []bucketRange) string {
 
 func (s *statement) rollupRows(table string, ranges []bucketRange) string {
 	inRange := `SELECT * FROM ` + table + ` WHERE level = k.level AND bucket >= k.start AND bucket < k.stop`
-	if s.classes != nil && !s.classes.few() {
+	if s.classes != nil && !s.classes.sparse() {
 		inRange += " AND " + s.classOf("account") + " > 0"
 	} else if s.classes != nil { // The index can then pass over the rest of each bucket.
+		first := `greatest(k.start, (SELECT min(bucket) FROM ` + table + ` WHERE level = k.level))` // Years are counted from 1970.
 		inRange = `SELECT * FROM ` + table + ` WHERE level = k.level AND account = ANY (` + numbers(s.classes.accounts) + `::integer[])
-			AND bucket = ANY (ARRAY(SELECT milliseconds(start) FROM generate_series(timezone('UTC', instant(k.start)), timezone('UTC', instant(k.stop - 1)),
+			AND bucket = ANY (ARRAY(SELECT milliseconds(start) FROM generate_series(timezone('UTC', instant(` + first + `)), timezone('UTC', instant(k.stop - 1)),
 				('{1 hour, 1 day, 1 month, 1 year}'::interval[])[k.level]) wall, timezone('UTC', wall) start))`
 	}
 	if s.billedOnly {
