@@ -30,10 +30,11 @@ func (c *classing) sparse() bool { return c.few() || len(c.accounts) <= len(c.of
 // classOf is an account's class, or 0 or null. Where few have one, it spares the statement the list of all.
 func (s *statement) classOf(account string) string {
 	c := s.classes
-	if !c.few() {
-		return s.element(c.of, account)
+	if c.few() {
+		return s.element(report.Map(c.accounts, func(id int64) int64 { return c.of[id-1] }), `array_position(`+numbers(c.accounts)+`, `+account+`)`)
 	}
-	return s.element(report.Map(c.accounts, func(id int64) int64 { return c.of[id-1] }), `array_position(`+numbers(c.accounts)+`, `+account+`)`)
+	s.arguments[classKey] = numbersText(c.of) // One name, so that it is sent once.
+	return "(@" + classKey + "::bigint[])[" + account + "]"
 }
 
 // usageByClass is like Usage, but also cuts and groups by what the terms say. It gives each part's start, rather than its step.
@@ -88,12 +89,11 @@ func (v *View) usageByClass(
 		class, from, end := classifier.Classes[index-1], boundaries[step], boundaries[step+1]
 		var earlier Books
 		for _, to := range append(slices.DeleteFunc(cutsOf(class), func(cut int64) bool { return cut <= from || cut >= end }), end) {
-			var used Books
-			sum := before[place{strings.Join(values, "\x00"), to}]
-			if to == end {
-				sum = *whole
+			sum, used := *whole, *whole // Nothing needs the last sum afterwards, so it is not copied.
+			if to != end {
+				sum, used = before[place{strings.Join(values, "\x00"), to}], Books{}
+				used.Add(&sum, 1)
 			}
-			used.Add(&sum, 1)
 			if used.Add(&earlier, -1); v.HasTeam(class.At(from).Team) {
 				if err := visit(class, values[1:], from, &used); err != nil {
 					return err
@@ -108,6 +108,9 @@ func (v *View) usageByClass(
 // ofClasses returns the view of the accounts in some classes, whichever teams they are.
 func (v View) ofClasses(classOf []int64, classes map[int64]bool) *View {
 	v.Team, v.VisibleTeams, v.classes = "", nil, &classing{of: make([]int64, len(classOf))}
+	if v.billedOnly {
+		v.Clusters, v.Visible = nil, nil // The accounts of other clusters have no class.
+	}
 	for i, class := range classOf {
 		if classes[class] {
 			v.classes.of[i], v.classes.accounts = class, append(v.classes.accounts, int64(i+1))

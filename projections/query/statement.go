@@ -44,8 +44,10 @@ func number[Integer ~int | ~int16 | ~int64](value Integer) string {
 	return "(" + strconv.FormatInt(int64(value), 10) + "::bigint)"
 }
 
-func numbers(values []int64) string {
-	return "'{" + strings.Join(report.Map(values, func(value int64) string { return strconv.FormatInt(value, 10) }), ",") + "}'::bigint[]"
+func numbers(values []int64) string { return "'" + numbersText(values) + "'::bigint[]" }
+
+func numbersText(values []int64) string {
+	return "{" + strings.Join(report.Map(values, func(value int64) string { return strconv.FormatInt(value, 10) }), ",") + "}"
 }
 
 // recorded matches a sequence that the view takes in.

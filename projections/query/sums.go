@@ -95,10 +95,14 @@ func (v *View) sums(keys []string, boundaries []int64) ([]*group, error) {
 	groupBy := selected.String()
 	row.selectSums(&selected, len(boundaries) > 1)
 	parts, matching := s.parts(keys, boundaries)
+	accounts := "JOIN accounts a ON a.id = t.account"
+	if v.billedOnly { // A bill asks only for an account's class, which goes by its id.
+		accounts = "CROSS JOIN LATERAL (SELECT t.account AS id) a"
+	}
 
 	groups, segments, budget := map[string]*group{}, 0, v.Budget()
 	names := map[string]string{} // so that all groups share one copy of a resource's name
-	err := s.each(`SELECT `+selected.String()+` FROM (`+parts+`) t JOIN accounts a ON a.id = t.account `+joins+`
+	err := s.each(`SELECT `+selected.String()+` FROM (`+parts+`) t `+accounts+joins+`
 		WHERE `+matching.String()+` GROUP BY `+groupBy, selected.targets, func() error {
 		if row.book < ledger.Pending || row.book > ledger.Inactive {
 			return fmt.Errorf("the books hold a book %d, which no record can have put there; run `allocledger verify`", row.book)

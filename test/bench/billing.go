@@ -45,7 +45,7 @@ func termsFile() []byte {
 	return text
 }
 
-// measureBill times a month's bill in turns with its usage by user. It is the last stage on its ledger, which then has terms.
+// measureBill times a month's bill and its usage by user. It is the last stage on its ledger, which then has terms.
 func (b *bench) measureBill(ctx context.Context) error {
 	ledger := &b.subject.Client
 	applied, err := client.Post[bills.Applied](ctx, ledger, "/v1/terms/apply", url.Values{"as": {"terms"}, "yes": {"true"}}, termsFile())

@@ -30,6 +30,10 @@ type Key struct {
 	Reason                                      string
 }
 
+func (k *Key) names() []string {
+	return []string{k.Month, k.Team, k.Kind, k.Cluster, k.Label, k.Resource, k.Reason}
+}
+
 // Figures are a line's resource-seconds and its money. They are never changed in place.
 type Figures struct{ Seconds, Amount *big.Rat }
 
@@ -67,8 +71,7 @@ func (l Lines) Total() *big.Rat {
 // Keys returns them in the order in which lines are shown.
 func (l Lines) Keys() []Key {
 	return slices.SortedFunc(maps.Keys(l), func(a, b Key) int {
-		if order := cmp.Or(cmp.Compare(a.Month, b.Month), cmp.Compare(a.Team, b.Team), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Cluster, b.Cluster),
-			cmp.Compare(a.Label, b.Label), cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Reason, b.Reason)); order != 0 {
+		if order := slices.Compare(a.names(), b.names()); order != 0 {
 			return order
 		}
 		return Exactly(a.Price).Cmp(Exactly(b.Price))
@@ -90,12 +93,7 @@ func Round(value *big.Rat, places int) *big.Rat {
 	if value.IsInt() {
 		return value
 	}
-	perUnit := decimal.Power(places)
-	minor, rest := new(big.Int).QuoRem(new(big.Int).Mul(value.Num(), perUnit), value.Denom(), new(big.Int))
-	if rest.Lsh(rest, 1).CmpAbs(value.Denom()) >= 0 {
-		minor.Add(minor, big.NewInt(int64(value.Sign())))
-	}
-	return new(big.Rat).SetFrac(minor, perUnit)
+	return new(big.Rat).SetFrac(decimal.Scaled(value, places), decimal.Power(places))
 }
 
 // secondsOf converts usage to the seconds of cores, bytes or devices.

@@ -8,6 +8,7 @@ import (
 	"math/big"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/books/billing"
@@ -67,7 +68,13 @@ func keyOf(l *events.BillLine) billing.Key {
 }
 
 // money writes an amount that has been rounded.
-func money(amount *big.Rat, places int) json.Number { return json.Number(amount.FloatString(places)) }
+func money(amount *big.Rat, places int) json.Number {
+	text := string(report.Rounded(amount, places))
+	if _, fraction, hasPoint := strings.Cut(text, "."); places > 0 {
+		text += render.If(!hasPoint, ".") + strings.Repeat("0", places-len(fraction))
+	}
+	return json.Number(text)
+}
 
 // resultOf gives the lines that the question selects, and their totals.
 func resultOf(v *query.View, config *events.Billing, month billing.Month, lines []events.BillLine) *report.Result[Line] {

@@ -35,14 +35,7 @@ func (r Resource) Compare(other Resource) int {
 
 // Rounded writes a number with at most so many decimal places. Halves go away from zero.
 func Rounded(value *big.Rat, places int) json.Number {
-	text := value.FloatString(places)
-	if places > 0 {
-		text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
-	}
-	if text == "-0" {
-		return "0"
-	}
-	return json.Number(text)
+	return json.Number(decimal.Shift(decimal.Scaled(value, places).String(), places))
 }
 
 // Units names a resource's units: those of Amount, those of Hours, and the one of exact amounts.

@@ -3,6 +3,7 @@ package decimal
 
 import (
 	"errors"
+	"math"
 	"math/big"
 	"math/bits"
 	"strconv"
@@ -84,7 +85,19 @@ func onlyDigits(text string) bool {
 
 // Power returns 10^exponent.
 func Power(exponent int) *big.Int {
+	if exponent >= 0 && exponent <= 18 {
+		return big.NewInt(int64(math.Pow10(exponent)))
+	}
 	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(exponent)), nil)
+}
+
+// Scaled multiplies by 10^places and rounds to an integer, with halves away from zero.
+func Scaled(value *big.Rat, places int) *big.Int {
+	scaled := new(big.Int).Mul(value.Num(), Power(places))
+	if _, rest := scaled.QuoRem(scaled, value.Denom(), new(big.Int)); rest.Lsh(rest, 1).CmpAbs(value.Denom()) >= 0 {
+		scaled.Add(scaled, big.NewInt(int64(value.Sign())))
+	}
+	return scaled
 }
 
 // Shift divides an integer, given as text, by 10^places and writes it without trailing zeros.
