@@ -50,8 +50,8 @@ func TestATeamsTokenLearnsNothingOfAnotherOnAnyRoute(t *testing.T) {
 	open := []string{"bill", "statement/show", "statements", "budgets", "usage", "containers"}
 	expectNothing := func(got answer) {
 		t.Helper()
-		text := volatile.ReplaceAllString(got.text, "")
-		if !strings.Contains(got.request, "secret") && strings.Contains(text, "secret") || strings.Contains(text, "777") || got.status >= http.StatusInternalServerError {
+		text := hash.ReplaceAllString(got.text, "")
+		if !strings.Contains(got.request, "secret") && strings.Contains(text, "secret") || secretFigure.MatchString(text) || got.status >= http.StatusInternalServerError {
 			t.Errorf("%s gives %d: %s", got.request, got.status, got.text)
 		}
 	}
@@ -85,7 +85,9 @@ func TestATeamsTokenLearnsNothingOfAnotherOnAnyRoute(t *testing.T) {
 			t.Errorf("%s\nand\n%s", known.text, unknown.text)
 		}
 	}
-	s.as("read").do("GET /v1/bill?month=2025-03").is(http.StatusOK, "secret-team", "777")
+	if all := s.as("read").do("GET /v1/bill?month=2025-03").is(http.StatusOK, "secret-team"); !secretFigure.MatchString(all.text) {
+		t.Errorf("the other team's figures would not be noticed in %s", all.text)
+	}
 	// c1 has 2 cores for 743 hours, and c2 one for the 23 before its user moved.
 	s.as("web").do("GET /v1/statement/show?month=2025-03").is(http.StatusOK, `"total":1509.00`)
 	s.as("web").do("GET /v1/usage?month=2025-03&cost=true").is(http.StatusOK, `"cost":1509`)
@@ -123,5 +125,8 @@ func TestOnlyAnAdminOfAllRecordsOrVoidsTerms(t *testing.T) {
 	}
 }
 
-// volatile matches what may have any digits by chance.
-var volatile = regexp.MustCompile(`[0-9a-f]{64}|20\d\d-\d\d-[\w:.+-]+|"(spent|remaining|share|forecast)":[-\d.]+`)
+// A figure that depends on the clock may have 777 among its digits by chance, and so may a hash.
+var (
+	secretFigure = regexp.MustCompile(`(^|[^\d.])7770*(\.0+)?($|[^\d.])`)
+	hash         = regexp.MustCompile(`[0-9a-f]{64}`)
+)
