@@ -24,7 +24,7 @@ type Record struct {
 	Refusal    string
 	Rules      events.Rules // those that the records before it adopted; zero is as the first
 	// IdentityHash is for a store that has worked it out already.
-	IdentityHash int64
+	IdentityHash int32
 }
 
 // Entry is an event and its place in the log.

@@ -25,6 +25,10 @@ const (
 	Books   Set = "books"   // one generation of the books
 )
 
+// FirstLayout is the last version of the books' first layout. A schema at or below it is not migrated, but replayed into
+// a new one, and a new one begins after it.
+const FirstLayout = 2
+
 // Up creates the schema if need be and brings it to the set's newest version, all inside the caller's transaction,
 // whose search path it leaves at that schema. The caller keeps others from migrating at the same time.
 func (s Set) Up(ctx context.Context, tx pgx.Tx, schema string) error {
@@ -51,7 +55,11 @@ func (s Set) migrator(ctx context.Context, tx pgx.Tx, schema string) (*migrate.M
 	if err != nil {
 		return nil, err
 	}
-	if version > 0 {
+	if version <= 0 && s == Books {
+		if err := driver.SetVersion(FirstLayout, false); err != nil {
+			return nil, err
+		}
+	} else if version > 0 {
 		script, _, err := source.ReadUp(uint(version))
 		if err != nil {
 			return nil, fmt.Errorf("the schema %s is at version %d, made by a newer allocledger; run that one", schema, version)

@@ -34,7 +34,9 @@ func TestDownUndoesUp(t *testing.T) {
 			}
 		}
 		migrator, err := set.migrator(t.Context(), tx, "s")
-		if err == nil {
+		if err == nil && set == Books {
+			err = migrator.Migrate(FirstLayout)
+		} else if err == nil {
 			err = migrator.Down()
 		}
 		if err == nil {

@@ -38,7 +38,7 @@ type batcher struct {
 
 // prepare applies the rules to each stretch, and hands the rows to the writer.
 func (p *pipeline) prepare(ctx context.Context, from tables.Checkpoint, in <-chan stretch, out handoff) error {
-	b := batcher{pipeline: p, batch: tables.NewBatch(from)}
+	b := batcher{pipeline: p, batch: p.preparer.NewBatch(from)}
 	for in != nil || !b.partEmpty() || len(b.rest.records) > 0 {
 		full := b.partFull()
 		if (full && b.underWay < partsAhead) || (!b.partEmpty() && !b.more && b.underWay == 0) {

@@ -2,6 +2,7 @@ package projections
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,15 +16,25 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/projections/internal/planner"
 )
 
 // comparedTable is a table and the columns that order its rows.
 type comparedTable struct{ name, key string }
 
+// byRecord takes a table of blocks apart, so that a difference can name its record.
+func (t comparedTable) byRecord() comparedTable {
+	return comparedTable{`(SELECT first + place - 1 AS sequence, substr(entry, 1, 32) AS hash, substr(entry, 33) AS record
+		FROM ` + planner.Fenced(`SELECT first, starts, entries || '' AS entries FROM `+t.name) + ` b,
+			generate_subscripts(starts, 1) place, entry_in(entries, starts, place - 1) entry) records`, "sequence"}
+}
+
 var comparedTables = []comparedTable{
-	{"journal", "sequence"},
+	{"blocks", "first"},
+	{"open_block", "first"},
+	{"records", "sequence"},
 	{"checkpoint", "only_row"},
-	{"postings", "sequence, container, node, time, since, book, span_class, sign, account, size, app, entered, own_label, by_node"},
+	{"more_postings", "sequence, container, node, time, since, book, span_class, sign, account, size, app, entered, own_label"},
 	{"open_spans", "node, container"},
 	{"label_rollups", "level, bucket, account, book, resource"},
 	{"user_rollups", "level, bucket, account, book, resource"},
@@ -32,7 +43,6 @@ var comparedTables = []comparedTable{
 	{"anomalies", "id"},
 	{"settings", "sequence"},
 	{"facts", "sequence"},
-	{"containers", "id"},
 	{"apps", "id"},
 	{"nodes", "id"},
 	{"accounts", "id"},
@@ -85,7 +95,11 @@ func (t comparedTable) compare(ctx context.Context, live, fresh pgx.Tx, how rigo
 			return "", err
 		}
 	}
-	return t.firstDifference(ctx, live, fresh)
+	if detail, err = t.firstDifference(ctx, live, fresh); detail == "" || t.key != "first" {
+		return detail, err
+	}
+	ofRecord, err := t.byRecord().firstDifference(ctx, live, fresh)
+	return cmp.Or(ofRecord, detail), err
 }
 
 func (t comparedTable) sameChecksums(ctx context.Context, live, fresh pgx.Tx) (bool, error) {
@@ -137,7 +151,7 @@ func (r *replay) checkExpected(ctx context.Context, expected map[int64]string) e
 	for _, sequence := range slices.Sorted(maps.Keys(expected)) {
 		var hash string
 		err := r.writer.QueryRow(ctx, `SELECT CASE WHEN $1::bigint = 0 THEN repeat('0', 64)
-			ELSE coalesce((SELECT encode(hash, 'hex') FROM journal WHERE sequence = $1), '') END`, sequence).Scan(&hash)
+			ELSE coalesce((SELECT encode(substr(entry, 1, 32), 'hex') FROM entries WHERE sequence = $1), '') END`, sequence).Scan(&hash)
 		if err != nil {
 			return err
 		}

@@ -1,7 +1,9 @@
 package projections
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -30,7 +32,9 @@ func generationInUse(ctx context.Context, db tables.Querier) (current generation
 	return current, err
 }
 
-// install brings the database to this version's schema.
+var errFirstLayout = errors.New("the tables have the first layout")
+
+// install brings the database to this version's schema. It returns errFirstLayout if that takes an upgrade.
 func install(ctx context.Context, tx pgx.Tx) error {
 	if err := checkServer(ctx, tx); err != nil {
 		return err
@@ -44,6 +48,9 @@ func install(ctx context.Context, tx pgx.Tx) error {
 	current, err := generationInUse(ctx, tx)
 	if err != nil {
 		return err
+	}
+	if old, err := current.hasFirstLayout(ctx, tx); old || err != nil {
+		return cmp.Or(err, errFirstLayout)
 	}
 	if err := current.migrate(ctx, tx); err != nil {
 		return err
@@ -154,14 +161,7 @@ func createGeneration(ctx context.Context, conn *pgx.Conn) (fresh generation, er
 		if err != nil {
 			return err
 		}
-		live, err := takeSnapshot(ctx, tx)
-		if err == nil {
-			err = fresh.migrate(ctx, tx)
-		}
-		if err == nil {
-			_, err = tx.Exec(ctx, `UPDATE `+fresh.schema()+`.checkpoint SET trusted_offset = $1`, live.checkpoint.TrustedOffset)
-		}
-		return err
+		return fresh.migrate(ctx, tx)
 	})
 	return fresh, err
 }

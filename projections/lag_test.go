@@ -27,7 +27,7 @@ func TestTheTablesAreTheSameHoweverFarTheWriterLags(t *testing.T) {
 			if err := line.fetch(t.Context(), line.checkpoint, int64(len(records)), stretches); err != nil {
 				t.Fatal(err)
 			}
-			batch := tables.NewBatch(line.checkpoint)
+			batch := line.preparer.NewBatch(line.checkpoint)
 			var unwritten []*tables.Part
 			var written int64
 			for left := len(stretches) - 1; left >= 0; left-- {

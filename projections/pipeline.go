@@ -4,15 +4,11 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/log/journal"
-	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/projections/internal/tables"
 )
 
@@ -20,7 +16,6 @@ const (
 	// Records are decoded and applied a stretch at a time, while they are still in the processor's cache.
 	stretchRecords = 1000
 	stretchBytes   = 1 << 20
-	fetchWait      = 500 * time.Millisecond
 	idleInterval   = time.Second
 	endless        = math.MaxInt64
 )
@@ -28,7 +23,7 @@ const (
 // pipeline carries the log into one generation. Fetching and decoding, applying the rules, and writing run side by side.
 // A batch grows while the log has more or the writer is busy: small when idle and big under load.
 type pipeline struct {
-	log          *kafkalog.Topic
+	source       source
 	batchRecords int
 	batchTime    time.Duration
 	writer       *pgx.Conn
@@ -41,9 +36,9 @@ type pipeline struct {
 }
 
 // newPipeline goes on from the generation's checkpoint, writing through a connection that stays the caller's.
-func (s *Store) newPipeline(ctx context.Context, writer *pgx.Conn, g generation, log *kafkalog.Topic, batchRecords int) (_ *pipeline, err error) {
+func (s *Store) newPipeline(ctx context.Context, writer *pgx.Conn, g generation, from source, batchRecords int) (_ *pipeline, err error) {
 	p := &pipeline{
-		log: log, batchRecords: cmp.Or(max(batchRecords, 0), defaultBatchRecords), batchTime: defaultBatchTime, writer: writer,
+		source: from, batchRecords: cmp.Or(max(batchRecords, 0), defaultBatchRecords), batchTime: defaultBatchTime, writer: writer,
 		idle: func(context.Context) error { return nil },
 	}
 	if err := tables.Attach(ctx, writer, g.schema()); err != nil {
@@ -99,23 +94,9 @@ func (p *pipeline) advance(ctx context.Context, until int64) error {
 	return group.Wait()
 }
 
-// attributesOf returns those that CloudEvents' binary mode puts in a record's headers.
-func attributesOf(record kafkalog.Record) (attributes map[string]string) {
-	for _, header := range record.Headers {
-		if name, isAttribute := strings.CutPrefix(header.Key, "ce_"); isAttribute && header.Value != nil {
-			if attributes == nil {
-				attributes = map[string]string{}
-			}
-			attributes[name] = string(header.Value)
-		}
-	}
-	return attributes
-}
-
 func (p *pipeline) fetch(ctx context.Context, at tables.Checkpoint, until int64, out chan<- stretch) error {
-	intake := journal.Intake{Log: p.log, Trusted: at.TrustedOffset}
 	for at.NextOffset < until {
-		page, err := p.log.Fetch(ctx, at.NextOffset, fetchWait)
+		page, err := p.source.page(ctx, at)
 		if err != nil {
 			return err
 		}
@@ -123,11 +104,7 @@ func (p *pipeline) fetch(ctx context.Context, at tables.Checkpoint, until int64,
 			next := stretch{records: make([]tables.Record, 0, min(len(records), stretchRecords))}
 			for len(records) > 0 && records[0].Offset < until &&
 				len(next.records) < min(stretchRecords, p.batchRecords) && next.bytes < stretchBytes {
-				record := records[0]
-				if at.Rules >= events.OtherModes {
-					record.Value = events.Structured(record.Value, attributesOf(record))
-				}
-				if entry, counts, err := intake.Take(ctx, &at.Head, record); err != nil {
+				if entry, counts, err := p.source.take(ctx, &at, records[0]); err != nil {
 					return err
 				} else if counts {
 					next.records, next.bytes = append(next.records, at.Judge(entry, records[0].Value)), next.bytes+len(entry.Bytes)

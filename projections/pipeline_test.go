@@ -27,7 +27,7 @@ func storeWithLog(t *testing.T, containers int) (*Store, *kafkalog.Topic) {
 }
 
 func storeWithRecords(t *testing.T, records []kafkalog.Record) (*Store, *kafkalog.Topic) {
-	store := must.Get(Open(t.Context(), testenv.Postgres(t)))(t)
+	store := must.Get(Open(t.Context(), testenv.Postgres(t), nil))(t)
 	t.Cleanup(store.Close)
 	kafka := kafkalog.Open(testenv.Kafka(t))
 	t.Cleanup(kafka.Close)
@@ -40,7 +40,7 @@ func storeWithRecords(t *testing.T, records []kafkalog.Record) (*Store, *kafkalo
 
 func livePipeline(t *testing.T, store *Store, log *kafkalog.Topic, batchRecords int) *pipeline {
 	conn := must.Get(store.connect(t.Context()))(t)
-	line := must.Get(store.newPipeline(t.Context(), conn, 1, log, batchRecords))(t)
+	line := must.Get(store.newPipeline(t.Context(), conn, 1, fromTopic(log), batchRecords))(t)
 	line.committed = func(*tables.Batch) {}
 	t.Cleanup(func() {
 		line.close(t.Context())

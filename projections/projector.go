@@ -122,7 +122,7 @@ func (p *Projector) session(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	line, err := p.Store.newPipeline(ctx, conn, current, p.Log, p.BatchRecords)
+	line, err := p.Store.newPipeline(ctx, conn, current, fromTopic(p.Log), p.BatchRecords)
 	if err != nil {
 		return err
 	}

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/allocledger/allocledger/internal/log/kafkalog"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/projections/internal/tables"
 )
@@ -26,14 +24,15 @@ type replay struct {
 	generation generation
 	total      int64
 	result     report.Replay
+	upgrades   bool // the live tables have the first layout
+
+	deferred upkeep
+	findable int64 // the offset up to which the preparer's finder has room
 }
 
 // Verify compares the live tables with a replay, and the replay's hashes with those expected at some sequences.
 func (p *Projector) Verify(ctx context.Context, expected map[int64]string, progress func(report.Progress)) (*report.Replay, error) {
 	return p.replay(ctx, progress, func(run *replay) error {
-		if _, err := run.deferUpkeep(ctx); err != nil {
-			return err
-		}
 		// These tables are thrown away, so neither the write-ahead log nor a replica need have them.
 		for _, table := range comparedTables {
 			if _, err := run.writer.Exec(ctx, `ALTER TABLE `+table.name+` SET UNLOGGED`); err != nil {
@@ -51,10 +50,6 @@ func (p *Projector) Verify(ctx context.Context, expected map[int64]string, progr
 // It returns ErrBrokenLog if the log is not the one that the live tables were made from.
 func (p *Projector) Rebuild(ctx context.Context, progress func(report.Progress)) (*report.Replay, error) {
 	return p.replay(ctx, progress, func(run *replay) error {
-		indexes, err := run.deferUpkeep(ctx)
-		if err != nil {
-			return err
-		}
 		sameLog, err := run.compareWithLive(ctx, checksumsFirst)
 		if err != nil {
 			return err
@@ -63,11 +58,7 @@ func (p *Projector) Rebuild(ctx context.Context, progress func(report.Progress))
 			return brokenLog("up to sequence %d, %s hashes to %s, which is not the hash that Postgres recorded; "+
 				"`allocledger verify` names the first difference", run.result.Sequence, p.Log.Name(), run.result.HeadHash)
 		}
-		run.report("switching")
-		if err := run.finishTables(ctx, indexes); err != nil {
-			return fmt.Errorf("indexing the new tables: %w", err)
-		}
-		if err := run.switchOver(ctx); err != nil {
+		if err := run.takeOver(ctx); err != nil {
 			return err
 		}
 		_ = p.CheckLog(ctx) // A halt that the rebuild mended ends now, not at the next check.
@@ -76,33 +67,49 @@ func (p *Projector) Rebuild(ctx context.Context, progress func(report.Progress))
 }
 
 func (p *Projector) replay(ctx context.Context, progress func(report.Progress), work func(*replay) error) (*report.Replay, error) {
-	guard, err := p.Store.connect(ctx)
+	run := &replay{store: p.Store, progress: progress, result: report.Replay{Differences: []report.Difference{}}}
+	// The lock of a replay that was just killed takes a moment to go.
+	return &run.result, p.Store.withReplayLock(ctx, 3*time.Second, func(guard *pgx.Conn) error {
+		return run.run(ctx, guard, fromTopic(p.Log), p.BatchRecords, func() error { return work(run) })
+	})
+}
+
+// withReplayLock waits for the lock so long, or with 0 for ever. It drops unused generations before and after the work.
+func (s *Store) withReplayLock(ctx context.Context, patience time.Duration, work func(guard *pgx.Conn) error) error {
+	guard, err := s.connect(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer disconnect(ctx, guard)
-	// The lock of a replay that was just killed takes a moment to go.
-	if _, err := guard.Exec(ctx, `SET LOCAL lock_timeout = '3s'; SELECT pg_advisory_lock(`+replayLock.keys()+`)`); hasCode(err, lockNotAvailable) {
-		return nil, ErrReplayRunning
+	_, err = guard.Exec(ctx, fmt.Sprintf(`SET LOCAL lock_timeout = %d; SELECT pg_advisory_lock(%s)`, patience.Milliseconds(), replayLock.keys()))
+	if hasCode(err, lockNotAvailable) {
+		return ErrReplayRunning
 	} else if err != nil {
-		return nil, err
+		return err
 	}
 	if err := dropUnused(ctx, guard); err != nil {
-		return nil, err
+		return err
 	}
-	run := &replay{store: p.Store, progress: progress, result: report.Replay{Differences: []report.Difference{}}}
-	if run.generation, err = createGeneration(ctx, guard); err != nil {
-		return nil, err
-	}
-	err = run.withPipeline(ctx, p.Log, p.BatchRecords, work)
+	err = work(guard)
 
 	cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
 	_ = dropUnused(cleanup, guard) // What is left now is dropped by the next replay.
-	return &run.result, err
+	return err
 }
 
-func (r *replay) withPipeline(ctx context.Context, log *kafkalog.Topic, batchRecords int, work func(*replay) error) error {
+// run does some work with a new generation and a pipeline into it.
+func (r *replay) run(ctx context.Context, guard *pgx.Conn, from source, batchRecords int, work func() error) (err error) {
+	if r.generation, err = createGeneration(ctx, guard); err != nil {
+		return err
+	}
+	live, err := r.livePosition(ctx, guard)
+	if err == nil {
+		err = r.trust(ctx, guard, live)
+	}
+	if err != nil {
+		return err
+	}
 	writer, err := r.store.connect(ctx)
 	if err != nil {
 		return err
@@ -112,15 +119,41 @@ func (r *replay) withPipeline(ctx context.Context, log *kafkalog.Topic, batchRec
 	if _, err := writer.Exec(ctx, `SET synchronous_commit = off`); err != nil {
 		return err
 	}
-	if r.pipeline, err = r.store.newPipeline(ctx, writer, r.generation, log, batchRecords); err != nil {
+	if r.pipeline, err = r.store.newPipeline(ctx, writer, r.generation, from, batchRecords); err != nil {
 		return err
 	}
 	defer r.close(ctx)
 	if err := r.preparer.FilterSearches(ctx, 0, 0); err != nil {
 		return err
 	}
+	if err := r.deferUpkeep(ctx); err != nil {
+		return err
+	}
+	const meanwhile = 100_000 // about the most that a live ledger takes in while a replay of a million runs
+	r.findable = min(live.NextOffset+max(live.NextOffset/20, meanwhile), tables.MostFindable)
+	r.preparer.FindInMemory(r.findable)
 	r.committed = func(*tables.Batch) { r.report("replaying") }
-	return work(r)
+	return work()
+}
+
+// livePosition returns the live tables' sequence and offsets, whichever layout they have.
+func (r *replay) livePosition(ctx context.Context, db tables.Querier) (live tables.Checkpoint, err error) {
+	current, err := generationInUse(ctx, db)
+	if err != nil {
+		return live, err
+	}
+	trusted := "trusted_offset"
+	if r.upgrades {
+		trusted = "next_offset"
+	}
+	err = db.QueryRow(ctx, `SELECT sequence, next_offset, `+trusted+` FROM `+current.schema()+`.checkpoint`).
+		Scan(&live.Sequence, &live.NextOffset, &live.TrustedOffset)
+	return live, err
+}
+
+// trust gives the new tables the live ones' trusted offset.
+func (r *replay) trust(ctx context.Context, db tables.Querier, live tables.Checkpoint) error {
+	return db.QueryRow(ctx, `UPDATE `+r.generation.schema()+`.checkpoint SET trusted_offset = $1 RETURNING 1`, live.TrustedOffset).Scan(nil)
 }
 
 func (r *replay) report(stage string) {
@@ -129,10 +162,16 @@ func (r *replay) report(stage string) {
 
 // follow brings the replay to where the live tables were at a checkpoint.
 func (r *replay) follow(ctx context.Context, live tables.Checkpoint) error {
-	if err := checkBounds(ctx, r.log, live); err != nil {
+	if err := r.source.reaches(ctx, live); err != nil {
 		return err
 	}
-	r.total = live.Sequence
+	if r.total = live.Sequence; live.NextOffset > r.findable {
+		if err := r.advance(ctx, r.findable); err != nil {
+			return err
+		} else if err := r.leaveFinder(ctx); err != nil {
+			return err
+		}
+	}
 	return r.advance(ctx, live.NextOffset)
 }
 
@@ -140,11 +179,11 @@ func (r *replay) follow(ctx context.Context, live tables.Checkpoint) error {
 func (r *replay) catchUp(ctx context.Context) error {
 	const rounds, nearEnough = 10, 1000
 	for range rounds {
-		live, err := r.store.head(ctx)
+		live, err := r.livePosition(ctx, r.store.pool)
 		if err != nil || live.NextOffset-r.checkpoint.NextOffset <= nearEnough {
 			return err
 		}
-		if err := r.follow(ctx, live.checkpoint); err != nil {
+		if err := r.follow(ctx, live); err != nil {
 			return err
 		}
 	}
@@ -162,7 +201,7 @@ func (r *replay) compareWithLive(ctx context.Context, how rigour) (sameLog bool,
 		}
 		r.report("comparing")
 		r.result.Sequence, r.result.HeadHash = r.checkpoint.Sequence, r.checkpoint.Hash.String()
-		err := live.tx.QueryRow(ctx, `SELECT $2 IN ((SELECT head_hash FROM checkpoint), (SELECT hash FROM journal WHERE sequence = $1)) IS TRUE`,
+		err := live.tx.QueryRow(ctx, `SELECT $2 IN ((SELECT head_hash FROM checkpoint), (SELECT substr(entry, 1, 32) FROM entries WHERE sequence = $1)) IS TRUE`,
 			r.checkpoint.Sequence, r.checkpoint.Hash[:]).Scan(&sameLog)
 		if err != nil {
 			return err
@@ -171,50 +210,4 @@ func (r *replay) compareWithLive(ctx context.Context, how rigour) (sameLog bool,
 		return err
 	})
 	return sameLog, err
-}
-
-// switchOver tries until no query of a user's is in the way.
-func (r *replay) switchOver(ctx context.Context) error {
-	const attempts, deadlockDetected = 30, "40P01"
-	blocked := errors.New("a long query or open transaction on the schema allocledger keeps its views from being switched; end it and rebuild again")
-	var err error
-	r.result.Switched, err = backoff.Retry(ctx, func() (bool, error) {
-		if err := r.catchUp(ctx); err != nil {
-			return false, backoff.Permanent(err)
-		}
-		err := pgx.BeginFunc(ctx, r.store.pool, func(tx pgx.Tx) error { return r.trySwitch(ctx, tx) })
-		if hasCode(err, lockNotAvailable) || hasCode(err, deadlockDetected) {
-			return false, blocked
-		}
-		return err == nil, backoff.Permanent(err)
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(time.Second)), backoff.WithMaxTries(attempts), backoff.WithMaxElapsedTime(0))
-	return err
-}
-
-// trySwitch stops the live projector at its checkpoint, replays to exactly there, and moves the pointer and the views.
-func (r *replay) trySwitch(ctx context.Context, tx pgx.Tx) error {
-	// Projection waits for this transaction, so it must end even if this process freezes.
-	if _, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = '30s'`); err != nil {
-		return err
-	}
-	if err := lockSchemas(ctx, tx); err != nil {
-		return err
-	}
-	live, err := takeSnapshot(ctx, tx)
-	if err != nil {
-		return err
-	}
-	if _, err := tx.Exec(ctx, `UPDATE checkpoint SET retired = true; SET LOCAL lock_timeout = '500ms'`); err != nil {
-		return err
-	}
-	if live.checkpoint, err = tables.ReadCheckpoint(ctx, tx); err != nil {
-		return err
-	}
-	if err := r.follow(ctx, live.checkpoint); err != nil {
-		return err
-	}
-	if _, err := tx.Exec(ctx, `UPDATE `+pointerTable+` SET generation = $1`, int(r.generation)); err != nil {
-		return err
-	}
-	return r.generation.publishIfChanged(ctx, tx)
 }

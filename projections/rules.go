@@ -45,9 +45,10 @@ func (p *Projector) Adopt(ctx context.Context, rules events.Rules, sender string
 // program knows and an older one did not, and the newest that this one does not know either. Each is 0 if there is none.
 func (s *Store) RefusedAdoptions(ctx context.Context) (known, unknown events.Rules, err error) {
 	err = s.Read(ctx, func(books *Snapshot) error {
-		rows, _ := books.tx.Query(ctx, `SELECT j.record, j.recorded_at FROM anomalies a JOIN journal j ON j.sequence = a.cause_sequence
-			WHERE a.container = '' AND a.node = '' AND a.resolved_sequence IS NULL AND a.kind = 'rejected'
-				AND position('rules.adopted'::bytea IN j.record) > 0`)
+		// The reason spares nearly every other rejected record from being read.
+		rows, _ := books.tx.Query(ctx, `SELECT substr(entry, 33), a.time FROM anomalies a JOIN entries e ON e.sequence = a.cause_sequence
+			WHERE a.container = '' AND a.node = '' AND a.resolved_sequence IS NULL AND a.kind = 'rejected' AND a.reason ~ 'version|null'
+				AND position('rules.adopted'::bytea IN entry) > 0`)
 		var record []byte
 		var recordedAt int64
 		_, err := pgx.ForEachRow(rows, []any{&record, &recordedAt}, func() error {

@@ -27,14 +27,17 @@ type Store struct {
 	pool *pgxpool.Pool
 }
 
-// Open connects to a database and migrates it.
-func Open(ctx context.Context, url string) (*Store, error) {
+// Open connects to a database and migrates it. If that takes a replay, it reports the progress.
+func Open(ctx context.Context, url string, progress func(report.Progress)) (*Store, error) {
 	pool, err := newPool(ctx, url)
 	if err != nil {
 		return nil, err
 	}
 	store := &Store{pool}
-	if err := pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error { return install(ctx, tx) }); err != nil {
+	if err = pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error { return install(ctx, tx) }); errors.Is(err, errFirstLayout) {
+		err = store.upgrade(ctx, progress)
+	}
+	if err != nil {
 		pool.Close()
 		return nil, fmt.Errorf("preparing Postgres: %w", err)
 	}

@@ -2,38 +2,65 @@ package projections
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// deferUpkeep drops the indexes that only reports use, and returns the statements that make them again. One sort at the
-// end costs far less than keeping them up row by row. It also keeps autovacuum from the large tables that only grow.
-func (r *replay) deferUpkeep(ctx context.Context) (createIndexes []string, err error) {
-	const indexes = "journal_by_time, postings_by_time, postings_by_app, postings_by_sequence, postings_by_node_events, journal_by_guess, unplaced_endings, long_endings"
-	err = r.writer.QueryRow(ctx, `SELECT array_agg(pg_get_indexdef(name::regclass)) FROM string_to_table($1, ', ') name`, indexes).
-		Scan(&createIndexes)
-	if err == nil {
-		_, err = r.writer.Exec(ctx, `DROP INDEX `+indexes+`;`+alterGrowingTables(`SET (autovacuum_enabled = off)`))
+// A replay builds these indexes last, since one sort costs far less than keeping them up row by row.
+var (
+	// lookupIndexes are those that a finder stands in for.
+	lookupIndexes = []string{"containers_by_name", "records_by_identity"}
+	reportIndexes = []string{
+		"records_by_time", "records_by_owner", "runs_by_name",
+		"more_postings_by_time", "more_postings_by_owner", "more_postings_by_sequence", "more_postings_by_container",
 	}
-	return createIndexes, err
+)
+
+// upkeep is the statements that make the indexes which a replay has put off.
+type upkeep struct{ lookups, reports []string }
+
+// deferUpkeep drops those indexes, and keeps autovacuum from the large tables that only grow.
+func (r *replay) deferUpkeep(ctx context.Context) error {
+	const definitions = `ARRAY(SELECT pg_get_indexdef(name::regclass) FROM unnest($%d::text[]) name)`
+	err := r.writer.QueryRow(ctx, fmt.Sprintf(`SELECT `+definitions+`, `+definitions, 1, 2), lookupIndexes, reportIndexes).
+		Scan(&r.deferred.lookups, &r.deferred.reports)
+	if err == nil {
+		_, err = r.writer.Exec(ctx, `DROP INDEX `+strings.Join(slices.Concat(lookupIndexes, reportIndexes), ", ")+`;`+
+			alterGrowingTables(`SET (autovacuum_enabled = off)`))
+	}
+	return err
 }
 
 func alterGrowingTables(change string) string {
-	return `ALTER TABLE journal ` + change + `; ALTER TABLE postings ` + change + `; ALTER TABLE containers ` + change
+	return `ALTER TABLE records ` + change + `; ALTER TABLE more_postings ` + change + `; ALTER TABLE blocks ` + change
 }
 
-// finishTables makes the tables fit for reports.
-func (r *replay) finishTables(ctx context.Context, createIndexes []string) error {
+// leaveFinder builds the indexes that the finder has stood in for, if that is not done yet, and some others.
+func (r *replay) leaveFinder(ctx context.Context, others ...string) error {
 	const atOnce = 2
+	r.preparer.FindInMemory(0)
 	var building errgroup.Group
 	building.SetLimit(atOnce)
-	for _, statement := range createIndexes {
+	for _, statement := range slices.Concat(r.deferred.lookups, others) {
 		building.Go(func() error {
-			_, err := r.store.pool.Exec(ctx, `SET LOCAL maintenance_work_mem = '256MB'; SET LOCAL search_path = `+r.generation.schema()+`; `+statement)
+			_, err := r.store.pool.Exec(ctx, `SET LOCAL maintenance_work_mem = '256MB'; SET LOCAL max_parallel_maintenance_workers = 0;
+				SET LOCAL search_path = `+r.generation.schema()+`; `+statement)
 			return err
 		})
 	}
+	r.deferred.lookups, r.findable = nil, endless
 	if err := building.Wait(); err != nil {
+		return fmt.Errorf("indexing the new tables: %w", err)
+	}
+	return nil
+}
+
+// finishTables makes the tables fit for reports.
+func (r *replay) finishTables(ctx context.Context) error {
+	if err := r.leaveFinder(ctx, r.deferred.reports...); err != nil {
 		return err
 	}
 	_, err := r.writer.Exec(ctx, `ANALYZE `+tableNames()+`;`+alterGrowingTables(`RESET (autovacuum_enabled)`))

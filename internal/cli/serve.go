@@ -65,8 +65,11 @@ func serve(ctx context.Context, where *installation, config server.Config, work 
 
 func newMigrateCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "migrate",
-		Short:   "Bring a database's schema up to date, as serve does at start",
+		Use:   "migrate",
+		Short: "Bring a database's schema up to date, as serve does at start",
+		Long: `Bring a database's schema up to date, as serve does at start.
+Tables of the first release are replayed into new ones, which takes about as long as a rebuild. That release can go on serving meanwhile.
+If this is interrupted, nothing has changed and it can be run again.`,
 		Example: "  allocledger migrate --postgres postgres://ledger@db1/ledger",
 		Args:    noArgs,
 	}
@@ -76,10 +79,12 @@ func newMigrateCommand() *cobra.Command {
 		if *postgres == "" {
 			return usagef("--postgres is required; local mode migrates by itself")
 		}
-		if err := server.Migrate(cmd.Context(), *postgres); err != nil {
+		meter := &replayMeter{w: cmd.ErrOrStderr()}
+		err := server.Migrate(cmd.Context(), *postgres, meter.show)
+		if meter.clear(); err != nil {
 			return err
 		}
-		_, err := fmt.Fprintln(cmd.OutOrStdout(), "The schema is up to date.")
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), "The schema is up to date.")
 		return err
 	}
 	return withPostgresFiles(cmd)

@@ -20,10 +20,10 @@ type bucketRange struct {
 //
 // All before an instant is: the years before the nearest new year, corrected by the months from there to the nearest
 // first of a month, and so on down to raw postings. A segment is the difference of two such sums, which mostly cancel.
-func planBuckets(boundaries []int64) (ranges []bucketRange) {
+func planBuckets(table rollup.Table, boundaries []int64) (ranges []bucketRange) {
 	var previous [rollup.AllTime + 1]int64
 	for segment, boundary := range boundaries {
-		edges := nearestEdges(max(boundary, 0))
+		edges := nearestEdges(table, max(boundary, 0))
 		for level := rollup.Raw; level < rollup.AllTime; level++ {
 			// Each of these says: from here on, count this many times more.
 			steps := [...]struct {
@@ -62,12 +62,12 @@ func addRange(ranges []bucketRange, r bucketRange) []bucketRange {
 	return append(ranges, r)
 }
 
-// nearestEdges returns the instant, the edge of an hour nearest to it, that of a day nearest to that, and so on, and last 0.
-func nearestEdges(instant int64) (edges [rollup.AllTime + 1]int64) {
+// nearestEdges returns the instant, the edge of the finest bucket nearest to it, that of a day nearest to that, and so on, and last 0.
+func nearestEdges(table rollup.Table, instant int64) (edges [rollup.AllTime + 1]int64) {
 	edges[rollup.Raw] = instant
-	for level := rollup.Hour; level < rollup.AllTime; level++ {
+	for level := rollup.Hours; level < rollup.AllTime; level++ {
 		finer := edges[level-1]
-		start, end := level.Bucket(finer)
+		start, end := table.Bucket(level, finer)
 		if edges[level] = start; end-finer < finer-start {
 			edges[level] = end
 		}

@@ -17,14 +17,15 @@ func TestPlannedBucketsCountEachPostingOnceInItsOwnSegment(t *testing.T) {
 	for range 2000 {
 		boundaries := []int64{instant(), instant(), instant(), instant()}[:1+random.IntN(4)]
 		slices.Sort(boundaries)
-		plan := planBuckets(boundaries)
+		table := []rollup.Table{rollup.ByAccount, rollup.ByUser}[random.IntN(2)]
+		plan := planBuckets(table, boundaries)
 		for _, posted := range append([]int64{instant(), instant(), instant(), max(0, boundaries[0]-1)}, boundaries...) {
 			got, want := make([]int, len(boundaries)+1), make([]int, len(boundaries)+1)
 			for _, r := range plan {
 				bucket := posted
 				if r.level != rollup.Raw {
-					bucket, _ = r.level.Bucket(posted)
-				} else if r.to-r.from > time.Hour.Milliseconds()/2 {
+					bucket, _ = table.Bucket(r.level, posted)
+				} else if r.to-r.from > table.Hours*time.Hour.Milliseconds()/2 {
 					t.Fatalf("%v reads %d ms of raw postings", boundaries, r.to-r.from)
 				}
 				if bucket >= r.from && bucket < r.to {
@@ -46,8 +47,8 @@ func TestPlannedBucketsCountEachPostingOnceInItsOwnSegment(t *testing.T) {
 func TestTheEdgeBetweenTwoSegmentsIsReadOnce(t *testing.T) {
 	march, april := time.Date(2026, 3, 1, 5, 0, 0, 0, time.UTC).UnixMilli(), time.Date(2026, 4, 1, 4, 0, 0, 0, time.UTC).UnixMilli()
 	var hours int64
-	for _, r := range planBuckets([]int64{march, april}) {
-		if r.level == rollup.Hour {
+	for _, r := range planBuckets(rollup.ByUser, []int64{march, april}) {
+		if r.level == rollup.Hours {
 			hours += (r.to - r.from) / time.Hour.Milliseconds()
 		}
 	}

@@ -2,7 +2,7 @@ package query
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"math"
 	"slices"
 	"time"
@@ -12,6 +12,7 @@ import (
 	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/projections/internal/planner"
+	"github.com/allocledger/allocledger/projections/internal/tables"
 )
 
 // ClusterBooks is one cluster of a view, as planning an import or a void reads it.
@@ -55,23 +56,25 @@ func (b *ClusterBooks) Load(cases []*imports.Case) error {
 	rows := 0
 	for kind, cases := range byKind {
 		s := b.statement()
-		var place, sequence, voids int64
-		var applied bool
-		var record []byte
-		err := s.each(`SELECT k.place, j.sequence, coalesce(j.voids, 0), j.outcome = 'applied', j.record FROM `+b.recordsOf(s, kind, cases)+`
+		type row struct {
+			place, voids int64
+			imports.Record
+		}
+		found, err := collect(s, `SELECT k.place, j.sequence, coalesce(j.voids, 0), j.outcome = 'applied' FROM `+b.recordsOf(s, kind, cases)+`
 			WHERE j.outcome::text IN ('applied', 'duplicate', 'superseded') AND `+b.recorded("j.sequence"),
-			[]any{&place, &sequence, &voids, &applied, &record}, func() error {
-				event, err := events.Decode(record)
-				if rows++; rows > MaxRows {
-					return report.Refuse(report.ErrTooLarge, "these containers and nodes have more than %d records, which is too many to settle at once", MaxRows)
-				} else if err != nil {
-					return fmt.Errorf("the journal is damaged at record %d (%w); run `allocledger verify`", sequence, err)
-				}
-				cases[place-1].Add(imports.Record{Sequence: sequence, Event: event, Applied: applied}, voids)
-				return nil
-			})
+			func(r *row) []any { return []any{&r.place, &r.Sequence, &r.voids, &r.Applied} })
+		if rows += len(found); rows > MaxRows || errors.Is(err, ErrTooManyRows) {
+			return report.Refuse(report.ErrTooLarge, "these containers and nodes have more than %d records, which is too many to settle at once", MaxRows)
+		} else if err != nil {
+			return err
+		}
+		decoded, err := tables.Events(b.ctx, b.tx, report.Map(found, func(r row) int64 { return r.Sequence }))
 		if err != nil {
 			return err
+		}
+		for _, r := range found {
+			r.Event = decoded[r.Sequence]
+			cases[r.place-1].Add(r.Record, r.voids)
 		}
 	}
 	return nil
@@ -81,28 +84,29 @@ func (b *ClusterBooks) Load(cases []*imports.Case) error {
 func (b *ClusterBooks) recordsOf(s *statement, kind imports.Kind, cases []*imports.Case) string {
 	names := s.texts(report.Map(cases, func(c *imports.Case) string { return c.Name }))
 	inCluster := ` AND cluster = ` + s.text(b.cluster)
-	byName := func(dictionary, column string) string {
+	byName := func(dictionary, about string) string {
 		return `unnest(` + names + `) WITH ORDINALITY k (name, place), ` + forEachRow(`SELECT id FROM `+dictionary+` WHERE name = k.name COLLATE "C"`+inCluster) + ` d, ` +
-			forEachRow(`SELECT * FROM journal WHERE `+column+` = d.id`) + ` j`
+			forEachRow(`SELECT * FROM journal WHERE `+about) + ` j`
 	}
 	switch kind {
 	case imports.Container:
-		return byName("containers", "container")
+		return byName("containers", isRecordOf("journal", "d.id"))
 	case imports.Node:
-		return byName("nodes", "node")
+		return byName("nodes", "node = d.id")
 	case imports.Job:
 		var prefixes, firsts, limits []string
 		for _, c := range cases {
 			prefix, from, before := c.Containers()
 			prefixes, firsts, limits = append(prefixes, prefix), append(firsts, from), append(limits, before)
 		}
-		runBefore := `SELECT left(name, length(k.first)) FROM containers WHERE name >= k.prefix COLLATE "C" AND name < k.first COLLATE "C"` + inCluster + ` ORDER BY name DESC LIMIT 1`
+		const runs = ` FROM containers WHERE name LIKE '%@%' AND ` // Only these are indexed in order.
+		runBefore := `SELECT left(name, length(k.first))` + runs + `name >= k.prefix COLLATE "C" AND name < k.first COLLATE "C"` + inCluster + ` ORDER BY name DESC LIMIT 1`
 		return `unnest(` + s.texts(prefixes) + `, ` + s.texts(firsts) + `, ` + s.texts(limits) + `) WITH ORDINALITY k (prefix, first, before, place), ` +
-			forEachRow(`SELECT id FROM containers WHERE name >= coalesce((`+runBefore+`), k.first COLLATE "C") AND name < k.before COLLATE "C"`+inCluster) + ` d, ` +
-			forEachRow(`SELECT * FROM journal WHERE container = d.id`) + ` j`
+			forEachRow(`SELECT id`+runs+`name >= coalesce((`+runBefore+`), k.first COLLATE "C") AND name < k.before COLLATE "C"`+inCluster) + ` d, ` +
+			forEachRow(`SELECT * FROM journal WHERE `+isRecordOf("journal", "d.id")) + ` j`
 	default:
 		hashes := report.Map(cases, func(c *imports.Case) int64 {
-			return recall.Identity{Cluster: b.cluster, Source: c.Source, ID: c.Name}.Hash()
+			return int64(recall.Identity{Cluster: b.cluster, Source: c.Source, ID: c.Name}.Hash())
 		})
 		return `unnest(` + numbers(hashes) + `) WITH ORDINALITY k (hash, place), ` + forEachRow(`SELECT sequence FROM journal WHERE identity = k.hash`) + ` d, ` +
 			forEachRow(`SELECT * FROM journal WHERE sequence = d.sequence OR voids = d.sequence`) + ` j`
@@ -128,7 +132,7 @@ func (b *ClusterBooks) Places(reach imports.Reach, cursor int64) (places []impor
 	var place imports.Place
 	var record []byte
 	err = s.each(`SELECT j.sequence, j.time, coalesce((SELECT name FROM containers WHERE id = j.container), ''),
-			CASE WHEN j.container IS NULL THEN j.record END
+			CASE WHEN j.container IS NULL THEN `+recordAt("j.sequence")+` END
 		FROM `+b.within(s, reach, top-placesWindow+1, top)+` AND j.node IS NULL AND j.type <> 'rules.adopted' ORDER BY 1 DESC`,
 		[]any{&place.Sequence, b.asTime(&place.Time), &place.Container, &record}, func() error {
 			found := place
@@ -176,7 +180,7 @@ func (b *ClusterBooks) within(s *statement, reach imports.Reach, first, last int
 func (b *ClusterBooks) lastPlaces(s *statement, reach imports.Reach) (places []imports.Place, err error) {
 	if len(reach.Sightings) > 0 {
 		places, err = collect(s, `SELECT j.sequence, j.time, c.name FROM journal j, `+forEachRow(`SELECT * FROM containers WHERE id = j.container`)+` c
-			WHERE j.time = ANY (`+numbers(report.Map(reach.Sightings, time.Time.UnixMilli))+`) AND j.type = 'container.released'
+			WHERE `+isAtAny("j", report.Map(reach.Sightings, time.Time.UnixMilli)...)+` AND j.type = 'container.released'
 				AND c.cluster = `+s.text(b.cluster)+` AND `+b.stands("j"),
 			func(p *imports.Place) []any { return []any{&p.Sequence, b.asTime(&p.Time), &p.Container} })
 	}

@@ -57,10 +57,9 @@ func (v *View) NodeLabels(nodes []Key, at int64) (map[Key]string, error) {
 	var label string
 	return labels, s.each(`SELECT cluster, name, given.label FROM unnest(`+s.texts(names)+`, `+s.texts(clusters)+`) k (name, cluster)
 		JOIN nodes n USING (name, cluster), LATERAL (
-			SELECT label FROM journal j, LATERAL (
-				SELECT CASE WHEN j.outcome = 'applied' THEN convert_from(j.record, 'UTF8')::json -> 'data' ->> 'label' END AS label) e
-			WHERE j.node = n.id AND label IS NOT NULL AND `+planner.Unindexed("j.time")+` <= `+number(at)+` AND `+v.stands("j")+`
-			ORDER BY j.time DESC, j.sequence DESC LIMIT 1) given`, []any{&node.Cluster, &node.Node, &label}, func() error {
+			SELECT label FROM `+planner.Fenced(`SELECT `+eventAt("j.sequence")+` -> 'data' ->> 'label' AS label FROM `+planner.Fenced(`
+				SELECT sequence FROM journal j WHERE j.node = n.id AND j.time <= `+number(at)+` AND `+v.stands("j")+`
+				ORDER BY j.time DESC, j.sequence DESC`)+` j`)+` latest WHERE label IS NOT NULL LIMIT 1) given`, []any{&node.Cluster, &node.Node, &label}, func() error {
 		labels[node] = events.NormalizeLabel(label)
 		return nil
 	})

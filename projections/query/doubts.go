@@ -58,8 +58,8 @@ const guessReach = 31 * 24 * time.Hour
 func (v *View) Guessed(from, to int64) ([]Doubt, error) {
 	s, reach := v.statement(), guessReach.Milliseconds()
 	guesses := `SELECT container, array_agg(time) AS times FROM journal j
-		WHERE container IS NOT NULL AND position('"inferred"'::bytea IN record) > 0 AND time BETWEEN ` + number(from-reach) + ` AND ` + number(to+reach) + `
-			AND CASE WHEN ` + v.stands("j") + ` THEN ` + isInferred("j") + ` END GROUP BY container`
+		WHERE container IS NOT NULL AND inferred AND time BETWEEN ` + number(from-reach) + ` AND ` + number(to+reach) + `
+			AND ` + v.stands("j") + ` GROUP BY container`
 	return s.doubts(`SELECT own.* FROM (`+guesses+`) g, LATERAL (
 			SELECT *, bool_or(book = `+number(ledger.Allocated)+` AND g.times && ARRAY[since, until]) OVER () AS guessed
 			FROM (`+v.lifeWhere(append(s.matchingPosting(), isPostingFor("g.container")).String())+`) spans) own
@@ -118,7 +118,7 @@ func (v *View) longestLives(queues map[Key][]int64, shortest int64) (map[Key]int
 				GROUP BY 1, 2, 3 HAVING sum(sign) < 0
 			) ends JOIN accounts a ON a.id = ends.account
 			WHERE `+s.inCluster("a.cluster").String()+` AND (SELECT true FROM journal j
-				WHERE j.container = ends.container AND j.type = 'container.released' AND `+v.stands("j")+` LIMIT 1)
+				WHERE `+isRecordOf("j", "ends.container")+` AND j.type = 'container.released' AND `+v.stands("j")+` LIMIT 1)
 			GROUP BY 1, 2`, []any{&queue.Cluster, &queue.Queue, &life}, func() error {
 			if queues[queue] != nil {
 				longest[queue] = max(longest[queue], life)

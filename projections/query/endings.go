@@ -8,16 +8,10 @@ import (
 	"github.com/allocledger/allocledger/projections/internal/planner"
 )
 
-func recordOf(row string) string { return `convert_from(` + row + `.record, 'UTF8')::json` }
-
-func isInferred(row string) string {
-	return `(position('"inferred"'::bytea IN ` + row + `.record) > 0 AND coalesce(` + recordOf(row) + ` ->> 'inferred' = 'true', false))`
-}
-
 // releaseOf selects the release that ends a container: its first, and an inferred one only if none is stated.
 func (v *View) releaseOf(container, columns string) string {
-	return `SELECT ` + columns + ` FROM journal release WHERE release.container = ` + container + ` AND release.type = 'container.released'
-		AND ` + v.stands("release") + ` ORDER BY ` + isInferred("release") + `, release.time, release.sequence LIMIT 1`
+	return `SELECT ` + columns + ` FROM journal release WHERE ` + isRecordOf("release", container) + ` AND release.type = 'container.released'
+		AND ` + v.stands("release") + ` ORDER BY release.inferred IS TRUE, release.time, release.sequence LIMIT 1`
 }
 
 // losses selects each container, with the time, that was on a node when that was removed, from some instant on.
@@ -26,10 +20,10 @@ func (s *statement) losses(first int64) string {
 	return `SELECT ended.container, removal.time FROM journal removal, LATERAL (
 			SELECT p.container FROM postings p
 			WHERE p.node = removal.node AND p.node <> 0 AND p.span_class <> 0 AND day_of(p.time) = day_of(removal.time)
-				AND ` + planner.Unindexed("p.time") + ` = removal.time AND p.book <= ` + number(ledger.Allocated) + ` AND ` + s.recorded("p.sequence") + `
+				AND p.time = removal.time AND p.book <= ` + number(ledger.Allocated) + ` AND ` + s.recorded("p.sequence") + `
 			GROUP BY 1 HAVING sum(sign) < 0) ended
 		WHERE removal.node = ANY (ARRAY(SELECT id FROM nodes WHERE ` + s.inCluster("cluster").String() + `)) AND removal.type = 'node.removed'
-			AND ` + planner.Unindexed("removal.time") + ` >= ` + number(first) + ` AND ` + s.stands("removal") + `
+			AND removal.time >= ` + number(first) + ` AND ` + s.stands("removal") + `
 			AND coalesce((` + s.releaseOf("ended.container", "(release.time, release.sequence) > (removal.time, removal.sequence)") + `), true)`
 }
 
@@ -38,7 +32,7 @@ func (s *statement) endReason(container string) string {
 	forGood := `SELECT container FROM (` + s.losses(0) + `) lost WHERE NOT EXISTS (
 		SELECT FROM (` + s.lifeWhere(isPostingFor("lost.container")) + `) again WHERE again.until > lost.time)`
 	return `CASE WHEN ` + container + ` IN (` + forGood + `) THEN ` + s.text(events.ReasonNodeLost) + `
-		ELSE coalesce((` + s.releaseOf(container, `lower(`+recordOf("release")+` -> 'data' ->> 'reason')`) + `), '') END`
+		ELSE coalesce((` + s.releaseOf(container, `lower(`+eventAt("release.sequence")+` -> 'data' ->> 'reason')`) + `), '') END`
 }
 
 // Casualties counts the containers of one group that ended for one reason.

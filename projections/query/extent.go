@@ -51,9 +51,9 @@ func (v *View) standingEdge(last bool, condition string) (edge pgtype.Int8, err 
 		} else {
 			low = to + 1
 		}
-		candidates := `SELECT time, sequence, outcome, container FROM journal WHERE time BETWEEN ` + number(from) + ` AND ` + number(to) + `
+		candidates := `SELECT time, sequence, outcome, container FROM journal WHERE ` + isBetween("journal", from, to) + `
 			AND sequence BETWEEN ` + number(firstSequence) + ` AND ` + number(min(lastSequence, v.asOf)) + `
-			AND voids IS NULL AND origin IN (SELECT id` + origins + `) ORDER BY ` + planner.Unindexed("time") + order
+			AND voids IS NULL AND origin IN (SELECT id` + origins + `) ORDER BY time` + order
 		err = s.one(`SELECT (SELECT time FROM `+planner.Fenced(candidates)+` j WHERE `+condition+` AND `+v.stands("j")+` LIMIT 1)`, &edge)
 	}
 	return edge, err
@@ -104,9 +104,9 @@ func (v *View) findSight(sight *Sight) error {
 	err = s.one(`
 		WITH guessed AS (
 			SELECT count(*) AS guesses, coalesce(min(sequence), 0) AS first FROM journal j
-			WHERE time = `+number(last.Int64)+` AND type = 'container.released' AND `+v.stands("j")+`
+			WHERE `+isAtAny("j", last.Int64)+` AND type = 'container.released' AND `+v.stands("j")+`
 				AND origin IN (SELECT id FROM origins WHERE import <> '' AND `+s.inCluster("cluster").String()+`)
-				AND position(`+s.argument([]byte(`"reason":"`+events.ReasonLastSeen+`"`), "bytea")+` IN record) > 0)
+				AND position(`+s.argument([]byte(`"reason":"`+events.ReasonLastSeen+`"`), "bytea")+` IN `+recordAt("j.sequence")+`) > 0)
 		SELECT guesses, first, (SELECT count(*) FROM (
 			SELECT FROM journal WHERE sequence BETWEEN first AND `+number(v.asOf)+`
 				AND origin IN (SELECT id FROM origins WHERE NOT of_facts AND last_sequence >= first AND `+s.inCluster("cluster").String()+`)

@@ -101,7 +101,7 @@ func (s *statement) matchingState() (where conditions) {
 			number(s.changedSince.First)+" AND "+number(s.changedSince.Last)+")")
 	}
 	where.addIf(s.Node != "", isAmong("p.node", s.nodeIDs))
-	where.addIf(s.App != "", isAmong("p.app", s.appIDs))
+	where.addIf(s.App != "", isOfApp("ANY ("+numbers(s.appIDs)+")"))
 	where.addIf(s.OnlyContainers(), "p.book < "+number(ledger.Capacity))
 	where.addIf(s.Name != "", s.hasName("p.container"))
 	for _, key := range s.Without {
@@ -118,6 +118,11 @@ func isAmong(column string, ids []int64) string {
 	return column + " = ANY (" + numbers(ids) + ") AND " + column + " <> 0"
 }
 
+// isOfApp matches the postings p of an application. Their index goes by account first.
+func isOfApp(app string) string {
+	return `p.app = ` + app + ` AND p.account = ANY (ARRAY(SELECT account FROM app_rollups WHERE app = ` + app + `))`
+}
+
 // isPostingFor matches the postings p of a container, which have no index of their own.
 func isPostingFor(container string) string {
 	return `p.container = ` + container + ` AND p.sequence = ANY (ARRAY(SELECT r.sequence FROM container_records r WHERE r.container = ` + container + `))`
@@ -130,7 +135,7 @@ func (s *statement) hasMatchingPosting(condition string) string {
 
 // nameOf is the name that a container's latest standing event gives it, or null.
 func (v *View) nameOf(container string) string {
-	return `(SELECT named.name FROM journal named WHERE named.container = ` + container + ` AND named.name IS NOT NULL
+	return `(SELECT named.name FROM journal named WHERE ` + isRecordOf("named", container) + ` AND named.name IS NOT NULL
 		AND ` + v.stands("named") + ` ORDER BY named.time DESC, named.sequence DESC LIMIT 1)`
 }
 

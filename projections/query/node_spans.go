@@ -40,7 +40,7 @@ func (v *View) NodeReasons(from, to int64) (map[Key]map[int64]string, error) {
 	var at int64
 	var reason string
 	return reasons, s.each(`SELECT n.cluster, n.name, j.time, reason FROM nodes n JOIN journal j ON j.node = n.id,
-			LATERAL (SELECT CASE WHEN `+v.stands("j")+` THEN `+recordOf("j")+` -> 'data' ->> 'reason' END AS reason) given
+			`+forEachRow(`SELECT CASE WHEN `+v.stands("j")+` THEN `+eventAt("j.sequence")+` -> 'data' ->> 'reason' END AS reason`)+` given
 		WHERE `+s.inCluster("n.cluster").String()+` AND j.time >= `+number(from)+` AND j.time < `+number(to)+` AND reason <> '' ORDER BY j.sequence`,
 		[]any{&node.Cluster, &node.Node, &at, &reason}, func() error {
 			if reasons[node] == nil {

@@ -1,17 +1,18 @@
 package query
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"fmt"
+	"math"
 	"slices"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/allocledger/allocledger/internal/books/recall"
-	"github.com/allocledger/allocledger/internal/log/journal"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/ledger"
+	"github.com/allocledger/allocledger/projections/internal/planner"
+	"github.com/allocledger/allocledger/projections/internal/tables"
 )
 
 // History returns, in order, a page of up to limit matching records after a sequence, without their effects.
@@ -43,21 +44,26 @@ var errPageFull = errors.New("the page is full")
 // records returns a page of the matching rows j of the journal that the rest of a statement selects. Large records end it early.
 func (v *View) records(causes bool, rest string, limit int64) (rows []report.Record, more bool, err error) {
 	s := v.statement()
-	where, err := s.matchingRecord(causes)
+	where, err := s.matchingRecord(causes, limit)
 	if err != nil {
 		return nil, false, err
 	}
 	var r report.Record
 	var bytes int
-	err = s.each(`SELECT o.cluster, j.sequence, j.kafka_offset, j.recorded_at, o.sender, encode(j.hash, 'hex'), j.time,
-			coalesce(j.type::text, ''), o.source, o.import, j.outcome::text, coalesce(j.voids, 0), coalesce(`+v.voidedBy("j.sequence")+`, 0), j.record
-		FROM journal j JOIN origins o ON o.id = j.origin WHERE `+where.String()+` AND `+rest+` LIMIT `+number(limit+1), []any{
-		&r.Cluster, &r.Sequence, &r.Offset, v.asTime(&r.RecordedAt), &r.Sender, &r.Hash, v.asTime(&r.Time),
-		&r.Type, &r.Source, &r.Import, &r.Outcome, &r.Voids, &r.VoidedBy, &r.Bytes,
+	var entry []byte
+	// Outside, the entry is read only for the rows of the page.
+	page := `SELECT o.cluster, j.sequence, j.kafka_offset, j.recorded_at, o.sender, j.time, coalesce(j.type::text, ''), o.source, o.import,
+			j.outcome::text, coalesce(j.voids, 0) FROM journal j JOIN origins o ON o.id = j.origin WHERE ` + where.String() + ` AND ` + rest + ` LIMIT ` + number(limit+1)
+	err = s.each(`SELECT page.*, coalesce(`+v.voidedBy("page.sequence")+`, 0), `+entryAt("page.sequence")+` FROM (`+page+`) page`, []any{
+		&r.Cluster, &r.Sequence, &r.Offset, v.asTime(&r.RecordedAt), &r.Sender, v.asTime(&r.Time),
+		&r.Type, &r.Source, &r.Import, &r.Outcome, &r.Voids, &r.VoidedBy, &entry,
 	}, func() error {
 		if int64(len(rows)) == limit || bytes > pageBytes {
 			return errPageFull
+		} else if len(entry) < sha256.Size {
+			return tables.Damaged(r.Sequence)
 		}
+		r.Hash, r.Bytes = hex.EncodeToString(entry[:sha256.Size]), entry[sha256.Size:]
 		rows, r, bytes = append(rows, r), report.Record{}, bytes+s.rowBytes
 		return unpack(&rows[len(rows)-1])
 	})
@@ -74,15 +80,16 @@ func unpack(r *report.Record) error {
 	}
 	var attributes map[string]json.RawMessage // A struct would also take attributes that differ in case.
 	if json.Unmarshal(r.Bytes, &attributes) != nil || json.Unmarshal(attributes["id"], &r.ID) != nil {
-		return fmt.Errorf("the journal's record %d is damaged; run `allocledger verify`", r.Sequence)
+		return tables.Damaged(r.Sequence)
 	}
 	r.Data, r.Inferred, r.Bytes = attributes["data"], string(attributes["inferred"]) == "true", nil
 	return nil
 }
 
 // matchingRecord is the filter's conditions on the journal's row j and its origin o.
-func (s *statement) matchingRecord(causes bool) (conditions, error) {
+func (s *statement) matchingRecord(causes bool, limit int64) (conditions, error) {
 	where := slices.Concat(s.inWindow("j.time"), s.inCluster("o.cluster"), conditions{"j.sequence <= " + number(s.asOf)})
+	where.addIf(!s.From.IsZero() && !s.To.IsZero(), isBetween("j", s.From.UnixMilli(), s.To.UnixMilli()))
 	where.addIf(s.Sequence != 0, "j.sequence = "+number(s.Sequence))
 	where.addIf(s.Type != "", "j.type::text = "+s.text(string(s.Type)))
 	where.addIf(s.Source != "", "o.source = "+s.text(s.Source))
@@ -90,7 +97,11 @@ func (s *statement) matchingRecord(causes bool) (conditions, error) {
 	ofImport := ` FROM origins o WHERE ` + s.inImport()
 	where.addIf(s.Import != "", s.inImport()+` AND j.sequence BETWEEN (SELECT min(first_sequence)`+ofImport+`) AND (SELECT max(last_sequence)`+ofImport+`)`)
 	if s.OnlyContainers() || s.Node != "" || s.Label != nil {
-		where = append(where, s.candidateRecords(),
+		candidates, err := s.candidateRecords(limit)
+		if err != nil {
+			return nil, err
+		}
+		where = append(where, candidates,
 			`CASE WHEN j.container IS NULL THEN `+s.matchingOtherRecord(causes)+` ELSE `+s.matchingContainerRecord()+` END`)
 	}
 	if s.ID == "" {
@@ -98,9 +109,9 @@ func (s *statement) matchingRecord(causes bool) (conditions, error) {
 	}
 	// The index is of a hash of cluster, source and id, so the id is tried with every origin. The record settles a collision.
 	identities, err := collect(s, `SELECT DISTINCT cluster, source FROM origins`, func(i *recall.Identity) []any { return []any{&i.Cluster, &i.Source} })
-	hashes := report.Map(identities, func(i recall.Identity) int64 { i.ID = s.ID; return i.Hash() })
+	hashes := report.Map(identities, func(i recall.Identity) int64 { i.ID = s.ID; return int64(i.Hash()) })
 	return append(where, `j.identity = ANY (`+numbers(hashes)+`)
-		AND CASE WHEN j.identity IS NOT NULL THEN convert_from(j.record, 'UTF8')::json ->> 'id' END = `+s.text(s.ID)), err
+		AND CASE WHEN j.identity IS NOT NULL THEN `+eventAt("j.sequence")+` ->> 'id' END = `+s.text(s.ID)), err
 }
 
 // matchingContainerRecord matches every record of a container that has a matching posting.
@@ -127,39 +138,46 @@ func (s *statement) matchingOtherRecord(causes bool) string {
 	return posted + ` OR EXISTS (SELECT FROM settings g WHERE g.sequence IN (j.sequence, j.voids) AND g.kind <> 'calculator' AND g.label = ` + s.text(*s.Label) + `)`
 }
 
-// candidateRecords narrows the search by index, where the filter names a container, application or node:
-// to the records of some containers, and some other records.
-func (s *statement) candidateRecords() string {
+// candidateRecords narrows the search by index, where the filter names a container, an application, a node or a rare owner
+// or label: to the records of some containers, and some other records.
+func (s *statement) candidateRecords(limit int64) (string, error) {
 	var containers, others string
+	records := `container_records WHERE container = c.id`
 	switch {
 	case s.Container != "":
-		containers = numbers(s.containerIDs)
-		others = `SELECT sequence FROM postings WHERE container = ANY (` + containers + `) AND by_node`
+		containers = `SELECT unnest(` + numbers(s.containerIDs) + `)`
 	case s.App != "":
-		ofApp := ` FROM postings WHERE ` + isAmong("app", s.appIDs)
-		containers, others = `ARRAY(SELECT DISTINCT container`+ofApp+`)`, `SELECT sequence`+ofApp
+		containers = `SELECT container FROM postings p WHERE ` + isOfApp("ANY ("+numbers(s.appIDs)+")")
 	case s.Node != "":
-		onNode := ` WHERE node = ANY (` + numbers(s.nodeIDs) + `)`
-		ended := `SELECT container FROM postings WHERE ` + isAmong("node", s.nodeIDs) + ` AND (span_class <> 0 OR sign < 0)`
-		containers, others = `ARRAY(SELECT container FROM open_spans`+onNode+` UNION `+ended+`)`, `SELECT sequence FROM journal`+onNode
+		onNode := isAmong("node", s.nodeIDs)
+		containers = `SELECT container FROM open_spans WHERE ` + onNode + ` UNION SELECT container FROM postings WHERE ` + onNode + ` AND span_class <> 0
+			UNION SELECT container FROM more_postings WHERE ` + onNode + ` AND sign < 0`
+		records, others = `journal WHERE `+isRecordOf("journal", "c.id"), ` UNION SELECT sequence FROM journal WHERE `+onNode
 	default:
-		return "true"
+		accounts, err := s.rareAccounts(limit)
+		if accounts == nil {
+			return "true", err
+		}
+		ofAccounts := ` FROM postings WHERE account = ANY (` + numbers(accounts) + `::integer[])`
+		containers, others = `SELECT container`+ofAccounts, ` UNION SELECT sequence`+ofAccounts+` AND container = 0`
+		if s.Label != nil {
+			settings := `SELECT sequence FROM settings WHERE label = ` + s.text(*s.Label)
+			others += ` UNION ` + settings + ` UNION SELECT sequence FROM journal WHERE voids = ANY (ARRAY(` + settings + `))`
+		}
 	}
-	return `j.sequence = ANY (ARRAY(SELECT sequence FROM journal WHERE container = ANY (` + containers + `) UNION ` + others + `))`
+	return `j.sequence = ANY (ARRAY(SELECT r.sequence FROM (SELECT DISTINCT * FROM (` + containers + `) c) c (id),
+		` + forEachRow(`SELECT sequence FROM `+records+` AND c.id <> 0`) + ` r` + others + `))`, nil
 }
 
-// Journal visits every record in order, whatever the filters, in an entry that it uses again.
-func (v *View) Journal(visit func(*journal.Entry) error) error {
-	rows, err := v.tx.Query(v.ctx, `SELECT j.sequence, j.recorded_at, o.sender, j.hash, j.record
-		FROM journal j JOIN origins o ON o.id = j.origin ORDER BY j.sequence`, pgx.QueryExecModeDescribeExec)
-	if err != nil {
-		return err
+// rareAccounts returns those that the filter matches, or nil if they have so many postings that reading the log in order
+// fills a page sooner than reading them all does.
+func (s *statement) rareAccounts(limit int64) (accounts []int64, err error) {
+	if !s.ByOwner() && s.Label == nil {
+		return nil, nil
 	}
-	var entry journal.Entry
-	var hash []byte
-	_, err = pgx.ForEachRow(rows, []any{&entry.Sequence, &entry.RecordedAt, &entry.Sender, &hash, &entry.Bytes}, func() error {
-		copy(entry.Hash[:], hash)
-		return visit(&entry)
-	})
-	return err
+	matching := append(s.matchingAccount(), s.teamsAt("").matchingTeam("a.id")...)
+	most := number(int64(math.Sqrt(float64(limit+1) * float64(s.Head.Sequence))))
+	err = s.one(`SELECT CASE WHEN (SELECT count(*) FROM (SELECT FROM unnest(ids) id, `+forEachRow(`SELECT FROM postings WHERE account = id`)+` p LIMIT `+most+`) p) < `+most+`
+		THEN ids END FROM `+planner.Fenced(`SELECT ARRAY(SELECT id FROM accounts a WHERE `+matching.String()+`) AS ids`)+` matching`, &accounts)
+	return accounts, err
 }

@@ -98,8 +98,7 @@ func (v *View) readSlice(book ledger.Book, keys []string, from, to int64, seen m
 			kept += ", p." + key
 		}
 	}
-	where := append(s.matchingPosting(), "p.span_class = ANY (span_classes())", "p.book = "+number(book),
-		"minute_of(p.time) BETWEEN minute_of("+number(from)+") AND minute_of("+number(to-1)+")", "p.time >= "+number(from), "p.time < "+number(to))
+	where := append(s.matchingPosting(), isBetween("p", from, to-1), "p.book = "+number(book))
 	where.addIf(v.asOf < v.Head.Sequence, v.recorded("p.sequence"))
 	var newSizes []int64
 	err := s.each(`SELECT `+selected.String()+` FROM (

@@ -103,12 +103,12 @@ func (v *View) Spans(only SpanFilter, visit func(Span) error) error {
 	s, where := v.statement(), conditions{"book <= " + number(only.LastBook)}
 	where.addIf(only.FirstBook > ledger.Pending, "book >= "+number(only.FirstBook))
 	where.addIf(only.EnteredBefore != Forever, "entered < "+number(only.EnteredBefore))
-	return s.each(`SELECT c.cluster, c.name, coalesce(`+v.nameOf("c.id")+`, ''), coalesce(n.name, ''), a.label, coalesce(apps.name, ''),
+	return s.each(`SELECT a.cluster, c.name, coalesce(`+v.nameOf("c.id")+`, ''), coalesce(n.name, ''), a.label, coalesce(apps.name, ''),
 			a.user_name, a.queue, a.tags, own_label, book, entered, since, until, a.id, `+sizeColumns+`
 		FROM (`+s.standingSpans(only.First, only.Last)+`) spans
 		JOIN containers c ON c.id = spans.container JOIN accounts a ON a.id = spans.account JOIN sizes z ON z.id = spans.size
 		LEFT JOIN nodes n ON n.id = spans.node LEFT JOIN apps ON apps.id = spans.app
-		WHERE `+where.String()+` ORDER BY c.cluster, c.name, since, book`,
+		WHERE `+where.String()+` ORDER BY a.cluster, c.name, since, book`,
 		[]any{
 			&span.Cluster, &span.Container, &span.Name, &span.Node, &span.Label, &span.App, &span.User, &span.Queue, &span.Tags, &span.OwnLabel,
 			&span.Book, &span.Entered, &span.Since, &span.Until, &span.account, &stored.cpu, &stored.memory, &stored.others,

@@ -167,8 +167,9 @@ func (s *statement) parts(keys []string, boundaries []int64) (string, conditions
 	if s.fewerBefore() {
 		return asParts(postingsWhere("sequence <= "+number(s.asOf), "sign", boundaries)), matching
 	}
-	ranges := planBuckets(boundaries)
-	rollups, postings := s.rollupRows(s.smallestRollup(keys), ranges), rawPostings(ranges)
+	table := s.smallestRollup(keys)
+	ranges := planBuckets(table, boundaries)
+	rollups, postings := s.rollupRows(table, ranges), rawPostings(ranges)
 	if s.asOf == s.Head.Sequence && !slices.ContainsFunc(ranges, func(r bucketRange) bool { return r.level == rollup.Raw }) {
 		return rollups, matching // Planning the rest would take longer than a few accounts do.
 	}
@@ -216,7 +217,8 @@ func rawPostings(ranges []bucketRange) string {
 		FROM ` + rangeTable(ranges, true) + `, LATERAL ` + planner.Fenced(inRange) + ` p`
 }
 
-func (s *statement) rollupRows(table string, ranges []bucketRange) string {
+func (s *statement) rollupRows(rollups rollup.Table, ranges []bucketRange) string {
+	table := rollups.Name
 	inRange := `SELECT * FROM ` + table + ` WHERE level = k.level AND bucket >= k.start AND bucket < k.stop`
 	if s.classes != nil && !s.classes.sparse() {
 		inRange += " AND " + s.classOf("account") + " > 0"
@@ -224,7 +226,7 @@ func (s *statement) rollupRows(table string, ranges []bucketRange) string {
 		first := `greatest(k.start, (SELECT min(bucket) FROM ` + table + ` WHERE level = k.level))` // Years are counted from 1970.
 		inRange = `SELECT * FROM ` + table + ` WHERE level = k.level AND account = ANY (` + numbers(s.classes.accounts) + `::integer[])
 			AND bucket = ANY (ARRAY(SELECT milliseconds(start) FROM generate_series(timezone('UTC', instant(` + first + `)), timezone('UTC', instant(k.stop - 1)),
-				('{1 hour, 1 day, 1 month, 1 year}'::interval[])[k.level]) wall, timezone('UTC', wall) start))`
+				('{` + fmt.Sprint(rollups.Hours) + ` hours, 1 day, 1 month, 1 year}'::interval[])[k.level]) wall, timezone('UTC', wall) start))`
 	}
 	if s.billedOnly {
 		inRange += " AND book BETWEEN " + number(ledger.Allocated) + " AND " + number(ledger.Capacity)
@@ -248,15 +250,15 @@ func rangeTable(ranges []bucketRange, raw bool) string {
 }
 
 // smallestRollup returns the table with the fewest rows that has all that the filter and the keys ask about.
-func (v *View) smallestRollup(keys []string) string {
+func (v *View) smallestRollup(keys []string) rollup.Table {
 	onlyAmong := func(keys []string, has ...string) bool {
 		return !slices.ContainsFunc(keys, func(key string) bool { return !slices.Contains(has, key) })
 	}
 	switch {
 	case !v.ByOwner() && onlyAmong(keys, "cluster", "label"):
-		return "label_rollups"
+		return rollup.ByLabel
 	case v.Label == nil && !v.ByTeam() && len(v.Tags) == 0 && onlyAmong(slices.Concat(keys, v.Without), "cluster", "queue", "user"):
-		return "user_rollups"
+		return rollup.ByUser
 	}
-	return "account_rollups"
+	return rollup.ByAccount
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/projections/internal/rollup"
+	"github.com/allocledger/allocledger/projections/internal/tables"
 )
 
 // shelf holds what the copies of one view read only once.
@@ -23,17 +24,22 @@ type storedAccount struct {
 }
 
 // factsOfAll returns, in log order, the standing facts of some types in every cluster that meet a condition on f.
-func (s *statement) factsOfAll(condition string, types ...events.Type) (facts []recall.Entry, err error) {
-	var fact recall.Entry
-	var record []byte
-	err = s.each(`SELECT sequence, (SELECT record FROM journal j WHERE j.sequence = f.sequence) FROM facts f
-		WHERE f.type = ANY (`+s.texts(report.Strings(types))+`) AND `+condition+` AND `+s.factStands("f")+` ORDER BY sequence`,
-		[]any{&fact.Sequence, &record}, func() (err error) {
-			fact.Event, err = events.Decode(record)
-			facts = append(facts, fact)
-			return err
+func (s *statement) factsOfAll(condition string, types ...events.Type) ([]recall.Entry, error) {
+	var sequence int64
+	var sequences []int64
+	err := s.each(`SELECT sequence FROM facts f WHERE f.type = ANY (`+s.texts(report.Strings(types))+`) AND `+condition+` AND `+s.factStands("f")+` ORDER BY sequence`,
+		[]any{&sequence}, func() error {
+			sequences = append(sequences, sequence)
+			return nil
 		})
-	return facts, err
+	if err != nil {
+		return nil, err
+	}
+	decoded, err := tables.Events(s.ctx, s.tx, sequences)
+	if err != nil {
+		return nil, err
+	}
+	return report.Map(sequences, func(sequence int64) recall.Entry { return recall.Entry{Sequence: sequence, Event: decoded[sequence]} }), nil
 }
 
 // Terms returns all that stand, whatever the caller may see. For a caller who is kept to some teams, the owners are those

@@ -101,5 +101,5 @@ func (s *statement) waitingSpans(from, to int64, perApp bool) string {
 		UNION ALL
 		SELECT life.* FROM broken, LATERAL (` + s.lifeWhere(isPostingFor("broken.container")) + `) life WHERE NOT (` + apart + `)
 		UNION ALL
-		SELECT life.* FROM (SELECT DISTINCT app AS id FROM near WHERE ` + apart + `) apps, LATERAL (` + s.lifeWhere("p.app = apps.id AND p.app <> 0") + `) life`
+		SELECT life.* FROM (SELECT DISTINCT app AS id FROM near WHERE ` + apart + `) apps, LATERAL (` + s.lifeWhere(isOfApp("apps.id")) + `) life`
 }

@@ -21,7 +21,7 @@ import (
 )
 
 var awkwardNames = []string{
-	`it's'); DROP TABLE journal; --`, `$1 $$ %s %_ \`, `{a,"b"} NULL`, `=1+1`, `@SUM(A1)`, `-2+3`, `<script>alert(1)</script>`,
+	`it's'); DROP TABLE records; --`, `$1 $$ %s %_ \`, `{a,"b"} NULL`, `=1+1`, `@SUM(A1)`, `-2+3`, `<script>alert(1)</script>`,
 	"a\"} 1\nforged_metric{x=\"", "\x1b[2J\x1b]0;title\a\r\u009b", "\u202eright-to-left\u200b", "名前 🙂",
 }
 

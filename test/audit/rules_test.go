@@ -96,7 +96,7 @@ func TestAnAdoptionCannotBeVoidedOrForestalled(t *testing.T) {
 		t.Errorf("the rules were undone, or their adoption moved the cluster's last time: %+v", status)
 	}
 
-	store := must.Get(projections.Open(t.Context(), s.postgres))(t)
+	store := must.Get(projections.Open(t.Context(), s.postgres, nil))(t)
 	defer store.Close()
 	for bounds, want := range map[[2]int64]int{{0, 5}: 1, {0, 1}: 0, {2, 5}: 0} {
 		facts := must.Get(projections.Ask(t.Context(), store, report.Question{AsOf: &bounds[1]}, func(v *query.View) ([]recall.Entry, error) {

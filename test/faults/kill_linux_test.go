@@ -57,7 +57,7 @@ func TestKillingTheFirstMigration(t *testing.T) {
 	s := newSite(t, begin(t))
 	relay, postgres := s.relayPostgres()
 	in := s.add(s.kafka.Brokers, postgres)
-	for _, statement := range []string{"CREATE SCHEMA", "CREATE TABLE journal", "CREATE OR REPLACE VIEW allocledger.", "commit"} {
+	for _, statement := range []string{"CREATE SCHEMA", "CREATE TABLE records", "CREATE OR REPLACE VIEW allocledger.", "commit"} {
 		launched := make(chan struct{})
 		killed := relay.on(sends(statement), func() {
 			<-launched

@@ -30,7 +30,7 @@ func (in *instance) rebuild() {
 }
 
 // rebuildStatements are sent at known points of a rebuild, from its start to after its switch.
-var rebuildStatements = []string{"CREATE TABLE journal", "DROP INDEX", "ANALYZE ", "SET retired = true", "SET generation", "DROP SCHEMA"}
+var rebuildStatements = []string{"CREATE TABLE records", "DROP INDEX", "ANALYZE ", "SET retired = true", "SET generation", "DROP SCHEMA"}
 
 // interruptRebuild stops one at a statement or, if that is "", at a random moment of the time that the last one took.
 func (s *site) interruptRebuild(in *instance, relay *relay, statement string, took time.Duration, killServer bool) {

@@ -22,7 +22,7 @@ func TestTheAuditNoticesWhatIsWrong(t *testing.T) {
 
 	s.load.acknowledge(in, 0, []byte("never stored"))
 	s.load.answers[0].lines = append(s.load.answers[0].lines, "an extra row")
-	execute(t, s.postgres, `UPDATE allocledger_books_1.journal SET outcome = 'duplicate' WHERE sequence = 1`)
+	execute(t, s.postgres, `UPDATE allocledger_books_1.records SET outcome = 'duplicate' WHERE sequence = 1`)
 	err := a.run()
 	for _, want := range []string{"lost: offset 0", "+1 an extra row", "history: 2 lines", "verify:"} {
 		if err == nil || !strings.Contains(err.Error(), want) {

@@ -166,15 +166,38 @@ func TestAReleasedDatabaseOpensWhole(t *testing.T) {
 	installation := testenv.Installation(t)
 	old := serve(t, released(t), installation...)
 	before := fill(old)
-	const files = `SELECT relname || relfilenode FROM pg_class WHERE relname IN ('journal', 'postings', 'containers') ORDER BY 1`
-	stored := old.column(files)
 	old.Stop().Succeeds()
 
+	testenv.NewShell(t).Run("migrate", "--postgres", old.postgres).Exits(0, fmt.Sprintf("replaying: %d of %[1]d", before.status.Sequence), "up to date")
 	upgraded := serve(t, testenv.NewShell(t), installation...)
-	if now := upgraded.column(files); !slices.Equal(stored, now) {
-		t.Errorf("the migration rewrote a large table: %q became %q", stored, now)
+	if schemas := upgraded.column(generations); !slices.Equal(schemas, []string{"allocledger_books_2"}) {
+		t.Errorf("the generations are %q", schemas)
 	}
 	before.expectWholeIn(upgraded)
+}
+
+const generations = `SELECT nspname::text FROM pg_namespace WHERE nspname LIKE 'allocledger_books%'`
+
+func TestAnEditedJournalIsNotUpgraded(t *testing.T) {
+	t.Parallel()
+	for edit, record := range map[string]int{
+		`UPDATE allocledger_books_1.journal SET record = record || ' ' WHERE sequence = 3`: 3,
+		`UPDATE allocledger_books_1.journal SET kafka_offset = 0 WHERE sequence = 3`:       3,
+		`DELETE FROM allocledger_books_1.journal WHERE sequence = 2`:                       2,
+		`DELETE FROM allocledger_books_1.journal WHERE sequence >= 4`:                      4,
+	} {
+		installation := testenv.Installation(t)
+		old := serve(t, released(t), installation...)
+		write(t, old.Shell, "jobs")
+		old.column(edit + ` RETURNING ''`)
+		migrate := []string{"migrate", "--postgres", old.postgres}
+		testenv.NewShell(t).Run(migrate...).Exits(1, fmt.Sprintf("record %d is missing or has been changed", record))
+		if schemas := old.column(generations); !slices.Equal(schemas, []string{"allocledger_books_1"}) {
+			t.Errorf("after %s, the generations are %q", edit, schemas)
+		}
+		old.Run("rebuild").Succeeds()
+		testenv.NewShell(t).Run(migrate...).Succeeds()
+	}
 }
 
 func TestAForgottenInstanceCannotWrite(t *testing.T) {

@@ -2,6 +2,7 @@
 package recall
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 
@@ -43,20 +44,20 @@ type Name struct{ Cluster, Name string }
 // Identity identifies an event.
 type Identity struct{ Cluster, Source, ID string }
 
-// Hash is the value of the journal's identity column. Different identities may share one.
-func (i Identity) Hash() int64 {
+// Hash is the value of the journal's identity column, and never 0. Different identities may share one.
+func (i Identity) Hash() int32 {
 	text := make([]byte, 0, 160)
 	for _, part := range [...]string{i.Cluster, i.Source, i.ID} {
 		text = append(append(text, part...), 0)
 	}
 	digest := sha256.Sum256(text)
-	return int64(binary.BigEndian.Uint64(digest[:]))
+	return cmp.Or(int32(binary.BigEndian.Uint32(digest[:])), 1)
 }
 
 // HashedIdentity is an identity and its hash.
 type HashedIdentity struct {
 	Identity
-	Hash int64
+	Hash int32
 }
 
 // Hashed returns the identity with its hash.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/log/journal"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/projections"
 )
 
@@ -26,7 +27,7 @@ func Restore(ctx context.Context, path string, kafka kafkalog.Config, postgresUR
 	if err != nil {
 		return summary, err
 	}
-	store, err := projections.Open(ctx, postgresURL)
+	store, err := projections.Open(ctx, postgresURL, func(report.Progress) {})
 	if err != nil {
 		return summary, err
 	}

@@ -121,6 +121,16 @@ func (a *API) probe(ctx context.Context) (end int64, problems []string) {
 
 func healthz(c *call) error { return c.send(plainText, []byte("ok\n")) }
 
+// Upgrading answers in place of the API while the database is being upgraded.
+func Upgrading(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == "/healthz" {
+		_, _ = w.Write([]byte("ok\n"))
+		return
+	}
+	problem := report.NewProblem(http.StatusServiceUnavailable, "the database is being upgraded; the server's log shows the progress")
+	_ = writeJSON(w, problem.Status, "application/problem+json", problem)
+}
+
 func (a *API) readyz(c *call) error {
 	if err := a.reachPostgres(c.Context(), probeLimit); err != nil {
 		return err

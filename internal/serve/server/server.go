@@ -15,6 +15,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/log/archive"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/api"
 	"github.com/allocledger/allocledger/projections"
 )
@@ -42,19 +43,11 @@ type Server struct {
 	access   *loadedAccess
 	listener net.Listener
 	http     *http.Server
+	handler  handler
 	store    *projections.Store
 	kafka    *kafkalog.Client
 	stop     context.CancelFunc
 	running  sync.WaitGroup
-}
-
-// Migrate brings a database to this version's schema.
-func Migrate(ctx context.Context, postgresURL string) error {
-	store, err := projections.Open(ctx, postgresURL)
-	if err == nil {
-		store.Close()
-	}
-	return err
 }
 
 // Start returns once the server answers. The context bounds only the start; the server runs until Close.
@@ -73,14 +66,29 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	if s.listener, err = listen(ctx, config.Listen, maxConnections, access.tls); err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
-	if s.store, err = projections.Open(ctx, config.Postgres); err != nil {
+	var lifetime context.Context
+	lifetime, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	s.http = newHTTPServer(lifetime, &s.handler, config.Logger)
+	answer, logProgress := sync.OnceFunc(func() { s.running.Go(func() { s.answer(lifetime, config.Logger) }) }), logUpgrade(ctx, config.Logger)
+	s.store, err = projections.Open(ctx, config.Postgres, func(progress report.Progress) {
+		answer()
+		logProgress(progress)
+	})
+	if err != nil {
 		return nil, err
 	}
 	if err := s.prepareTopics(ctx, config.Logger); err != nil {
 		return nil, err
 	}
-	s.run(ctx, config)
+	s.run(ctx, lifetime, config)
+	answer()
 	return s, nil
+}
+
+func (s *Server) answer(ctx context.Context, logger *slog.Logger) {
+	if err := s.http.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
+		logger.ErrorContext(ctx, "the HTTP server stopped", "error", err)
+	}
 }
 
 // prepareTopics refuses a topic that would lose records. A ledger that has books starts without Kafka, so that they
@@ -116,10 +124,7 @@ func isUnsafe(err error) bool {
 	return unsafe
 }
 
-func (s *Server) run(start context.Context, config Config) {
-	var ctx context.Context
-	ctx, s.stop = context.WithCancel(context.WithoutCancel(start))
-
+func (s *Server) run(start, ctx context.Context, config Config) {
 	projector := &projections.Projector{
 		Store: s.store, Log: s.kafka.Events(), Logger: config.Logger, BatchRecords: config.BatchRecords, TakeoverAfter: config.TakeoverAfter,
 	}
@@ -144,13 +149,8 @@ func (s *Server) run(start context.Context, config Config) {
 	if config.Local {
 		handler.LocalKafka, handler.LocalPostgres = strings.Join(config.Kafka.Brokers, ","), config.Postgres
 	}
-	s.http = newHTTPServer(ctx, metrics.timed(handler.Handler()), config.Logger)
+	s.handler.api.Store(new(metrics.timed(handler.Handler())))
 	s.http.RegisterOnShutdown(sync.OnceFunc(func() { close(stopping) }))
-	s.running.Go(func() {
-		if err := s.http.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
-			config.Logger.ErrorContext(ctx, "the HTTP server stopped", "error", err)
-		}
-	})
 }
 
 // URL returns the address of the API.
@@ -173,6 +173,8 @@ func (s *Server) Close() error {
 func (s *Server) release() {
 	s.kafka.Close()
 	if s.listener != nil {
+		s.stop()
+		_ = s.http.Close()
 		_ = s.listener.Close() // The HTTP server has closed it, if it ran.
 	}
 	if s.store != nil {

@@ -11,21 +11,34 @@ type Level int16
 
 // The levels.
 const (
-	Raw Level = iota // the postings themselves
-	Hour
+	Raw   Level = iota // the postings themselves
+	Hours              // as many as the table says
 	Day
 	Month
 	Year
 	AllTime
 )
 
-// Bucket returns the bounds of the bucket that holds an instant, from 1970 on, at a level from Hour to Year.
+// Table is a rollup by time.
+type Table struct {
+	Name  string
+	Hours int64 // in a bucket of its finest level
+}
+
+// The tables. Accounts are so many that single hours would hold only a few postings each, and take more room than they save time.
+var (
+	ByAccount = Table{"account_rollups", 6}
+	ByUser    = Table{"user_rollups", 1}
+	ByLabel   = Table{"label_rollups", 1}
+)
+
+// Bucket returns the bounds of the bucket that holds an instant, from 1970 on, at a level from Hours to Year.
 // All are Unix milliseconds.
-func (l Level) Bucket(at int64) (start, end int64) {
+func (t Table) Bucket(l Level, at int64) (start, end int64) {
 	if l <= Day {
-		length := time.Hour.Milliseconds()
+		length := t.Hours * time.Hour.Milliseconds()
 		if l == Day {
-			length *= 24
+			length = 24 * time.Hour.Milliseconds()
 		}
 		return at - at%length, at - at%length + length
 	}

@@ -28,6 +28,7 @@ type Batch struct {
 	Records   int
 	PartBytes int // of the parts that have been cut
 
+	block       *Block // the open one, which goes from batch to batch
 	uses        *batchUses
 	origins     map[int64]*originChange
 	resolutions []resolution
@@ -37,13 +38,13 @@ type Batch struct {
 	settled     chan updates
 }
 
-// NewBatch returns an empty batch.
-func NewBatch(from Checkpoint) *Batch { return newBatch(newPart(from, nil), 0) }
+// NewBatch returns an empty batch. Those before it must have ended.
+func (p *Preparer) NewBatch(from Checkpoint) *Batch { return newBatch(newPart(from, nil), &p.block, 0) }
 
-func newBatch(first *Part, expectedRecords int) *Batch {
+func newBatch(first *Part, block *Block, expectedRecords int) *Batch {
 	return &Batch{
 		Part: first, Counts: Counts{Outcomes: map[ledger.Outcome]int{}, Raised: map[ledger.Kind]int{}, Clamps: map[string]int{}},
-		uses:    &batchUses{byHash: make(map[int64][]use, expectedRecords), voids: map[int64][]byte{}},
+		block: block, uses: newBatchUses(expectedRecords),
 		origins: map[int64]*originChange{}, horizons: map[*entry]int64{}, sums: sums{cells{}, cells{}},
 		spanChanges: make([]spanChange, 0, expectedRecords), settled: make(chan updates, 1),
 	}
@@ -69,9 +70,10 @@ func (b *Batch) End(written *Part, more bool) (last *Part, next *Batch) {
 	if more {
 		expectedRecords = b.Records * 9 / 8
 	}
-	last.Ends, next, b.Part, b.uses = b, newBatch(b.Part, expectedRecords), nil, nil
+	last.Ends, next, b.Part, b.uses = b, newBatch(b.Part, b.block, expectedRecords), nil, nil
+	openBlock := b.block.asOpen()
 	// The changes are put together while Postgres is busy with the parts.
-	go func() { b.settled <- b.settle() }()
+	go func() { b.settled <- b.settle(updates{statements: []statement{openBlock}}) }()
 	return last, next
 }
 
@@ -91,7 +93,7 @@ func (b *Batch) count(effect *ledger.Effect) {
 }
 
 // settle returns the last of a batch's writing.
-func (b *Batch) settle() (u updates) {
+func (b *Batch) settle(u updates) updates {
 	b.queueRecordChanges(&u)
 	b.sums.queueUpserts(&u)
 	settleOpenSpans(b.spanChanges, &u)

@@ -3,7 +3,6 @@ package tables
 import (
 	"context"
 	"fmt"
-	"hash/maphash"
 	"maps"
 	"math"
 
@@ -16,11 +15,9 @@ import (
 // records, that takes two passes: use names each key, and resolve then fills in the ids.
 type dictionary[Key comparable] struct {
 	table, columns string // the columns after id
-	maxID          int64
 	match          string // finds the row of a key whose terms are k.first and k.second
 	terms          func(Key) (first, second string)
 	writeColumns   func(*encoder, Key)
-	seen           seenFilter
 
 	lastID     int64
 	entries    map[Key]*entry
@@ -36,22 +33,19 @@ type entry struct {
 	queued   bool  // the key has been put in unresolved
 	lastUse  int64 // the sequence that must be committed before the entry may be dropped
 
-	parked  *parked          // of a container
 	coarser *coarserAccounts // of an account
 }
 
 // coarserAccounts are those under which label_rollups and user_rollups count an account.
 type coarserAccounts struct{ label, user *entry }
 
-// noEntry stands for an absent node, container or application.
+// noEntry stands for an absent node or application.
 var noEntry = &entry{}
 
 const (
 	entryBytes = 256
 	sweepBytes = 10 << 20
 )
-
-var hashSeed = maphash.MakeSeed()
 
 func (d *dictionary[Key]) load(ctx context.Context, conn *pgx.Conn) error {
 	d.entries = map[Key]*entry{}
@@ -77,11 +71,6 @@ func (d *dictionary[Key]) use(key Key) *entry {
 	return e
 }
 
-// maybeStored is false at most once for a key.
-func (d *dictionary[Key]) maybeStored(key Key) bool {
-	return d.seen.add(maphash.Comparable(hashSeed, key))
-}
-
 // lookUp returns each key's entry, with an id of 0 if the key has never been used.
 func (d *dictionary[Key]) lookUp(ctx context.Context, conn *pgx.Conn, keys []Key) ([]*entry, error) {
 	entries := make([]*entry, len(keys))
@@ -89,7 +78,7 @@ func (d *dictionary[Key]) lookUp(ctx context.Context, conn *pgx.Conn, keys []Key
 	var firsts, seconds []string
 	for i, key := range keys {
 		e := d.entry(key)
-		if !e.searched && d.maybeStored(key) {
+		if !e.searched {
 			first, second := d.terms(key)
 			sought, firsts, seconds = append(sought, e), append(firsts, first), append(seconds, second)
 		}
@@ -112,20 +101,16 @@ func (d *dictionary[Key]) resolve(ctx context.Context, conn *pgx.Conn, batch *Ba
 	if err != nil {
 		return err
 	}
-	rows, writeID := batch.rows(d.table, "id, "+d.columns), (*encoder).integer
-	if d.maxID > math.MaxInt32 {
-		writeID = (*encoder).bigint
-	}
 	for i, e := range entries {
 		if e.id != 0 {
 			continue
 		}
-		if d.lastID == d.maxID {
+		if d.lastID == math.MaxInt32 {
 			return fmt.Errorf("the table %s is full", d.table)
 		}
 		d.lastID++
 		e.id = d.lastID
-		d.writeColumns(writeID(rows.row(), e.id), d.unresolved[i])
+		d.writeColumns(batch.rows(d.table, "id, "+d.columns).row().integer(e.id), d.unresolved[i])
 	}
 	d.unresolved = d.unresolved[:0]
 	return nil
@@ -135,6 +120,6 @@ func (d *dictionary[Key]) resolve(ctx context.Context, conn *pgx.Conn, batch *Ba
 func (d *dictionary[Key]) advance(now, committed int64) {
 	if d.now = now; d.newBytes >= max(sweepBytes, entryBytes*len(d.entries)/4) {
 		d.newBytes = 0
-		maps.DeleteFunc(d.entries, func(_ Key, e *entry) bool { return e.lastUse <= committed && (e.parked == nil || !e.parked.running) })
+		maps.DeleteFunc(d.entries, func(_ Key, e *entry) bool { return e.lastUse <= committed })
 	}
 }

@@ -64,8 +64,16 @@ func (e *encoder) numeric(value wide) {
 	}
 }
 
-func (e *encoder) bigintOrNull(value int64) *encoder {
-	if value == 0 {
+func (e *encoder) trueOrNull(value bool) *encoder {
+	if !value {
+		return e.null()
+	}
+	return e.boolean(true)
+}
+
+// bigintUnless writes null for the usual value.
+func (e *encoder) bigintUnless(usual, value int64) *encoder {
+	if value == usual {
 		return e.null()
 	}
 	return e.bigint(value)
@@ -78,8 +86,8 @@ func (e *encoder) integerOrNull(value int64) *encoder {
 	return e.integer(value)
 }
 
-func (e *encoder) textOrNull(value string) *encoder {
-	if value == "" {
+func (e *encoder) textUnless(usual, value string) *encoder {
+	if value == usual {
 		return e.null()
 	}
 	return e.text(value)

@@ -12,10 +12,13 @@ import (
 )
 
 // recordEntries holds the dictionary entries of one record.
-type recordEntries struct{ origin, container, node *entry }
+type recordEntries struct {
+	origin, node *entry
+	container    string
+}
 
 func (p *Preparer) useRecord(record *Record, effect *ledger.Effect) recordEntries {
-	ids := recordEntries{container: noEntry, node: noEntry}
+	ids := recordEntries{node: noEntry}
 	origin := originKey{cluster: record.Cluster, sender: record.Sender}
 	if about := record.Event; about != nil {
 		origin.source, origin.importID = about.Source, about.Import
@@ -24,7 +27,7 @@ func (p *Preparer) useRecord(record *Record, effect *ledger.Effect) recordEntrie
 		}
 		switch subject := about.About(); subject {
 		case events.AboutContainer:
-			ids.container = useName(p.containers, record.Cluster, about.Data.Container)
+			ids.container = about.Data.Container
 		case events.AboutNode:
 			ids.node = useName(p.nodes, record.Cluster, about.Data.Node)
 		default:
@@ -41,7 +44,8 @@ type originChange struct {
 }
 
 const (
-	journalColumns  = "sequence, kafka_offset, recorded_at, container, voids, node, origin, outcome, hash, record, time, identity, type, name"
+	recordColumns = "sequence, time, recorded_at, skipped, voids, about_node, origin, follows, container_name, outcome, " +
+		"identity, type, inferred, name, " + mainPostingColumns
 	settingsColumns = "sequence, time, cluster, kind, label, queue, value"
 	anomalyColumns  = "id, cluster, kind, time, cause_source, cause_id, cause_sequence, raised_sequence, node, container, reason, " +
 		"requested, applied, shortfall, lost"
@@ -52,16 +56,34 @@ type resolution struct {
 	sequence int64
 }
 
-func (b *Batch) addRecord(rows *copyRows, record *Record, effect *ledger.Effect, ids recordEntries) {
-	rows.row().bigint(record.Sequence).bigint(record.Offset).bigint(record.RecordedAt).bigintOrNull(ids.container.id).
-		bigintOrNull(effect.Voided.Sequence).integerOrNull(ids.node.id).integer(ids.origin.id).text(string(effect.Outcome)).
-		bytea(record.Hash[:]).bytea(record.Bytes)
-	if e := record.Event; e == nil {
-		rows.bigint(record.RecordedAt).null().null().null()
+// recordRow holds what a record's row has beyond the record and its effect.
+type recordRow struct {
+	time, origin, node, container int64
+	containerName                 string
+	main                          postingRow
+}
+
+func (r *recordRow) write(row *encoder, record *Record, effect *ledger.Effect) {
+	row.bigint(record.Sequence).bigint(r.time).bigint(record.RecordedAt).bigintUnless(0, record.Offset+1-record.Sequence).
+		bigintUnless(0, effect.Voided.Sequence).integerOrNull(r.node).integer(r.origin)
+	if r.container == record.Sequence {
+		row.null().text(r.containerName)
 	} else {
-		rows.bigint(e.Time.UnixMilli()).bigintOrNull(record.identity).text(string(e.Type)).textOrNull(e.Data.Name)
+		row.bigintUnless(0, r.container).null()
 	}
-	b.countOrigin(record, effect, ids.origin.id)
+	row.textUnless(string(ledger.Applied), string(effect.Outcome))
+	if e := record.Event; e == nil {
+		row.null().null().null().null()
+	} else {
+		row.integerOrNull(int64(record.identity)).text(string(e.Type)).trueOrNull(e.Inferred).textUnless("", e.Data.Name)
+	}
+	r.main.writeAsMain(row)
+}
+
+// addConsequences adds all that a record brings but its row and its postings.
+func (b *Batch) addConsequences(record *Record, effect *ledger.Effect, origin int64) {
+	b.count(effect)
+	b.countOrigin(record, effect, origin)
 	if effect.Outcome == ledger.Applied {
 		b.addUnposted(record, effect)
 	}

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
@@ -15,9 +14,9 @@ import (
 	"github.com/allocledger/allocledger/resources"
 )
 
-func nameDictionary(table string, maxID int64) *dictionary[recall.Name] {
+func nameDictionary(table string) *dictionary[recall.Name] {
 	return &dictionary[recall.Name]{
-		table: table, columns: "name, cluster", maxID: maxID, match: "name = k.first AND cluster = k.second",
+		table: table, columns: "name, cluster", match: "name = k.first AND cluster = k.second",
 		terms:        func(key recall.Name) (string, string) { return key.Name, key.Cluster },
 		writeColumns: func(row *encoder, key recall.Name) { row.text(key.Name).text(key.Cluster) },
 	}
@@ -37,7 +36,7 @@ func digestOf[Key longKey](key Key) string {
 
 func digestDictionary[Key longKey](table, columns string) *dictionary[Key] {
 	return &dictionary[Key]{
-		table: table, columns: "digest, " + columns, maxID: math.MaxInt32, match: "digest = k.first",
+		table: table, columns: "digest, " + columns, match: "digest = k.first",
 		terms:        func(key Key) (string, string) { return digestOf(key), "" },
 		writeColumns: func(row *encoder, key Key) { key.writeColumns(row.text(digestOf(key))) },
 	}

@@ -7,22 +7,15 @@ import (
 )
 
 // postingEntries holds the dictionary entries of one posting.
-type postingEntries struct {
-	container, app, node, account, size *entry
-}
+type postingEntries struct{ app, node, account, size *entry }
 
-// usePosting takes the entry of the record's own container, which most postings are for.
-func (p *Preparer) usePosting(record *Record, own *entry, posting *ledger.Posting) postingEntries {
-	cluster, owner := record.Cluster, &posting.Owner
+func (p *Preparer) usePosting(cluster string, posting *ledger.Posting) postingEntries {
+	owner := &posting.Owner
 	ids := postingEntries{
-		container: own,
-		app:       useName(p.apps, cluster, owner.App),
-		node:      useName(p.nodes, cluster, posting.Node),
-		account:   p.accounts.use(accountKey{cluster, posting.Label, owner.Queue, owner.User, owner.Tags}),
-		size:      p.sizes.use(sizeKeyOf(posting.Size)),
-	}
-	if own == noEntry {
-		ids.container = useName(p.containers, cluster, posting.Container)
+		app:     useName(p.apps, cluster, owner.App),
+		node:    useName(p.nodes, cluster, posting.Node),
+		account: p.accounts.use(accountKey{cluster, posting.Label, owner.Queue, owner.User, owner.Tags}),
+		size:    p.sizes.use(sizeKeyOf(posting.Size)),
 	}
 	if ids.account.coarser == nil {
 		ids.account.coarser = &coarserAccounts{
@@ -40,18 +33,50 @@ func useName(names *dictionary[recall.Name], cluster, name string) *entry {
 	return names.use(recall.Name{Cluster: cluster, Name: name})
 }
 
-const postingColumns = spanColumns + ", sequence, time, sign, span_class, by_node"
+// postingRow is a posting as the tables hold it.
+type postingRow struct {
+	spanRow
+	time        int64
+	sign, class int16
+}
 
-func (b *Batch) addPosting(rows *copyRows, record *Record, own *entry, posting *ledger.Posting, ids postingEntries) {
-	span := spanRow{
-		posting.Since, posting.Entered, ids.container.id, ids.app.id, ids.node.id, ids.account.id, ids.size.id,
-		posting.Book, posting.OwnLabel,
-	}
-	var class int16
+// addPosting counts a posting in the sums and the open spans, and returns its row.
+func (b *Batch) addPosting(posting *ledger.Posting, container int64, ids postingEntries) postingRow {
+	row := postingRow{time: posting.Time, sign: posting.Sign, spanRow: spanRow{
+		posting.Since, posting.Entered, container, ids.app.id, ids.node.id, ids.account.id, ids.size.id, posting.Book, posting.OwnLabel,
+	}}
 	if posting.Closes {
-		class = rollup.SpanClass(posting.Time - posting.Since)
+		row.class = rollup.SpanClass(posting.Time - posting.Since)
 	}
-	span.writeColumns(rows.row()).bigint(record.Sequence).bigint(posting.Time).smallint(posting.Sign).smallint(class).boolean(ids.container != own)
-	b.spanChanges = append(b.spanChanges, spanChange{span, posting.Sign})
-	b.sums.post(&span, ids.account.coarser, posting)
+	b.spanChanges = append(b.spanChanges, spanChange{row.spanRow, posting.Sign})
+	b.sums.post(&row.spanRow, ids.account.coarser, posting)
+	return row
+}
+
+// canBeMain reports whether the posting can go without what its record's row already says.
+func (p *postingRow) canBeMain(of *recordRow) bool {
+	return p.time == of.time && (p.sign > 0) == (p.class == 0) && p.container == of.container && (p.container == 0) == (of.node != 0)
+}
+
+func (b *Batch) addMorePosting(sequence int64, p *postingRow) {
+	p.writeColumns(b.rows("more_postings", spanColumns+", sequence, time, sign, span_class").row()).
+		bigint(sequence).bigint(p.time).smallint(p.sign).smallint(p.class)
+}
+
+const mainPostingColumns = "since, entered, account, size, node, app, book, span_class, own_label"
+
+// writeAsMain takes the zero value for a record that has no main posting.
+func (p *postingRow) writeAsMain(row *encoder) {
+	if p.book == 0 {
+		row.null().null().null().null().null().null().null().null().null()
+		return
+	}
+	row.bigintUnless(p.time, p.since).bigintUnless(p.since, p.entered).
+		integer(p.account).integer(p.size).integer(p.node).integer(p.app).smallint(int16(p.book))
+	if p.class == 0 {
+		row.null()
+	} else {
+		row.smallint(p.class)
+	}
+	row.trueOrNull(p.ownLabel)
 }

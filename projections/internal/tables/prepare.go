@@ -4,7 +4,6 @@ package tables
 import (
 	"context"
 	"crypto/sha256"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -26,7 +25,7 @@ type Record struct {
 
 	sent     []byte // the value in Kafka
 	rules    events.Rules
-	identity int64 // the hash, or 0 if it has none
+	identity int32 // the hash, or 0 if it has none
 }
 
 // Judge decodes the next record by the checkpoint's rules, and moves on to those that it adopts.
@@ -61,11 +60,13 @@ type Preparer struct {
 	store   *ledgerStore
 	planned int64 // the sequence at which its queries were last planned
 
-	containers, apps, nodes *dictionary[recall.Name]
-	accounts                *dictionary[accountKey]
-	sizes                   *dictionary[sizeKey]
-	origins                 *dictionary[originKey]
-	dictionaries            []anyDictionary
+	block Block // the open one
+
+	apps, nodes  *dictionary[recall.Name]
+	accounts     *dictionary[accountKey]
+	sizes        *dictionary[sizeKey]
+	origins      *dictionary[originKey]
+	dictionaries []anyDictionary
 }
 
 type anyDictionary interface {
@@ -80,23 +81,22 @@ func NewPreparer(ctx context.Context, conn *pgx.Conn, schema string) (*Preparer,
 		return nil, err
 	}
 	p := &Preparer{
-		conn:       conn,
-		containers: nameDictionary("containers", math.MaxInt64),
-		apps:       nameDictionary("apps", math.MaxInt32),
-		nodes:      nameDictionary("nodes", math.MaxInt32),
-		accounts:   digestDictionary[accountKey]("accounts", "cluster, label, queue, user_name, tags"),
-		sizes:      digestDictionary[sizeKey]("sizes", "cpu, memory, others"),
-		origins:    digestDictionary[originKey]("origins", "cluster, source, import, sender, of_facts"),
+		conn:     conn,
+		apps:     nameDictionary("apps"),
+		nodes:    nameDictionary("nodes"),
+		accounts: digestDictionary[accountKey]("accounts", "cluster, label, queue, user_name, tags"),
+		sizes:    digestDictionary[sizeKey]("sizes", "cpu, memory, others"),
+		origins:  digestDictionary[originKey]("origins", "cluster, source, import, sender, of_facts"),
 	}
-	p.store = &ledgerStore{conn: conn, containers: p.containers, nodes: p.nodes}
+	p.store = &ledgerStore{conn: conn, containers: map[containerKey]knownContainer{}, nodes: p.nodes}
 	p.ledger = ledger.Resume(p.store)
-	p.dictionaries = []anyDictionary{p.containers, p.apps, p.nodes, p.accounts, p.sizes, p.origins}
+	p.dictionaries = []anyDictionary{p.apps, p.nodes, p.accounts, p.sizes, p.origins}
 	for _, dictionary := range p.dictionaries {
 		if err := dictionary.load(ctx, conn); err != nil {
 			return nil, err
 		}
 	}
-	return p, nil
+	return p, p.block.loadOpen(ctx, conn)
 }
 
 // Attach points a connection at one generation. Every statement here looks rows up by key, in tables that may have
@@ -118,6 +118,8 @@ func (p *Preparer) Prepare(ctx context.Context, batch *Batch, records []Record, 
 	for _, dictionary := range p.dictionaries {
 		dictionary.advance(end.Sequence, p.store.committed)
 	}
+	p.store.now = end.Sequence
+	p.store.sweepContainers()
 	input := make([]ledger.Record, len(records))
 	for i := range records {
 		r := &records[i]
@@ -162,17 +164,24 @@ func (p *Preparer) renewPlans(ctx context.Context, sequence int64) error {
 	return err
 }
 
-// encode first names all that needs an id, so that the dictionaries can be searched once, and then makes the rows.
+// encode first names all that needs an id, so that the tables can be searched once, and then makes the rows.
 func (p *Preparer) encode(ctx context.Context, batch *Batch, records []Record, effects []ledger.Effect) error {
 	recordIDs := make([]recordEntries, len(records))
-	postingIDs := make([]postingEntries, 0, 2*len(records))
+	postingIDs := make([]postingEntries, 0, len(records)*5/4)
+	containers := make([]recall.Name, 0, len(records)) // that of each record, and then the others that it posts for
 	for i := range records {
-		recordIDs[i] = p.useRecord(&records[i], &effects[i])
+		cluster := records[i].Cluster
+		if recordIDs[i] = p.useRecord(&records[i], &effects[i]); recordIDs[i].container != "" {
+			containers = append(containers, recall.Name{Cluster: cluster, Name: recordIDs[i].container})
+		}
 		for j := range effects[i].Postings {
-			postingIDs = append(postingIDs, p.usePosting(&records[i], recordIDs[i].container, &effects[i].Postings[j]))
+			posting := &effects[i].Postings[j]
+			if postingIDs = append(postingIDs, p.usePosting(cluster, posting)); posting.Container != recordIDs[i].container {
+				containers = append(containers, recall.Name{Cluster: cluster, Name: posting.Container})
+			}
 		}
 		for _, moved := range effects[i].Horizons {
-			batch.horizons[useName(p.nodes, records[i].Cluster, moved.Node)] = moved.Time
+			batch.horizons[useName(p.nodes, cluster, moved.Node)] = moved.Time
 		}
 	}
 	for _, dictionary := range p.dictionaries {
@@ -180,17 +189,42 @@ func (p *Preparer) encode(ctx context.Context, batch *Batch, records []Record, e
 			return err
 		}
 	}
+	keys, err := p.store.lookUpContainers(containers)
+	if err != nil {
+		return err
+	}
 
-	journalRows, postingRows := batch.rows("journal", journalColumns), batch.rows("postings", postingColumns)
+	rows := batch.rows("records", recordColumns)
 	for i := range records {
-		effect := &effects[i]
-		batch.addRecord(journalRows, &records[i], effect, recordIDs[i])
-		batch.uses.add(&records[i], effect)
+		record, effect, ids := &records[i], &effects[i], recordIDs[i]
+		nextContainer := func() (id int64) {
+			id, keys = p.store.containerID(keys[0], record.Sequence), keys[1:]
+			return id
+		}
+		row := recordRow{time: record.RecordedAt, origin: ids.origin.id, node: ids.node.id, containerName: ids.container}
+		if record.Event != nil {
+			row.time = record.Event.Time.UnixMilli()
+		}
+		if ids.container != "" {
+			row.container = nextContainer()
+		}
 		for j := range effect.Postings {
-			batch.addPosting(postingRows, &records[i], recordIDs[i].container, &effect.Postings[j], postingIDs[j])
+			container := row.container
+			if effect.Postings[j].Container != ids.container {
+				container = nextContainer()
+			}
+			if posting := batch.addPosting(&effect.Postings[j], container, postingIDs[j]); row.main.book == 0 && posting.canBeMain(&row) {
+				row.main = posting
+			} else {
+				batch.addMorePosting(record.Sequence, &posting)
+			}
 		}
 		postingIDs = postingIDs[len(effect.Postings):]
-		batch.count(effect)
+		row.write(rows.row(), record, effect)
+		batch.block.add(record, batch.Part)
+		if batch.addConsequences(record, effect, row.origin); batch.uses.add(record, effect) {
+			p.store.finder.add(spread(record.identity), record.Sequence)
+		}
 	}
 	return nil
 }

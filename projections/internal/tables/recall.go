@@ -24,20 +24,23 @@ import (
 // Each kind of thing has one place there:
 //
 //	a node or a calculator  in the ledger, and so are the statements
-//	a container             in the ledger, or else parked whole on its dictionary entry (containers.go)
-//	an id                   in its dictionary (dictionary.go)
+//	a container             in the ledger, or else parked whole, and its id with it (containers.go)
+//	another id              in its dictionary (dictionary.go)
 //	a use of an identity    in uncommitted, to be merged with the uses that the tables have (identities.go)
 //
 // All else in memory only spares queries, and may be dropped at any time: running containers, keys that were used
-// lately, and the filter of seen.go.
+// lately, and the filter of seen.go. A replay's finder (finder.go) only says where in the tables to look.
 type ledgerStore struct {
-	ctx               context.Context // the ledger is pure, so it passes none
-	conn              *pgx.Conn
-	committed         int64
-	containers, nodes *dictionary[recall.Name]
-	stays             []stay // of the containers parked after committed
-	uncommitted       []*batchUses
-	seen              seenFilter
+	ctx            context.Context // the ledger is pure, so it passes none
+	conn           *pgx.Conn
+	committed, now int64 // now is the last sequence of the records in hand
+	nodes          *dictionary[recall.Name]
+	containers     map[containerKey]knownContainer
+	containerBytes int    // about what has been added to them since the last sweep
+	stays          []stay // of the containers parked after committed
+	uncommitted    []*batchUses
+	seen           seenFilter
+	finder         *finder
 }
 
 func (s *ledgerStore) StoredThrough() int64 { return s.committed }
@@ -53,33 +56,39 @@ func each(ctx context.Context, db Querier, sql string, arguments, targets []any,
 	return nil
 }
 
-func decodeEntry(sequence int64, record []byte) (recall.Entry, error) {
-	event, err := events.Decode(record)
-	if err != nil {
-		err = fmt.Errorf("the journal's record %d is damaged (%w); run `allocledger rebuild`", sequence, err)
-	}
-	return recall.Entry{Sequence: sequence, Event: event}, err
-}
-
-// readHistories fills in the histories of some containers or nodes, by id. Their names are in a table, and
-// anomalyMatch tells which anomalies a belong to its row t.
-func (s *ledgerStore) readHistories(histories map[int64]*recall.History, journalColumn, table, anomalyMatch string) error {
-	if len(histories) == 0 {
+// entries returns the events whose sequences a query selects, each with a key.
+func (s *ledgerStore) entries(sql string, arguments []any, visit func(key int64, entry recall.Entry)) error {
+	var key, sequence int64
+	var keys, sequences []int64
+	err := each(s.ctx, s.conn, sql, arguments, []any{&key, &sequence}, func() error {
+		keys, sequences = append(keys, key), append(sequences, sequence)
 		return nil
-	}
-	ids := []any{slices.Sorted(maps.Keys(histories))}
-	var id, sequence int64
-	var record []byte
-	err := each(s.ctx, s.conn, `SELECT k.id, j.sequence, j.record FROM unnest($1::bigint[]) k (id),
-		LATERAL `+planner.Fenced(`SELECT * FROM journal WHERE `+journalColumn+` = k.id`)+` j
-		WHERE j.outcome = 'applied' AND j.voids IS NULL AND `+notVoided, ids, []any{&id, &sequence, &record}, func() error {
-		entry, err := decodeEntry(sequence, record)
-		histories[id].Entries = append(histories[id].Entries, entry)
-		return err
 	})
 	if err != nil {
 		return err
 	}
+	decoded, err := Events(s.ctx, s.conn, sequences)
+	for i := 0; i < len(keys) && err == nil; i++ {
+		visit(keys[i], recall.Entry{Sequence: sequences[i], Event: decoded[sequences[i]]})
+	}
+	return err
+}
+
+// readHistories fills in the histories of some containers or nodes, by id. recordMatch tells which records are about k.id.
+// Their names are in a table, and anomalyMatch tells which anomalies a belong to its row t.
+func (s *ledgerStore) readHistories(histories map[int64]*recall.History, recordMatch, table, anomalyMatch string) error {
+	if len(histories) == 0 {
+		return nil
+	}
+	ids := []any{slices.Sorted(maps.Keys(histories))}
+	err := s.entries(`SELECT k.id, j.sequence FROM unnest($1::bigint[]) k (id), LATERAL `+planner.Fenced(`SELECT * FROM journal WHERE `+recordMatch)+` j
+		WHERE j.outcome = 'applied' AND j.voids IS NULL AND `+notVoided, ids, func(id int64, entry recall.Entry) {
+		histories[id].Entries = append(histories[id].Entries, entry)
+	})
+	if err != nil {
+		return err
+	}
+	var id int64
 	var anomaly string
 	var key recall.AnomalyKey
 	return each(s.ctx, s.conn, `SELECT k.id, a.id, a.kind, a.cause_sequence FROM unnest($1::bigint[]) k (id),
@@ -103,7 +112,7 @@ func (s *ledgerStore) Nodes(names []recall.Name) ([]recall.NodeHistory, error) {
 	if err != nil || len(stored) == 0 {
 		return nil, err
 	}
-	if err := s.readHistories(histories, "node", "nodes", "a.container = '' AND a.node = t.name"); err != nil {
+	if err := s.readHistories(histories, "node = k.id", "nodes", "a.container = '' AND a.node = t.name"); err != nil {
 		return nil, err
 	}
 	var id, horizon int64
@@ -137,37 +146,29 @@ func (s *ledgerStore) names(sql string, arguments ...any) ([]string, error) {
 }
 
 func (s *ledgerStore) Calculators(cluster string) (entries []recall.Entry, err error) {
-	var sequence int64
-	var record []byte
-	err = each(s.ctx, s.conn, `SELECT j.sequence, j.record FROM settings s JOIN journal j USING (sequence)
-		WHERE s.cluster = $1 AND s.kind = 'calculator' AND `+notVoided, []any{cluster}, []any{&sequence, &record}, func() error {
-		entry, err := decodeEntry(sequence, record)
-		entries = append(entries, entry)
-		return err
-	})
+	err = s.entries(`SELECT 0, sequence FROM settings j WHERE cluster = $1 AND kind = 'calculator' AND `+notVoided, []any{cluster},
+		func(_ int64, entry recall.Entry) { entries = append(entries, entry) })
 	return entries, err
 }
 
 func (s *ledgerStore) Statements() (*recall.Statements, error) {
 	standing := &recall.Statements{Parts: map[string]int64{}}
-	var sequence int64
 	var id string
-	var record []byte
-	return standing, each(s.ctx, s.conn, `SELECT j.sequence, f.key, CASE WHEN f.type <> $1 THEN j.record END FROM facts f JOIN journal j USING (sequence)
-		WHERE f.type IN ($1, $2, $3) AND `+notVoided+` ORDER BY 1`,
-		[]any{string(events.StatementLines), string(events.StatementClosed), string(events.BillingConfigured)}, []any{&sequence, &id, &record}, func() error {
-			if record == nil {
-				standing.Parts[id]++
-				return nil
-			}
-			entry, err := decodeEntry(sequence, record)
-			if err != nil {
-				return err
-			} else if closed, isClosing := entry.Event.Fact.(*events.Statement); isClosing {
+	var parts int64
+	err := each(s.ctx, s.conn, `SELECT key, count(*) FROM facts j WHERE type = $1 AND `+notVoided+` GROUP BY key`,
+		[]any{string(events.StatementLines)}, []any{&id, &parts}, func() error {
+			standing.Parts[id] = parts
+			return nil
+		})
+	if err != nil {
+		return nil, err
+	}
+	return standing, s.entries(`SELECT 0, sequence FROM facts j WHERE type IN ($1, $2) AND `+notVoided+` ORDER BY sequence`,
+		[]any{string(events.StatementClosed), string(events.BillingConfigured)}, func(_ int64, entry recall.Entry) {
+			if closed, isClosing := entry.Event.Fact.(*events.Statement); isClosing {
 				standing.Closed = append(standing.Closed, closed)
 			} else {
 				standing.Billings = append(standing.Billings, entry)
 			}
-			return nil
 		})
 }

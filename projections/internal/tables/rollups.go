@@ -94,14 +94,13 @@ func (cs cells) sorted() []*cell {
 	return list
 }
 
-// withLevels returns hourly cells, and then their sums at each level up to top.
-func (cs cells) withLevels(top rollup.Level) []*cell {
-	all := cs.sorted()
-	for level := rollup.Day; level <= top; level++ {
+// withLevels sums hourly cells at each of a table's levels, up to top. Their accounts are first made the table's.
+func (cs cells) withLevels(table rollup.Table, top rollup.Level, account func(*cell) int64) (all []*cell) {
+	for level := rollup.Hours; level <= top; level++ {
 		cs = cs.merged(func(c *cell) cellKey {
 			key := c.cellKey
-			if key.level, key.bucket = level, 0; level != rollup.AllTime {
-				key.bucket, _ = level.Bucket(c.bucket)
+			if key.level, key.bucket, key.account = level, 0, account(c); level != rollup.AllTime {
+				key.bucket, _ = table.Bucket(level, c.bucket)
 			}
 			return key
 		})
@@ -114,25 +113,20 @@ func (cs cells) withLevels(top rollup.Level) []*cell {
 type sums struct{ hours, apps cells }
 
 func (s sums) post(span *spanRow, coarser *coarserAccounts, posting *ledger.Posting) {
-	hour, _ := rollup.Hour.Bucket(posting.Time)
-	s.hours.post(cellKey{bucket: hour, account: span.account, level: rollup.Hour, book: span.book}, coarser, posting)
+	hour, _ := rollup.ByUser.Bucket(rollup.Hours, posting.Time)
+	s.hours.post(cellKey{bucket: hour, account: span.account, book: span.book}, coarser, posting)
 	if span.app != 0 {
 		s.apps.post(cellKey{bucket: span.app, account: span.account, book: span.book}, coarser, posting)
 	}
 }
 
 func (s sums) queueUpserts(u *updates) {
-	under := func(account func(*coarserAccounts) *entry) cells {
-		return s.hours.merged(func(c *cell) cellKey {
-			key := c.cellKey
-			key.account = account(c.coarser).id
-			return key
-		})
+	inTime := func(table rollup.Table, top rollup.Level, account func(*cell) int64) {
+		queueUpsert(u, table.Name, "level, bucket", "level, bucket", s.hours.withLevels(table, top, account))
 	}
-	const inTime = "level, bucket"
-	queueUpsert(u, "account_rollups", inTime, inTime, s.hours.withLevels(rollup.Year))
-	queueUpsert(u, "user_rollups", inTime, inTime, under(func(a *coarserAccounts) *entry { return a.user }).withLevels(rollup.Year))
-	queueUpsert(u, "label_rollups", inTime, inTime, under(func(a *coarserAccounts) *entry { return a.label }).withLevels(rollup.AllTime))
+	inTime(rollup.ByAccount, rollup.Year, func(c *cell) int64 { return c.account })
+	inTime(rollup.ByUser, rollup.Year, func(c *cell) int64 { return c.coarser.user.id })
+	inTime(rollup.ByLabel, rollup.AllTime, func(c *cell) int64 { return c.coarser.label.id })
 	queueUpsert(u, "app_rollups", "app", "bucket", s.apps.sorted())
 }
 

@@ -23,21 +23,25 @@ func (p *Preparer) FilterSearches(ctx context.Context, storedRecords, waitingRec
 		return nil
 	}
 	seen := make(seenFilter, seenWords)
-	p.store.seen, p.containers.seen = seen, seen
-	// Each query takes a column that no one index has with the others, so that the table is read in its own order.
-	var identity int64
-	err := each(ctx, p.conn, `SELECT coalesce(identity, 0), origin FROM journal`, nil, []any{&identity, nil}, func() error {
-		seen.add(uint64(identity))
-		return nil
-	})
-	if err != nil {
-		return err
-	}
+	p.store.seen = seen
+	var identity int32
 	var container recall.Name
-	return each(ctx, p.conn, `SELECT cluster, name, id FROM containers`, nil, []any{&container.Cluster, &container.Name, nil}, func() error {
-		p.containers.maybeStored(container)
-		return nil
-	})
+	return each(ctx, p.conn, `SELECT coalesce(identity, 0), coalesce(container_name, ''),
+			CASE WHEN container_name IS NULL THEN '' ELSE (SELECT cluster FROM origins WHERE id = origin) END FROM records`,
+		nil, []any{&identity, &container.Name, &container.Cluster}, func() error {
+			if seen.add(spread(identity)); container.Name != "" {
+				seen.add(keyOf(container)[0])
+			}
+			return nil
+		})
+}
+
+// spread makes 64 well-mixed bits of an identity's hash.
+func spread(identity int32) uint64 {
+	const odd = 0x9e3779b97f4a7c15
+	mixed := uint64(uint32(identity)) * odd
+	mixed = (mixed ^ mixed>>32) * odd
+	return mixed ^ mixed>>32
 }
 
 // add reports whether a well-mixed hash may have been added before.
@@ -45,7 +49,7 @@ func (f seenFilter) add(hash uint64) (maybeSeen bool) {
 	if f == nil {
 		return true
 	}
-	word := &f[(hash>>32)%uint64(len(f))]
+	word := &f[(hash>>32)*uint64(len(f))>>32]
 	bits := uint64(1)<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63) | 1<<(hash>>18&63) | 1<<(hash>>24&63)
 	maybeSeen = *word&bits == bits
 	*word |= bits

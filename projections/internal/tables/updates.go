@@ -41,24 +41,23 @@ func numerics[Item any](of func(Item) wide) column[Item] {
 	return column[Item]{pgtype.NumericOID, func(e *encoder, item Item) { e.numeric(of(item)) }}
 }
 
-// queue adds a statement whose arguments are the columns of some items, unless there are no items.
-// It writes the arrays itself because pgx takes a sum only as a big.Int: in BenchmarkArrayOfSums that costs five
+// of writes the array itself because pgx takes a sum only as a big.Int: in BenchmarkArrayOfSums that costs five
 // allocations for each, rather than none, and several times the processor time.
-func queue[Item any](u *updates, sql string, items []Item, columns ...column[Item]) {
-	if len(items) == 0 {
-		return
-	}
+func (c column[Item]) of(items []Item) []byte {
 	const dimensions, noFlags, firstIndex, headerBytes, usualBytes = 1, 0, 1, 20, 12
-	arrays := make([][]byte, len(columns))
-	for i, c := range columns {
-		array := encoder{make([]byte, 0, headerBytes+usualBytes*len(items))}
-		array.append32(dimensions).append32(noFlags).append32(int64(c.elementType)).append32(int64(len(items))).append32(firstIndex)
-		for _, item := range items {
-			c.write(&array, item)
-		}
-		arrays[i] = array.data
+	array := encoder{make([]byte, 0, headerBytes+usualBytes*len(items))}
+	array.append32(dimensions).append32(noFlags).append32(int64(c.elementType)).append32(int64(len(items))).append32(firstIndex)
+	for _, item := range items {
+		c.write(&array, item)
 	}
-	u.statements = append(u.statements, statement{sql, arrays})
+	return array.data
+}
+
+// queue adds a statement whose arguments are the columns of some items, unless there are no items.
+func queue[Item any](u *updates, sql string, items []Item, columns ...column[Item]) {
+	if len(items) > 0 {
+		u.statements = append(u.statements, statement{sql, mapped(columns, func(c column[Item]) []byte { return c.of(items) })})
+	}
 }
 
 // write sends small statements together, which saves round trips, and large ones apart, which saves memory.

@@ -1,0 +1,59 @@
+package tables
+
+// finder stands in for the indexes on identities and containers' names while a replay fills the tables. Those are hit at
+// random, so that keeping them up costs several times as much as building them afterwards.
+//
+// It is a hash table whose slots hold a sequence and seven bits of its key's hash. So it finds a few wrong sequences
+// beside the right ones, and the rows tell them apart. A nil finder takes note of nothing.
+type finder struct {
+	slots   []uint32
+	crowded map[uint64][]int64 // what found no free slot nearby
+}
+
+const (
+	sequenceBits = 25
+	mostProbes   = 128
+	// MostFindable is how many records a finder can take, at 8 bytes each.
+	MostFindable = 20_000_000
+)
+
+// FindInMemory lets the tables, which must be empty, do without the two indexes for up to so many records.
+// With 0, they are needed again.
+func (p *Preparer) FindInMemory(records int64) {
+	if p.store.finder = nil; records > 0 {
+		// A record has an identity, and about every other is the first of a container.
+		p.store.finder = &finder{make([]uint32, 2*records+mostProbes), map[uint64][]int64{}}
+	}
+}
+
+func (f *finder) place(hash uint64) (nearby []uint32, mark uint32) {
+	first := (hash >> 32) * uint64(len(f.slots)-mostProbes) >> 32
+	return f.slots[first : first+mostProbes], uint32(hash) << sequenceBits
+}
+
+func (f *finder) add(hash uint64, sequence int64) {
+	if f == nil {
+		return
+	}
+	nearby, mark := f.place(hash)
+	for i, slot := range nearby {
+		if slot == 0 {
+			nearby[i] = mark | uint32(sequence)
+			return
+		}
+	}
+	f.crowded[hash] = append(f.crowded[hash], sequence)
+}
+
+// appendFound appends at least the sequences that were added under a hash.
+func (f *finder) appendFound(sequences []int64, hash uint64) []int64 {
+	nearby, mark := f.place(hash)
+	for _, slot := range nearby {
+		if slot == 0 {
+			return sequences
+		} else if sequence := slot ^ mark; sequence < 1<<sequenceBits {
+			sequences = append(sequences, int64(sequence))
+		}
+	}
+	return append(sequences, f.crowded[hash]...)
+}
