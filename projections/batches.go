@@ -13,8 +13,8 @@ import (
 
 const (
 	// Memory holds a batch's records until it commits.
-	defaultBatchRecords = 64_000
-	batchBytes          = 54 << 20
+	defaultBatchRecords = 128_000
+	batchBytes          = 80 << 20
 	defaultBatchTime    = 5 * time.Second
 	partRecords         = 5000
 	partBytes           = 4 << 20
@@ -77,7 +77,7 @@ func (b *batcher) partFull() bool {
 }
 
 func (b *batcher) batchFull() bool {
-	return b.batch.Records+min(stretchRecords, b.batchRecords) > b.batchRecords || b.batch.HeldBytes() >= batchBytes+batchBytes/4 ||
+	return b.batch.Records+min(stretchRecords, b.batchRecords) > b.batchRecords || b.batch.HeldBytes() >= batchBytes ||
 		time.Since(b.opened) >= b.batchTime
 }
 

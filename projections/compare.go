@@ -112,14 +112,15 @@ func (t comparedTable) sameChecksums(ctx context.Context, live, fresh pgx.Tx) (b
 		err = sides.Wait()
 		return answers[0], err == nil && answers[0] == answers[1], err
 	}
-	// Some types go as text: each generation has enums of its own, and the hash of a number leaves out its sign.
-	columns, same, err := onBoth(`SELECT string_agg(format('%I::%s', attname,
-			CASE WHEN typtype = 'e' OR typname IN ('numeric', 'jsonb') THEN 'text' ELSE format_type(atttypid, NULL) END), ', ' ORDER BY attnum)
-		FROM pg_attribute JOIN pg_type y ON y.oid = atttypid WHERE attrelid = '` + t.name + `'::regclass AND attnum > 0`)
+	// Each column's hash seeds the next one's. Some types go as text: each generation has enums of its own, and the hash of
+	// a number leaves out its sign.
+	rowHash, same, err := onBoth(`SELECT string_agg(format(CASE
+			WHEN typname LIKE 'int_' THEN 'hashint8extended(coalesce(%I, -1234567891), '
+			WHEN typname = 'bytea' THEN 'hash_record_extended(ROW(%I), '
+			ELSE 'hashtextextended(coalesce(%I::text, ''-'') COLLATE "C", ' END, attname), '' ORDER BY attnum) || 0 || repeat(')', count(*)::integer)
+		FROM pg_attribute JOIN pg_type y ON y.oid = atttypid WHERE attrelid = '` + t.name + `'::regclass AND attnum > 0 AND NOT attisdropped`)
 	if same {
-		// A row's hash is a sum over its columns. It is hashed again, or values could change places between rows.
-		_, same, err = onBoth(`SELECT count(*) || ' ' || coalesce(sum(hashint8extended(hash_record_extended(ROW(` + columns + `), 0), 0)), 0)
-			FROM ` + t.name)
+		_, same, err = onBoth(`SELECT count(*) || ' ' || coalesce(sum(` + rowHash + `), 0) FROM ` + t.name)
 	}
 	return same, err
 }

@@ -1,6 +1,7 @@
 package projections
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,8 @@ import (
 
 // ErrReplayRunning says that another rebuild or verify has the database.
 var ErrReplayRunning = errors.New("another rebuild or verify is running")
+
+const replayBatchRecords = 15_000
 
 // replay carries the log into fresh tables beside the live ones, with the same code that keeps those.
 // One that is stopped or killed leaves the live tables as they were, and the next clears up after it.
@@ -119,7 +122,7 @@ func (r *replay) run(ctx context.Context, guard *pgx.Conn, from source, batchRec
 	if _, err := writer.Exec(ctx, `SET synchronous_commit = off`); err != nil {
 		return err
 	}
-	if r.pipeline, err = r.store.newPipeline(ctx, writer, r.generation, from, batchRecords); err != nil {
+	if r.pipeline, err = r.store.newPipeline(ctx, writer, r.generation, from, cmp.Or(batchRecords, replayBatchRecords)); err != nil {
 		return err
 	}
 	defer r.close(ctx)
@@ -132,6 +135,7 @@ func (r *replay) run(ctx context.Context, guard *pgx.Conn, from source, batchRec
 	const meanwhile = 100_000 // about the most that a live ledger takes in while a replay of a million runs
 	r.findable = min(live.NextOffset+max(live.NextOffset/20, meanwhile), tables.MostFindable)
 	r.preparer.FindInMemory(r.findable)
+	r.preparer.CarryTotals()
 	r.committed = func(*tables.Batch) { r.report("replaying") }
 	return work()
 }
@@ -172,7 +176,10 @@ func (r *replay) follow(ctx context.Context, live tables.Checkpoint) error {
 			return err
 		}
 	}
-	return r.advance(ctx, live.NextOffset)
+	if err := r.advance(ctx, live.NextOffset); err != nil {
+		return err
+	}
+	return r.preparer.WriteCarried(ctx, r.writer)
 }
 
 // catchUp comes close to the live tables, so that what follows holds them for only a moment.

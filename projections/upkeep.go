@@ -14,7 +14,7 @@ var (
 	// lookupIndexes are those that a finder stands in for.
 	lookupIndexes = []string{"containers_by_name", "records_by_identity"}
 	reportIndexes = []string{
-		"records_by_time", "records_by_owner", "runs_by_name",
+		"records_by_time", "records_by_owner",
 		"more_postings_by_time", "more_postings_by_owner", "more_postings_by_sequence", "more_postings_by_container",
 	}
 )

@@ -1,9 +1,6 @@
 package tables
 
 import (
-	"cmp"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/allocledger/allocledger/ledger"
@@ -21,45 +18,44 @@ type Counts struct {
 }
 
 // Batch is what one transaction writes: new rows, part by part, and last the changes to rows that may already be there.
-// The larger it is, the more of those changes fall on the same rows.
 type Batch struct {
 	*Part // the one being prepared
 	Counts
-	Records   int
-	PartBytes int // of the parts that have been cut
+	Records int
 
-	block       *Block // the open one, which goes from batch to batch
-	uses        *batchUses
-	origins     map[int64]*originChange
-	resolutions []resolution
-	spanChanges []spanChange
-	horizons    map[*entry]int64 // by node
-	sums        sums
-	settled     chan updates
+	recordBytes, postings int
+	preparer              *Preparer
+	uses                  *batchUses
+	origins               map[int32]*originChange
+	resolutions           []resolution
+	totals                *totals
+	settled               chan updates
 }
 
 // NewBatch returns an empty batch. Those before it must have ended.
-func (p *Preparer) NewBatch(from Checkpoint) *Batch { return newBatch(newPart(from, nil), &p.block, 0) }
+func (p *Preparer) NewBatch(from Checkpoint) *Batch { return p.newBatch(newPart(from, nil), 0) }
 
-func newBatch(first *Part, block *Block, expectedRecords int) *Batch {
-	return &Batch{
+func (p *Preparer) newBatch(first *Part, expectedRecords int) *Batch {
+	b := &Batch{
 		Part: first, Counts: Counts{Outcomes: map[ledger.Outcome]int{}, Raised: map[ledger.Kind]int{}, Clamps: map[string]int{}},
-		block: block, uses: newBatchUses(expectedRecords),
-		origins: map[int64]*originChange{}, horizons: map[*entry]int64{}, sums: sums{cells{}, cells{}},
-		spanChanges: make([]spanChange, 0, expectedRecords), settled: make(chan updates, 1),
+		preparer: p, uses: newBatchUses(expectedRecords), origins: map[int32]*originChange{}, totals: p.store.carried, settled: make(chan updates, 1),
 	}
+	if b.totals == nil {
+		b.totals = newTotals()
+	}
+	return b
 }
 
 // HeldBytes returns about how much memory the batch has taken, or will take to write its sums.
 func (b *Batch) HeldBytes() int {
-	const cellBytes, anomalyBytes = 400, 200
-	return b.PartBytes + cellBytes*(len(b.sums.hours)+len(b.sums.apps)) + anomalyBytes*len(b.resolutions)
+	const cellBytes, anomalyBytes, postingBytes = 400, 200, 100
+	return b.recordBytes + postingBytes*b.postings + cellBytes*b.totals.sums.cells() + anomalyBytes*len(b.resolutions)
 }
 
 // Cut returns the part in hand and begins another, with the buffers of one that has been written, if that is not nil.
 func (b *Batch) Cut(written *Part) *Part {
 	part := b.Part
-	b.Part, b.PartBytes = newPart(part.To, written), b.PartBytes+part.Bytes()
+	b.Part = newPart(part.To, written)
 	return part
 }
 
@@ -70,15 +66,22 @@ func (b *Batch) End(written *Part, more bool) (last *Part, next *Batch) {
 	if more {
 		expectedRecords = b.Records * 9 / 8
 	}
-	last.Ends, next, b.Part, b.uses = b, newBatch(b.Part, b.block, expectedRecords), nil, nil
-	openBlock := b.block.asOpen()
+	last.Ends, next, b.Part, b.uses = b, b.preparer.newBatch(b.Part, expectedRecords), nil, nil
+	due, u := b.totals, updates{statements: []statement{b.preparer.block.asOpen()}}
+	if b.totals = nil; due == next.totals {
+		due = due.takeOverflow()
+	}
 	// The changes are put together while Postgres is busy with the parts.
-	go func() { b.settled <- b.settle(updates{statements: []statement{openBlock}}) }()
+	go func() {
+		b.queueRecordChanges(&u)
+		due.queueUpdates(&u)
+		b.settled <- u
+	}()
 	return last, next
 }
 
-func (b *Batch) count(effect *ledger.Effect) {
-	b.Records++
+func (b *Batch) count(record *Record, effect *ledger.Effect) {
+	b.Records, b.recordBytes = b.Records+1, b.recordBytes+len(record.Bytes)
 	b.NeedsLimits = b.NeedsLimits || effect.NeedsLimits
 	b.Outcomes[effect.Outcome]++
 	b.Resolved += len(effect.Resolved)
@@ -90,16 +93,4 @@ func (b *Batch) count(effect *ledger.Effect) {
 			}
 		}
 	}
-}
-
-// settle returns the last of a batch's writing.
-func (b *Batch) settle(u updates) updates {
-	b.queueRecordChanges(&u)
-	b.sums.queueUpserts(&u)
-	settleOpenSpans(b.spanChanges, &u)
-	queue(&u, `UPDATE nodes n SET horizon = h.time FROM unnest($1::bigint[], $2::bigint[]) h (id, time) WHERE n.id = h.id`,
-		slices.SortedFunc(maps.Keys(b.horizons), func(a, b *entry) int { return cmp.Compare(a.id, b.id) }),
-		bigints(func(node *entry) int64 { return node.id }), bigints(func(node *entry) int64 { return b.horizons[node] }))
-	b.sums, b.spanChanges = sums{}, nil
-	return u
 }

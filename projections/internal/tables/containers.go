@@ -2,7 +2,6 @@ package tables
 
 import (
 	"hash/maphash"
-	"maps"
 	"math"
 	"slices"
 
@@ -24,6 +23,7 @@ func keyOf(name recall.Name) containerKey {
 
 // knownContainer is what memory holds of one, beside the ledger.
 type knownContainer struct {
+	key      containerKey
 	id       int64 // 0 until it is found in the tables, or has its first record
 	lastUse  int64 // the sequence that must be committed before it may be dropped
 	searched bool  // the tables have been searched for it
@@ -34,103 +34,128 @@ type knownContainer struct {
 	open            recall.OpenAnomalies
 }
 
-const knownBytes = 100
+// knownContainers holds them side by side, which spares the garbage collector an object for each.
+type knownContainers struct {
+	places   map[containerKey]int32
+	all      []knownContainer
+	free     []int32 // places
+	newBytes int     // about what has been added since the last sweep
+	scratch  packer
+}
+
+// placeOf returns where a container is, until the next sweep.
+func (k *knownContainers) placeOf(name recall.Name, now int64) int32 {
+	key := keyOf(name)
+	place, known := k.places[key]
+	if !known {
+		if last := len(k.free) - 1; last >= 0 {
+			place, k.free = k.free[last], k.free[:last]
+		} else {
+			place, k.all = int32(len(k.all)), append(k.all, knownContainer{})
+		}
+		const knownBytes = 100
+		k.places[key], k.all[place].key, k.newBytes = place, key, k.newBytes+knownBytes
+	}
+	k.all[place].lastUse = now
+	return place
+}
+
+// sweep now and then drops what the tables can give back.
+func (k *knownContainers) sweep(committed int64) {
+	if k.newBytes < max(sweepBytes, entryBytes*len(k.places)/4) {
+		return
+	}
+	k.newBytes = 0
+	for place := range k.all {
+		if known := &k.all[place]; known.lastUse != 0 && known.lastUse <= committed && !known.running {
+			delete(k.places, known.key)
+			*known, k.free = knownContainer{}, append(k.free, int32(place))
+		}
+	}
+}
 
 // stay is a stretch of time outside which a parked container is not on a node.
 type stay struct {
-	container                string
-	node, from, to, sequence int64
+	container          string
+	node               uint64 // the first half of its key
+	from, to, sequence int64
 }
 
-// lookUpContainers returns each one's key, under which memory then has its id, or 0 if it has had no record.
-func (s *ledgerStore) lookUpContainers(names []recall.Name) ([]containerKey, error) {
-	keys := mapped(names, keyOf)
-	var places, ids []int64
-	for i, key := range keys {
-		known := s.containers[key]
-		if known.lastUse == 0 {
-			s.containerBytes += knownBytes
-		}
-		if !known.searched && s.seen.add(key[0]) {
+// lookUpContainers returns each one's place in memory, which then has its id, or 0 if it has had no record.
+func (s *ledgerStore) lookUpContainers(names []recall.Name) ([]int32, error) {
+	places := mapped(names, func(name recall.Name) int32 { return s.containers.placeOf(name, s.now) })
+	var sought, ids []int64 // a place among the names, and where a finder says that it may be
+	for i, place := range places {
+		known := &s.containers.all[place]
+		if !known.searched && s.seen.add(known.key[0]) {
 			if s.finder == nil {
 				ids = append(ids, 0)
 			} else {
-				ids = s.finder.appendFound(ids, key[0])
+				ids = s.finder.appendFound(ids, known.key[0])
 			}
-			for len(places) < len(ids) {
-				places = append(places, int64(i))
+			for len(sought) < len(ids) {
+				sought = append(sought, int64(i))
 			}
 		}
-		known.searched, known.lastUse = true, s.now
-		s.containers[key] = known
+		known.searched = true
 	}
-	if len(places) == 0 {
-		return keys, nil
+	if len(sought) == 0 {
+		return places, nil
 	}
 	match := `name = k.name AND cluster = k.cluster`
 	if s.finder != nil {
 		match += ` AND id = k.id`
 	}
 	var id, place int64
-	return keys, each(s.ctx, s.conn, `SELECT c.id, k.place FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::text[]) k (place, id, name, cluster),
+	return places, each(s.ctx, s.conn, `SELECT c.id, k.place FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::text[]) k (place, id, name, cluster),
 		LATERAL `+planner.Fenced(`SELECT id FROM containers WHERE `+match)+` c`,
-		[]any{places, ids, mapped(places, func(i int64) string { return names[i].Name }), mapped(places, func(i int64) string { return names[i].Cluster })},
+		[]any{sought, ids, mapped(sought, func(i int64) string { return names[i].Name }), mapped(sought, func(i int64) string { return names[i].Cluster })},
 		[]any{&id, &place}, func() error {
-			known := s.containers[keys[place]]
-			known.id = id
-			s.containers[keys[place]] = known
+			s.containers.all[places[place]].id = id
 			return nil
 		})
 }
 
 // containerID returns that of one which has been looked up. If it has none, this record is its first.
-func (s *ledgerStore) containerID(key containerKey, sequence int64) int64 {
-	known := s.containers[key]
+func (s *ledgerStore) containerID(place int32, sequence int64) int64 {
+	known := &s.containers.all[place]
 	if known.id == 0 {
 		known.id = sequence
-		s.containers[key] = known
-		s.finder.add(key[0], sequence)
+		s.finder.add(known.key[0], sequence)
 	}
 	return known.id
 }
 
-// sweepContainers now and then drops what the tables can give back.
-func (s *ledgerStore) sweepContainers() {
-	if s.containerBytes >= max(sweepBytes, entryBytes*len(s.containers)/4) {
-		s.containerBytes = 0
-		maps.DeleteFunc(s.containers, func(_ containerKey, known knownContainer) bool { return known.lastUse <= s.committed && !known.running })
-	}
-}
-
 func (s *ledgerStore) Park(name recall.Name, history recall.History) {
 	const mostBytesToKeep = 1 << 10
-	key, until := keyOf(name), int64(math.MaxInt64)
-	known := s.containers[key]
-	known.parked, known.events, known.open, known.lastUse = true, pack(history.Entries), history.Open, s.now
+	containers := &s.containers
+	place, until := containers.placeOf(name, s.now), int64(math.MaxInt64)
+	containers.scratch = containers.scratch[:0].entries(history.Entries)
+	known := &containers.all[place]
+	known.parked, known.events, known.open = true, packed(containers.scratch), history.Open
 	if slices.ContainsFunc(history.Entries, func(e recall.Entry) bool { return e.Event.Type == events.ContainerReleased }) {
 		until = history.Entries[len(history.Entries)-1].Time()
 	} else {
 		known.running = len(history.Entries) > 0 && len(known.events) <= mostBytesToKeep
 	}
-	s.containers[key], s.containerBytes = known, s.containerBytes+len(known.events)
+	containers.newBytes += len(known.events)
 	for _, entry := range history.Entries {
 		if e := entry.Event; e.Data.Node != "" {
-			node := s.nodes.entry(recall.Name{Cluster: name.Cluster, Name: e.Data.Node})
-			s.stays = append(s.stays, stay{name.Name, node.id, entry.Time(), until, s.now})
+			s.stays = append(s.stays, stay{name.Name, keyOf(recall.Name{Cluster: name.Cluster, Name: e.Data.Node})[0], entry.Time(), until, s.now})
 		}
 	}
 }
 
 func (s *ledgerStore) Containers(names []recall.Name) ([]recall.History, error) {
-	keys, err := s.lookUpContainers(names)
+	places, err := s.lookUpContainers(names)
 	if err != nil {
 		return nil, err
 	}
 	histories, stored := make([]recall.History, len(names)), map[int64]*recall.History{}
-	for i, key := range keys {
-		if known := s.containers[key]; known.parked {
+	for i, place := range places {
+		if known := &s.containers.all[place]; known.parked {
 			histories[i] = recall.History{Entries: known.events.entries(names[i]), Open: known.open}
-			s.containers[key] = knownContainer{id: known.id, lastUse: known.lastUse, searched: true}
+			known.parked, known.running, known.events, known.open = false, false, "", nil
 		} else if known.id != 0 {
 			stored[known.id] = &histories[i]
 		}
@@ -143,13 +168,17 @@ func (s *ledgerStore) ContainersOn(name recall.Name, from, to int64) ([]string, 
 	if err != nil || entries[0].id == 0 {
 		return nil, err
 	}
-	node := entries[0].id
+	carried := slices.DeleteFunc(s.carriedNodes().spans(entries[0].id), func(p postingRow) bool { return p.sign < 0 || p.since > to })
 	names, err := s.names(`SELECT c.name FROM (
+			SELECT unnest($4::bigint[]) AS container
+			UNION
 			SELECT container FROM open_spans WHERE node = $1 AND since <= $3
 			UNION
 			SELECT container FROM postings WHERE node = $1 AND node <> 0 AND span_class <> 0
 				AND day_of(time) >= day_of($2) AND time >= $2 AND since <= $3
-		) spans, LATERAL `+planner.Fenced(`SELECT name FROM containers WHERE id = spans.container`)+` c`, node, from, to)
+		) spans, LATERAL `+planner.Fenced(`SELECT name FROM containers WHERE id = spans.container`)+` c`, entries[0].id, from, to,
+		mapped(carried, func(p postingRow) int64 { return p.container }))
+	node := keyOf(name)[0]
 	for i := range s.stays {
 		if stay := &s.stays[i]; stay.node == node && stay.from <= to && stay.to >= from {
 			names = append(names, stay.container)

@@ -3,6 +3,7 @@ package tables
 import (
 	"context"
 	"fmt"
+	"hash/maphash"
 	"maps"
 	"math"
 
@@ -18,9 +19,12 @@ type dictionary[Key comparable] struct {
 	match          string // finds the row of a key whose terms are k.first and k.second
 	terms          func(Key) (first, second string)
 	writeColumns   func(*encoder, Key)
+	seen           seenFilter
 
-	lastID     int64
+	lastID     int32
 	entries    map[Key]*entry
+	lastKey    Key // records next to each other often name the same
+	lastEntry  *entry
 	unresolved []Key
 	now        int64 // the last sequence of the records in hand
 	newBytes   int   // about what has been added since the last sweep
@@ -28,7 +32,7 @@ type dictionary[Key comparable] struct {
 
 // entry is what memory holds of one key.
 type entry struct {
-	id       int64 // 0 until the key is found in the table, or resolved
+	id       int32 // 0 until the key is found in the table, or resolved
 	searched bool  // the table has been searched for the key
 	queued   bool  // the key has been put in unresolved
 	lastUse  int64 // the sequence that must be committed before the entry may be dropped
@@ -52,13 +56,23 @@ func (d *dictionary[Key]) load(ctx context.Context, conn *pgx.Conn) error {
 	return conn.QueryRow(ctx, `SELECT coalesce(max(id), 0) FROM `+d.table).Scan(&d.lastID)
 }
 
+// filterSearches takes a filter only while the table is empty, so that no key need be read into it.
+func (d *dictionary[Key]) filterSearches(seen seenFilter) {
+	if d.lastID == 0 {
+		d.seen = seen
+	}
+}
+
 func (d *dictionary[Key]) entry(key Key) *entry {
-	e := d.entries[key]
+	e := d.lastEntry
+	if e == nil || key != d.lastKey {
+		e = d.entries[key]
+	}
 	if e == nil {
 		e = new(entry)
 		d.entries[key], d.newBytes = e, d.newBytes+entryBytes
 	}
-	e.lastUse = d.now
+	e.lastUse, d.lastKey, d.lastEntry = d.now, key, e
 	return e
 }
 
@@ -78,7 +92,7 @@ func (d *dictionary[Key]) lookUp(ctx context.Context, conn *pgx.Conn, keys []Key
 	var firsts, seconds []string
 	for i, key := range keys {
 		e := d.entry(key)
-		if !e.searched {
+		if !e.searched && d.seen.add(maphash.Comparable(keySeeds[0], key)) {
 			first, second := d.terms(key)
 			sought, firsts, seconds = append(sought, e), append(firsts, first), append(seconds, second)
 		}
@@ -87,7 +101,8 @@ func (d *dictionary[Key]) lookUp(ctx context.Context, conn *pgx.Conn, keys []Key
 	if len(sought) == 0 {
 		return entries, nil
 	}
-	var id, place int64
+	var id int32
+	var place int64
 	return entries, each(ctx, conn, `SELECT t.id, k.place FROM unnest($1::text[], $2::text[]) WITH ORDINALITY k (first, second, place),
 		LATERAL `+planner.Fenced(`SELECT id FROM `+d.table+` WHERE `+d.match)+` t`, []any{firsts, seconds}, []any{&id, &place}, func() error {
 		sought[place-1].id = id
@@ -119,7 +134,7 @@ func (d *dictionary[Key]) resolve(ctx context.Context, conn *pgx.Conn, batch *Ba
 // advance moves on to the records up to a sequence. Now and then it drops what the tables can give back.
 func (d *dictionary[Key]) advance(now, committed int64) {
 	if d.now = now; d.newBytes >= max(sweepBytes, entryBytes*len(d.entries)/4) {
-		d.newBytes = 0
+		d.newBytes, d.lastEntry = 0, nil
 		maps.DeleteFunc(d.entries, func(_ Key, e *entry) bool { return e.lastUse <= committed })
 	}
 }

@@ -21,7 +21,7 @@ func (e *encoder) bigint(value int64) *encoder {
 	return e
 }
 
-func (e *encoder) integer(value int64) *encoder  { return e.append32(4).append32(value) }
+func (e *encoder) integer(value int32) *encoder  { return e.append32(4).append32(int64(value)) }
 func (e *encoder) smallint(value int16) *encoder { return e.append32(2).append16(int(value)) }
 func (e *encoder) null() *encoder                { return e.append32(-1) }
 
@@ -79,7 +79,7 @@ func (e *encoder) bigintUnless(usual, value int64) *encoder {
 	return e.bigint(value)
 }
 
-func (e *encoder) integerOrNull(value int64) *encoder {
+func (e *encoder) integerOrNull(value int32) *encoder {
 	if value == 0 {
 		return e.null()
 	}

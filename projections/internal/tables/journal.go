@@ -39,8 +39,9 @@ func (p *Preparer) useRecord(record *Record, effect *ledger.Effect) recordEntrie
 }
 
 type originChange struct {
-	id, records, firstSequence, lastSequence int64
-	firstTime, lastTime                      int64 // the first is after the last if no event was applied
+	id                                   int32
+	records, firstSequence, lastSequence int64
+	firstTime, lastTime                  int64 // the first is after the last if no event was applied
 }
 
 const (
@@ -58,9 +59,10 @@ type resolution struct {
 
 // recordRow holds what a record's row has beyond the record and its effect.
 type recordRow struct {
-	time, origin, node, container int64
-	containerName                 string
-	main                          postingRow
+	time, container int64
+	origin, node    int32
+	containerName   string
+	main            postingRow
 }
 
 func (r *recordRow) write(row *encoder, record *Record, effect *ledger.Effect) {
@@ -75,14 +77,14 @@ func (r *recordRow) write(row *encoder, record *Record, effect *ledger.Effect) {
 	if e := record.Event; e == nil {
 		row.null().null().null().null()
 	} else {
-		row.integerOrNull(int64(record.identity)).text(string(e.Type)).trueOrNull(e.Inferred).textUnless("", e.Data.Name)
+		row.integerOrNull(record.identity).text(string(e.Type)).trueOrNull(e.Inferred).textUnless("", e.Data.Name)
 	}
 	r.main.writeAsMain(row)
 }
 
 // addConsequences adds all that a record brings but its row and its postings.
-func (b *Batch) addConsequences(record *Record, effect *ledger.Effect, origin int64) {
-	b.count(effect)
+func (b *Batch) addConsequences(record *Record, effect *ledger.Effect, origin int32) {
+	b.count(record, effect)
 	b.countOrigin(record, effect, origin)
 	if effect.Outcome == ledger.Applied {
 		b.addUnposted(record, effect)
@@ -95,7 +97,7 @@ func (b *Batch) addConsequences(record *Record, effect *ledger.Effect, origin in
 	}
 }
 
-func (b *Batch) countOrigin(record *Record, effect *ledger.Effect, origin int64) {
+func (b *Batch) countOrigin(record *Record, effect *ledger.Effect, origin int32) {
 	change := b.origins[origin]
 	if change == nil {
 		change = &originChange{id: origin, firstSequence: record.Sequence, firstTime: math.MaxInt64, lastTime: -1}
@@ -162,10 +164,10 @@ func (b *Batch) queueRecordChanges(u *updates) {
 			first_sequence = coalesce(o.first_sequence, c.first_sequence), last_sequence = c.last_sequence,
 			first_time = least(o.first_time, CASE WHEN c.first_time <= c.last_time THEN c.first_time END),
 			last_time = greatest(o.last_time, CASE WHEN c.first_time <= c.last_time THEN c.last_time END)
-		FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::bigint[])
+		FROM unnest($1::integer[], $2::bigint[], $3::bigint[], $4::bigint[], $5::bigint[], $6::bigint[])
 			c (id, records, first_sequence, last_sequence, first_time, last_time)
 		WHERE o.id = c.id`, slices.Collect(maps.Values(b.origins)),
-		bigints(func(c *originChange) int64 { return c.id }), bigints(func(c *originChange) int64 { return c.records }),
+		integers(func(c *originChange) int32 { return c.id }), bigints(func(c *originChange) int64 { return c.records }),
 		bigints(func(c *originChange) int64 { return c.firstSequence }), bigints(func(c *originChange) int64 { return c.lastSequence }),
 		bigints(func(c *originChange) int64 { return c.firstTime }), bigints(func(c *originChange) int64 { return c.lastTime }))
 }

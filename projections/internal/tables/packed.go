@@ -13,12 +13,11 @@ import (
 // garbage collector need not scan. It leaves out what has no bearing on the books: names, imports and extensions.
 type packed string
 
-func pack(entries []recall.Entry) packed {
-	out := make(packer, 0, 512)
+func (p packer) entries(entries []recall.Entry) packer {
 	for _, entry := range entries {
-		out = out.entry(entry)
+		p = p.entry(entry)
 	}
-	return packed(out)
+	return p
 }
 
 func (p packer) entry(entry recall.Entry) packer {

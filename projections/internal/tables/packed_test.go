@@ -22,7 +22,7 @@ func TestPackedEventsComeBackTheSame(t *testing.T) {
 		}
 		want = append(want, recall.Entry{Sequence: 1 << (20 * i), Event: event})
 	}
-	got := pack(want).entries(recall.Name{Cluster: "prod", Name: "c"})
+	got := packed(packer(nil).entries(want)).entries(recall.Name{Cluster: "prod", Name: "c"})
 	if len(got) != len(want) {
 		t.Fatalf("%d events came back", len(got))
 	}

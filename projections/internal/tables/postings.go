@@ -48,8 +48,9 @@ func (b *Batch) addPosting(posting *ledger.Posting, container int64, ids posting
 	if posting.Closes {
 		row.class = rollup.SpanClass(posting.Time - posting.Since)
 	}
-	b.spanChanges = append(b.spanChanges, spanChange{row.spanRow, posting.Sign})
-	b.sums.post(&row.spanRow, ids.account.coarser, posting)
+	b.postings++
+	b.totals.nodes.post(&row.spanRow, posting.Sign)
+	b.totals.sums.post(&row.spanRow, ids.account.coarser, posting)
 	return row
 }
 

@@ -73,6 +73,7 @@ type anyDictionary interface {
 	load(ctx context.Context, conn *pgx.Conn) error
 	resolve(ctx context.Context, conn *pgx.Conn, batch *Batch) error
 	advance(now, committed int64)
+	filterSearches(seen seenFilter)
 }
 
 // NewPreparer returns a Preparer that reads through a connection of its own.
@@ -88,7 +89,7 @@ func NewPreparer(ctx context.Context, conn *pgx.Conn, schema string) (*Preparer,
 		sizes:    digestDictionary[sizeKey]("sizes", "cpu, memory, others"),
 		origins:  digestDictionary[originKey]("origins", "cluster, source, import, sender, of_facts"),
 	}
-	p.store = &ledgerStore{conn: conn, containers: map[containerKey]knownContainer{}, nodes: p.nodes}
+	p.store = &ledgerStore{conn: conn, containers: knownContainers{places: map[containerKey]int32{}}, nodes: p.nodes}
 	p.ledger = ledger.Resume(p.store)
 	p.dictionaries = []anyDictionary{p.apps, p.nodes, p.accounts, p.sizes, p.origins}
 	for _, dictionary := range p.dictionaries {
@@ -119,7 +120,7 @@ func (p *Preparer) Prepare(ctx context.Context, batch *Batch, records []Record, 
 		dictionary.advance(end.Sequence, p.store.committed)
 	}
 	p.store.now = end.Sequence
-	p.store.sweepContainers()
+	p.store.containers.sweep(p.store.committed)
 	input := make([]ledger.Record, len(records))
 	for i := range records {
 		r := &records[i]
@@ -169,6 +170,11 @@ func (p *Preparer) encode(ctx context.Context, batch *Batch, records []Record, e
 	recordIDs := make([]recordEntries, len(records))
 	postingIDs := make([]postingEntries, 0, len(records)*5/4)
 	containers := make([]recall.Name, 0, len(records)) // that of each record, and then the others that it posts for
+	type horizon struct {
+		node *entry
+		time int64
+	}
+	horizons := make([]horizon, 0, len(records))
 	for i := range records {
 		cluster := records[i].Cluster
 		if recordIDs[i] = p.useRecord(&records[i], &effects[i]); recordIDs[i].container != "" {
@@ -181,7 +187,7 @@ func (p *Preparer) encode(ctx context.Context, batch *Batch, records []Record, e
 			}
 		}
 		for _, moved := range effects[i].Horizons {
-			batch.horizons[useName(p.nodes, cluster, moved.Node)] = moved.Time
+			horizons = append(horizons, horizon{useName(p.nodes, cluster, moved.Node), moved.Time})
 		}
 	}
 	for _, dictionary := range p.dictionaries {
@@ -189,16 +195,19 @@ func (p *Preparer) encode(ctx context.Context, batch *Batch, records []Record, e
 			return err
 		}
 	}
-	keys, err := p.store.lookUpContainers(containers)
+	places, err := p.store.lookUpContainers(containers)
 	if err != nil {
 		return err
+	}
+	for _, moved := range horizons {
+		batch.totals.nodes.of(moved.node.id).horizon = moved.time
 	}
 
 	rows := batch.rows("records", recordColumns)
 	for i := range records {
 		record, effect, ids := &records[i], &effects[i], recordIDs[i]
 		nextContainer := func() (id int64) {
-			id, keys = p.store.containerID(keys[0], record.Sequence), keys[1:]
+			id, places = p.store.containerID(places[0], record.Sequence), places[1:]
 			return id
 		}
 		row := recordRow{time: record.RecordedAt, origin: ids.origin.id, node: ids.node.id, containerName: ids.container}
@@ -221,7 +230,7 @@ func (p *Preparer) encode(ctx context.Context, batch *Batch, records []Record, e
 		}
 		postingIDs = postingIDs[len(effect.Postings):]
 		row.write(rows.row(), record, effect)
-		batch.block.add(record, batch.Part)
+		p.block.add(record, batch.Part)
 		if batch.addConsequences(record, effect, row.origin); batch.uses.add(record, effect) {
 			p.store.finder.add(spread(record.identity), record.Sequence)
 		}

@@ -28,6 +28,8 @@ import (
 //	another id              in its dictionary (dictionary.go)
 //	a use of an identity    in uncommitted, to be merged with the uses that the tables have (identities.go)
 //
+// A replay carries its totals (totals.go), so there the open spans and nodes' horizons are those of the tables and of carried.
+//
 // All else in memory only spares queries, and may be dropped at any time: running containers, keys that were used
 // lately, and the filter of seen.go. A replay's finder (finder.go) only says where in the tables to look.
 type ledgerStore struct {
@@ -35,12 +37,20 @@ type ledgerStore struct {
 	conn           *pgx.Conn
 	committed, now int64 // now is the last sequence of the records in hand
 	nodes          *dictionary[recall.Name]
-	containers     map[containerKey]knownContainer
-	containerBytes int    // about what has been added to them since the last sweep
+	containers     knownContainers
 	stays          []stay // of the containers parked after committed
 	uncommitted    []*batchUses
 	seen           seenFilter
 	finder         *finder
+	carried        *totals
+}
+
+// carriedNodes is nil unless this is a replay.
+func (s *ledgerStore) carriedNodes() nodeChanges {
+	if s.carried == nil {
+		return nil
+	}
+	return s.carried.nodes
 }
 
 func (s *ledgerStore) StoredThrough() int64 { return s.committed }
@@ -103,10 +113,10 @@ func (s *ledgerStore) readHistories(histories map[int64]*recall.History, recordM
 func (s *ledgerStore) Nodes(names []recall.Name) ([]recall.NodeHistory, error) {
 	entries, err := s.nodes.lookUp(s.ctx, s.conn, names)
 	nodes := make([]recall.NodeHistory, len(names))
-	stored, histories := map[int64]*recall.NodeHistory{}, map[int64]*recall.History{}
+	stored, histories := map[int32]*recall.NodeHistory{}, map[int64]*recall.History{}
 	for i, entry := range entries {
 		if entry.id != 0 {
-			stored[entry.id], histories[entry.id] = &nodes[i], &nodes[i].History
+			stored[entry.id], histories[int64(entry.id)] = &nodes[i], &nodes[i].History
 		}
 	}
 	if err != nil || len(stored) == 0 {
@@ -115,15 +125,26 @@ func (s *ledgerStore) Nodes(names []recall.Name) ([]recall.NodeHistory, error) {
 	if err := s.readHistories(histories, "node = k.id", "nodes", "a.container = '' AND a.node = t.name"); err != nil {
 		return nil, err
 	}
-	var id, horizon int64
+	ids := slices.Collect(maps.Keys(stored))
+	carried := slices.DeleteFunc(s.carriedNodes().spans(ids...), func(p postingRow) bool { return p.book != ledger.Allocated })
+	var id int32
+	var horizon int64
 	var allocated map[string]*big.Int
 	return nodes, each(s.ctx, s.conn, `SELECT n.id, n.horizon, (
 			SELECT coalesce(jsonb_object_agg(resource, amount), '{}') FROM (
-				SELECT a.resource, sum(a.amount) AS amount
-				FROM open_spans s, LATERAL `+planner.Fenced(`SELECT * FROM size_amounts WHERE size = s.size`)+` a
-				WHERE s.node = n.id AND s.book = $2 GROUP BY a.resource) sums)
+				SELECT a.resource, sum(s.sign * a.amount) AS amount FROM (
+					SELECT size, 1 AS sign FROM open_spans WHERE node = n.id AND book = $2
+					UNION ALL
+					SELECT size, sign FROM unnest($3::integer[], $4::integer[], $5::smallint[]) c (node, size, sign) WHERE node = n.id
+				) s, LATERAL `+planner.Fenced(`SELECT * FROM size_amounts WHERE size = s.size`)+` a GROUP BY a.resource) sums)
 		FROM nodes n WHERE n.id = ANY ($1)`,
-		[]any{slices.Collect(maps.Keys(stored)), int16(ledger.Allocated)}, []any{&id, &horizon, &allocated}, func() error {
+		[]any{
+			ids, int16(ledger.Allocated), mapped(carried, func(p postingRow) int32 { return p.node }),
+			mapped(carried, func(p postingRow) int32 { return p.size }), mapped(carried, func(p postingRow) int16 { return p.sign }),
+		}, []any{&id, &horizon, &allocated}, func() error {
+			if change := s.carriedNodes()[id]; change != nil {
+				horizon = max(horizon, change.horizon)
+			}
 			node := stored[id]
 			node.Allocated = make(map[string]resources.Amount, len(allocated))
 			for resource, units := range allocated {

@@ -12,10 +12,11 @@ import (
 
 // cellKey is the primary key of a rollup's row. In app_rollups the bucket is the application.
 type cellKey struct {
-	bucket, account int64
-	level           rollup.Level
-	book            ledger.Book
-	resource        string
+	bucket   int64
+	account  int32
+	level    rollup.Level
+	book     ledger.Book
+	resource int32 // a place among the sums' resources; as a number it makes the key quick to hash
 }
 
 // mainResource names the row that also has the holders, cpu and memory.
@@ -32,6 +33,7 @@ const (
 // cell is what some postings add to one row of a rollup.
 type cell struct {
 	cellKey
+	resourceName      string
 	coarser           *coarserAccounts
 	amounts, weighted [lanes]wide
 }
@@ -43,18 +45,17 @@ func (c *cell) post(lane int, posting *ledger.Posting, units int64) {
 
 type cells map[cellKey]*cell
 
-func (cs cells) at(key cellKey, coarser *coarserAccounts) *cell {
+func (cs cells) at(key cellKey, resource string, coarser *coarserAccounts) *cell {
 	c := cs[key]
 	if c == nil {
-		c = &cell{cellKey: key, coarser: coarser}
+		c = &cell{cellKey: key, resourceName: resource, coarser: coarser}
 		cs[key] = c
 	}
 	return c
 }
 
-func (cs cells) post(key cellKey, coarser *coarserAccounts, posting *ledger.Posting) {
-	key.resource = mainResource
-	main := cs.at(key, coarser)
+func (s sums) postTo(cs cells, key cellKey, coarser *coarserAccounts, posting *ledger.Posting) {
+	main := cs.at(key, mainResource, coarser)
 	main.post(holdersLane, posting, 1)
 	for name, amount := range posting.Size.All() {
 		units, _ := amount.Int64() // The ledger caps every size.
@@ -66,8 +67,11 @@ func (cs cells) post(key cellKey, coarser *coarserAccounts, posting *ledger.Post
 		case mainResource:
 			main.post(otherLane, posting, units)
 		default:
-			key.resource = name
-			cs.at(key, coarser).post(otherLane, posting, units)
+			if s.resources[name] == 0 {
+				s.resources[name] = int32(len(s.resources) + 1)
+			}
+			key.resource = s.resources[name]
+			cs.at(key, name, coarser).post(otherLane, posting, units)
 		}
 	}
 }
@@ -76,7 +80,7 @@ func (cs cells) post(key cellKey, coarser *coarserAccounts, posting *ledger.Post
 func (cs cells) merged(change func(*cell) cellKey) cells {
 	totals := cells{}
 	for _, part := range cs {
-		total := totals.at(change(part), part.coarser)
+		total := totals.at(change(part), part.resourceName, part.coarser)
 		for lane := range lanes {
 			total.amounts[lane].add(part.amounts[lane])
 			total.weighted[lane].add(part.weighted[lane])
@@ -89,13 +93,13 @@ func (cs cells) merged(change func(*cell) cellKey) cells {
 func (cs cells) sorted() []*cell {
 	list := slices.AppendSeq(make([]*cell, 0, len(cs)), maps.Values(cs))
 	slices.SortFunc(list, func(a, b *cell) int {
-		return cmp.Or(cmp.Compare(a.bucket, b.bucket), cmp.Compare(a.account, b.account), cmp.Compare(a.book, b.book))
+		return cmp.Compare(cmp.Or(a.bucket-b.bucket, int64(a.account-b.account), int64(a.book-b.book)), 0)
 	})
 	return list
 }
 
 // withLevels sums hourly cells at each of a table's levels, up to top. Their accounts are first made the table's.
-func (cs cells) withLevels(table rollup.Table, top rollup.Level, account func(*cell) int64) (all []*cell) {
+func (cs cells) withLevels(table rollup.Table, top rollup.Level, account func(*cell) int32) (all []*cell) {
 	for level := rollup.Hours; level <= top; level++ {
 		cs = cs.merged(func(c *cell) cellKey {
 			key := c.cellKey
@@ -110,31 +114,38 @@ func (cs cells) withLevels(table rollup.Table, top rollup.Level, account func(*c
 }
 
 // sums is what some postings add to the rollups: by account and hour, and by application.
-type sums struct{ hours, apps cells }
+type sums struct {
+	hours, apps cells
+	resources   map[string]int32 // from 1, since the main one has place 0
+}
+
+func newSums() sums { return sums{cells{}, cells{}, map[string]int32{}} }
+
+func (s sums) cells() int { return len(s.hours) + len(s.apps) }
 
 func (s sums) post(span *spanRow, coarser *coarserAccounts, posting *ledger.Posting) {
 	hour, _ := rollup.ByUser.Bucket(rollup.Hours, posting.Time)
-	s.hours.post(cellKey{bucket: hour, account: span.account, book: span.book}, coarser, posting)
+	s.postTo(s.hours, cellKey{bucket: hour, account: span.account, book: span.book}, coarser, posting)
 	if span.app != 0 {
-		s.apps.post(cellKey{bucket: span.app, account: span.account, book: span.book}, coarser, posting)
+		s.postTo(s.apps, cellKey{bucket: int64(span.app), account: span.account, book: span.book}, coarser, posting)
 	}
 }
 
 func (s sums) queueUpserts(u *updates) {
-	inTime := func(table rollup.Table, top rollup.Level, account func(*cell) int64) {
+	inTime := func(table rollup.Table, top rollup.Level, account func(*cell) int32) {
 		queueUpsert(u, table.Name, "level, bucket", "level, bucket", s.hours.withLevels(table, top, account))
 	}
-	inTime(rollup.ByAccount, rollup.Year, func(c *cell) int64 { return c.account })
-	inTime(rollup.ByUser, rollup.Year, func(c *cell) int64 { return c.coarser.user.id })
-	inTime(rollup.ByLabel, rollup.AllTime, func(c *cell) int64 { return c.coarser.label.id })
+	inTime(rollup.ByAccount, rollup.Year, func(c *cell) int32 { return c.account })
+	inTime(rollup.ByUser, rollup.Year, func(c *cell) int32 { return c.coarser.user.id })
+	inTime(rollup.ByLabel, rollup.AllTime, func(c *cell) int32 { return c.coarser.label.id })
 	queueUpsert(u, "app_rollups", "app", "bucket", s.apps.sorted())
 }
 
 var cellColumns = func() []column[*cell] {
 	columns := []column[*cell]{
 		smallints(func(c *cell) int16 { return int16(c.level) }), bigints(func(c *cell) int64 { return c.bucket }),
-		bigints(func(c *cell) int64 { return c.account }), smallints(func(c *cell) int16 { return int16(c.book) }),
-		texts(func(c *cell) string { return c.resource }), bigints(func(c *cell) int64 { return int64(c.amounts[holdersLane][0]) }),
+		integers(func(c *cell) int32 { return c.account }), smallints(func(c *cell) int16 { return int16(c.book) }),
+		texts(func(c *cell) string { return c.resourceName }), bigints(func(c *cell) int64 { return int64(c.amounts[holdersLane][0]) }),
 	}
 	for lane := cpuLane; lane < lanes; lane++ {
 		columns = append(columns, numerics(func(c *cell) wide { return c.amounts[lane] }))
@@ -153,7 +164,7 @@ func queueUpsert(u *updates, table, tableColumns, ownColumns string, list []*cel
 	for some := range slices.Chunk(list, rowsPerStatement) {
 		queue(u, `INSERT INTO `+table+` AS t (`+tableColumns+`, `+key+`, `+sumColumns+`)
 			SELECT `+ownColumns+`, `+key+`, `+sumColumns+` FROM (
-				SELECT unnest($1::smallint[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::smallint[]), unnest($5::text[]),
+				SELECT unnest($1::smallint[]), unnest($2::bigint[]), unnest($3::integer[]), unnest($4::smallint[]), unnest($5::text[]),
 					unnest($6::bigint[]), unnest($7::numeric[]), unnest($8::numeric[]), unnest($9::numeric[]),
 					unnest($10::numeric[]), unnest($11::numeric[]), unnest($12::numeric[]), unnest($13::numeric[])
 			) c (level, bucket, `+key+`, `+sumColumns+`)

@@ -24,6 +24,9 @@ func (p *Preparer) FilterSearches(ctx context.Context, storedRecords, waitingRec
 	}
 	seen := make(seenFilter, seenWords)
 	p.store.seen = seen
+	for _, dictionary := range p.dictionaries {
+		dictionary.filterSearches(seen)
+	}
 	var identity int32
 	var container recall.Name
 	return each(ctx, p.conn, `SELECT coalesce(identity, 0), coalesce(container_name, ''),

@@ -29,6 +29,10 @@ func smallints[Item any](of func(Item) int16) column[Item] {
 	return column[Item]{pgtype.Int2OID, func(e *encoder, item Item) { e.smallint(of(item)) }}
 }
 
+func integers[Item any](of func(Item) int32) column[Item] {
+	return column[Item]{pgtype.Int4OID, func(e *encoder, item Item) { e.integer(of(item)) }}
+}
+
 func bigints[Item any](of func(Item) int64) column[Item] {
 	return column[Item]{pgtype.Int8OID, func(e *encoder, item Item) { e.bigint(of(item)) }}
 }
