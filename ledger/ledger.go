@@ -156,7 +156,7 @@ type step struct {
 	records      []Record // of the batch
 	prefetched   []*identity
 	touched      []touchedNode
-	wasAllocated map[share]resources.Amount // of those that the record has moved
+	wasAllocated map[share]resources.Amount // of the unusual ones that the record has moved
 	// before and after are scratch space, kept from record to record.
 	before, after walk
 }

@@ -87,9 +87,9 @@ func (s Strain) Add(e *events.Event) (nearLimit bool) {
 	}
 	name := recall.Name{Cluster: e.Cluster, Name: e.Data.Node + e.Data.Container}
 	// A container's or node's usual few resources count as one.
-	const usualNames = 4
+	const fewNames = 4
 	if s[name]++; e.Data.Resources != nil {
-		s[name] += max(0, e.Data.Resources.Len()-usualNames)
+		s[name] += max(0, e.Data.Resources.Len()-fewNames)
 	}
 	return s[name] > maxLateRun
 }

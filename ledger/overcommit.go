@@ -13,7 +13,7 @@ import (
 // pressure is a node at the end of time, which is all that Overcommitted looks at.
 type pressure struct {
 	latest        Holding
-	allocated     map[string]resources.Amount
+	allocated     allocation
 	horizon       int64
 	overcommitted string // the open anomaly's id
 	touched       bool   // by the record in hand
@@ -26,6 +26,7 @@ type touchedNode struct {
 	wasActive  bool
 	wasSize    resources.Resources
 	wasHorizon int64
+	wasUsual   usualAmounts
 	changed    bool // in its allocation, or in how it is judged
 }
 
@@ -36,7 +37,10 @@ type share struct {
 }
 
 func (l *Ledger) restorePressure(n *node, latest Holding, stored recall.NodeHistory) {
-	n.latest, n.allocated, n.horizon = latest, stored.Allocated, stored.Horizon
+	n.latest, n.horizon = latest, stored.Horizon
+	for name, amount := range stored.Allocated {
+		n.allocated.set(name, amount)
+	}
 	for key, id := range stored.Open {
 		if Kind(key.Kind) == Overcommitted {
 			n.overcommitted = id
@@ -47,14 +51,20 @@ func (l *Ledger) restorePressure(n *node, latest Holding, stored recall.NodeHist
 
 func (s *step) touch(n *node) {
 	if !n.touched {
-		n.touched, s.touched = true, append(s.touched, touchedNode{n, n.latest.Book == Capacity, n.latest.Size, n.horizon, false})
+		n.touched, s.touched = true, append(s.touched, touchedNode{n, n.latest.Book == Capacity, n.latest.Size, n.horizon, n.allocated.usual, false})
 		s.useNode(n)
 	}
 }
 
 // touchNamed takes a node that a holding is on. Such a node is in memory.
 func (s *step) touchNamed(name string) *node {
-	n := s.nodes[recall.Name{Cluster: s.Cluster, Name: name}]
+	var n *node
+	if c := s.after.container; c != nil && len(c.nodes) == 1 {
+		n = c.node(name)
+	}
+	if n == nil {
+		n = s.nodes[recall.Name{Cluster: s.Cluster, Name: name}]
+	}
 	s.touch(n)
 	return n
 }
@@ -66,16 +76,13 @@ func (s *step) moveAllocation(before, after *Holding) {
 			return
 		}
 		n := s.touchNamed(holding.Node)
-		if n.allocated == nil {
-			n.allocated = map[string]resources.Amount{}
-		}
 		for name, amount := range holding.Size.All() {
-			was := n.allocated[name]
+			was := n.allocated.get(name)
+			if n.allocated.set(name, apply(was, amount)) {
+				continue
+			}
 			if _, known := s.wasAllocated[share{n, name}]; !known {
 				s.wasAllocated[share{n, name}] = was
-			}
-			if n.allocated[name] = apply(was, amount); n.allocated[name].IsZero() {
-				delete(n.allocated, name)
 			}
 		}
 	}
@@ -96,7 +103,7 @@ func (s *step) judgeTouchedNodes(at int64) error {
 	}
 	slices.SortFunc(s.touched, byName)
 	for part, was := range s.wasAllocated {
-		if delete(s.wasAllocated, part); part.node.allocated[part.resource] != was {
+		if delete(s.wasAllocated, part); part.node.allocated.get(part.resource) != was {
 			index, _ := slices.BinarySearchFunc(s.touched, touchedNode{node: part.node}, byName)
 			s.touched[index].changed = true
 		}
@@ -114,7 +121,7 @@ func (s *step) judge(n *touchedNode, memoryOnly bool, at int64) {
 		s.Horizons = append(s.Horizons, recall.Horizon{Node: n.name.Name, Time: n.horizon})
 	}
 	s.noteStrain(n.node)
-	changed := n.changed || n.wasActive != (n.latest.Book == Capacity) || !n.latest.Size.Equal(n.wasSize)
+	changed := n.changed || n.allocated.usual != n.wasUsual || n.wasActive != (n.latest.Book == Capacity) || !n.latest.Size.Equal(n.wasSize)
 	switch over := n.strained && n.hasExcess(memoryOnly); {
 	case !over && n.overcommitted != "":
 		s.Resolved = append(s.Resolved, n.overcommitted)
@@ -129,11 +136,10 @@ func (s *step) judge(n *touchedNode, memoryOnly bool, at int64) {
 
 func (n *node) excess(memoryOnly bool) iter.Seq2[string, resources.Amount] {
 	return func(yield func(string, resources.Amount) bool) {
-		allocated := n.allocated
-		if memoryOnly {
-			allocated = map[string]resources.Amount{resources.Memory: allocated[resources.Memory]}
-		}
-		for name, amount := range allocated {
+		for name, amount := range n.allocated.all() {
+			if amount.IsZero() || (memoryOnly && name != resources.Memory) {
+				continue
+			}
 			if over := amount.Minus(n.latest.Size.Get(name)); !over.IsZero() && !yield(name, over) {
 				return
 			}

@@ -19,7 +19,7 @@ const (
 	partRecords         = 5000
 	partBytes           = 4 << 20
 	// partsAhead keeps the rules busy while the writer ends a batch.
-	partsAhead = 4
+	partsAhead = 12
 )
 
 // handoff is between the goroutines that prepare and write. Each channel has room for every part that is under way.

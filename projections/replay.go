@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/projections/internal/tables"
@@ -37,10 +38,8 @@ type replay struct {
 func (p *Projector) Verify(ctx context.Context, expected map[int64]string, progress func(report.Progress)) (*report.Replay, error) {
 	return p.replay(ctx, progress, func(run *replay) error {
 		// These tables are thrown away, so neither the write-ahead log nor a replica need have them.
-		for _, table := range comparedTables {
-			if _, err := run.writer.Exec(ctx, `ALTER TABLE `+table.name+` SET UNLOGGED`); err != nil {
-				return err
-			}
+		if _, err := run.writer.Exec(ctx, alterTables(`SET UNLOGGED`)); err != nil {
+			return err
 		}
 		if _, err := run.compareWithLive(ctx, everyRow); err != nil {
 			return err
@@ -53,8 +52,13 @@ func (p *Projector) Verify(ctx context.Context, expected map[int64]string, progr
 // It returns ErrBrokenLog if the log is not the one that the live tables were made from.
 func (p *Projector) Rebuild(ctx context.Context, progress func(report.Progress)) (*report.Replay, error) {
 	return p.replay(ctx, progress, func(run *replay) error {
+		if err := run.fill(ctx); err != nil {
+			return err
+		}
+		var analyzing errgroup.Group
+		analyzing.Go(func() error { return run.analyze(ctx) })
 		sameLog, err := run.compareWithLive(ctx, checksumsFirst)
-		if err != nil {
+		if err = cmp.Or(err, analyzing.Wait()); err != nil {
 			return err
 		}
 		if !sameLog {
@@ -166,6 +170,14 @@ func (r *replay) report(stage string) {
 
 // follow brings the replay to where the live tables were at a checkpoint.
 func (r *replay) follow(ctx context.Context, live tables.Checkpoint) error {
+	if err := r.advanceTo(ctx, live); err != nil {
+		return err
+	}
+	return r.preparer.WriteCarried(ctx, r.writer)
+}
+
+// advanceTo is follow without the totals.
+func (r *replay) advanceTo(ctx context.Context, live tables.Checkpoint) error {
 	if err := r.source.reaches(ctx, live); err != nil {
 		return err
 	}
@@ -176,10 +188,7 @@ func (r *replay) follow(ctx context.Context, live tables.Checkpoint) error {
 			return err
 		}
 	}
-	if err := r.advance(ctx, live.NextOffset); err != nil {
-		return err
-	}
-	return r.preparer.WriteCarried(ctx, r.writer)
+	return r.advance(ctx, live.NextOffset)
 }
 
 // catchUp comes close to the live tables, so that what follows holds them for only a moment.

@@ -12,9 +12,6 @@ import (
 // takeOver puts the replay in the place of the live tables. It tries until no query of a user's is in the way.
 func (r *replay) takeOver(ctx context.Context) error {
 	r.report("switching")
-	if err := r.finishTables(ctx); err != nil {
-		return err
-	}
 	const attempts, deadlockDetected = 30, "40P01"
 	blocked := errors.New("a long query or open transaction on the schema allocledger keeps its views from being switched; end it and try again")
 	var err error

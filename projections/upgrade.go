@@ -37,9 +37,9 @@ func (s *Store) upgrade(ctx context.Context, progress func(report.Progress)) err
 		}
 		run := &replay{store: s, progress: progress, upgrades: true}
 		return run.run(ctx, guard, &oldJournal{s.pool, current.schema()}, 0, func() error {
-			if live, err := run.livePosition(ctx, s.pool); err != nil {
+			if err := run.fill(ctx); err != nil {
 				return err
-			} else if err := run.follow(ctx, live); err != nil {
+			} else if err := run.analyze(ctx); err != nil {
 				return err
 			}
 			return run.takeOver(ctx)

@@ -128,6 +128,8 @@ CREATE TABLE records (
     container_name text COLLATE "C",
     name           text
 );
+-- No plan depends on these, and ANALYZE would sort them all.
+ALTER TABLE records ALTER recorded_at SET STATISTICS 0, ALTER since SET STATISTICS 0, ALTER entered SET STATISTICS 0, ALTER name SET STATISTICS 0;
 CREATE INDEX records_by_identity ON records (identity);
 CREATE INDEX records_by_container ON records (follows) WHERE follows IS NOT NULL;
 CREATE INDEX records_by_node ON records (about_node) WHERE about_node IS NOT NULL;

@@ -71,6 +71,7 @@ func (b *Batch) End(written *Part, more bool) (last *Part, next *Batch) {
 	if b.totals = nil; due == next.totals {
 		due = due.takeOverflow()
 	}
+	due.sums.close(&b.preparer.frontier)
 	// The changes are put together while Postgres is busy with the parts.
 	go func() {
 		b.queueRecordChanges(&u)

@@ -152,15 +152,25 @@ func (s *ledgerStore) Containers(names []recall.Name) ([]recall.History, error) 
 		return nil, err
 	}
 	histories, stored := make([]recall.History, len(names)), map[int64]*recall.History{}
+	var ids, sequences []int64 // where a finder says that their records may be
 	for i, place := range places {
 		if known := &s.containers.all[place]; known.parked {
 			histories[i] = recall.History{Entries: known.events.entries(names[i]), Open: known.open}
 			known.parked, known.running, known.events, known.open = false, false, "", nil
 		} else if known.id != 0 {
-			stored[known.id] = &histories[i]
+			if stored[known.id], sequences = &histories[i], append(sequences, known.id); s.finder != nil {
+				sequences = s.finder.appendFound(sequences, known.key[1])
+			}
+			for len(ids) < len(sequences) {
+				ids = append(ids, known.id)
+			}
 		}
 	}
-	return histories, s.readHistories(stored, "sequence = k.id OR follows = k.id", "containers", "a.container = t.name")
+	match := `sequence = k.id OR follows = k.id`
+	if s.finder != nil {
+		match = `sequence = k.sequence AND container = k.id`
+	}
+	return histories, s.readHistories(stored, ids, sequences, match, "containers", "a.container = t.name")
 }
 
 func (s *ledgerStore) ContainersOn(name recall.Name, from, to int64) ([]string, error) {
@@ -168,7 +178,7 @@ func (s *ledgerStore) ContainersOn(name recall.Name, from, to int64) ([]string, 
 	if err != nil || entries[0].id == 0 {
 		return nil, err
 	}
-	carried := slices.DeleteFunc(s.carriedNodes().spans(entries[0].id), func(p postingRow) bool { return p.sign < 0 || p.since > to })
+	carried := slices.DeleteFunc(s.carriedNodes().spans(entries[0].id), func(p signedSpan) bool { return p.sign < 0 || p.since > to })
 	names, err := s.names(`SELECT c.name FROM (
 			SELECT unnest($4::bigint[]) AS container
 			UNION
@@ -177,7 +187,7 @@ func (s *ledgerStore) ContainersOn(name recall.Name, from, to int64) ([]string, 
 			SELECT container FROM postings WHERE node = $1 AND node <> 0 AND span_class <> 0
 				AND day_of(time) >= day_of($2) AND time >= $2 AND since <= $3
 		) spans, LATERAL `+planner.Fenced(`SELECT name FROM containers WHERE id = spans.container`)+` c`, entries[0].id, from, to,
-		mapped(carried, func(p postingRow) int64 { return p.container }))
+		mapped(carried, func(p signedSpan) int64 { return p.container }))
 	node := keyOf(name)[0]
 	for i := range s.stays {
 		if stay := &s.stays[i]; stay.node == node && stay.from <= to && stay.to >= from {

@@ -1,6 +1,6 @@
 package tables
 
-// finder stands in for the indexes on identities and containers' names while a replay fills the tables. Those are hit at
+// finder stands in for the indexes on identities and on containers while a replay fills the tables. Those are hit at
 // random, so that keeping them up costs several times as much as building them afterwards.
 //
 // It is a hash table whose slots hold a sequence and seven bits of its key's hash. So it finds a few wrong sequences
@@ -13,16 +13,16 @@ type finder struct {
 const (
 	sequenceBits = 25
 	mostProbes   = 128
-	// MostFindable is how many records a finder can take, at 8 bytes each.
-	MostFindable = 20_000_000
+	// MostFindable is how many records a finder can take, at 10 bytes each.
+	MostFindable = 16_000_000
 )
 
-// FindInMemory lets the tables, which must be empty, do without the two indexes for up to so many records.
+// FindInMemory lets the tables, which must be empty, do without those indexes for up to so many records.
 // With 0, they are needed again.
 func (p *Preparer) FindInMemory(records int64) {
 	if p.store.finder = nil; records > 0 {
-		// A record has an identity, and about every other is the first of a container.
-		p.store.finder = &finder{make([]uint32, 2*records+mostProbes), map[uint64][]int64{}}
+		// A record has two keys at most, which fill four slots in five.
+		p.store.finder = &finder{make([]uint32, records*5/2+mostProbes), map[uint64][]int64{}}
 	}
 }
 

@@ -35,21 +35,21 @@ func useName(names *dictionary[recall.Name], cluster, name string) *entry {
 
 // postingRow is a posting as the tables hold it.
 type postingRow struct {
-	spanRow
-	time        int64
-	sign, class int16
+	signedSpan
+	time  int64
+	class int16
 }
 
 // addPosting counts a posting in the sums and the open spans, and returns its row.
 func (b *Batch) addPosting(posting *ledger.Posting, container int64, ids postingEntries) postingRow {
-	row := postingRow{time: posting.Time, sign: posting.Sign, spanRow: spanRow{
+	row := postingRow{time: posting.Time, signedSpan: signedSpan{spanRow{
 		posting.Since, posting.Entered, container, ids.app.id, ids.node.id, ids.account.id, ids.size.id, posting.Book, posting.OwnLabel,
-	}}
+	}, posting.Sign}}
 	if posting.Closes {
 		row.class = rollup.SpanClass(posting.Time - posting.Since)
 	}
 	b.postings++
-	b.totals.nodes.post(&row.spanRow, posting.Sign)
+	b.totals.nodes.post(row.signedSpan)
 	b.totals.sums.post(&row.spanRow, ids.account.coarser, posting)
 	return row
 }

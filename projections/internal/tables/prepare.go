@@ -4,6 +4,7 @@ package tables
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -60,7 +61,11 @@ type Preparer struct {
 	store   *ledgerStore
 	planned int64 // the sequence at which its queries were last planned
 
-	block Block // the open one
+	block    Block // the open one
+	frontier frontier
+	// These are scratch space.
+	input      []ledger.Record
+	postingIDs []postingEntries
 
 	apps, nodes  *dictionary[recall.Name]
 	accounts     *dictionary[accountKey]
@@ -97,7 +102,7 @@ func NewPreparer(ctx context.Context, conn *pgx.Conn, schema string) (*Preparer,
 			return nil, err
 		}
 	}
-	return p, p.block.loadOpen(ctx, conn)
+	return p, errors.Join(p.block.loadOpen(ctx, conn), p.frontier.load(ctx, conn))
 }
 
 // Attach points a connection at one generation. Every statement here looks rows up by key, in tables that may have
@@ -121,7 +126,8 @@ func (p *Preparer) Prepare(ctx context.Context, batch *Batch, records []Record, 
 	}
 	p.store.now = end.Sequence
 	p.store.containers.sweep(p.store.committed)
-	input := make([]ledger.Record, len(records))
+	p.input = slices.Grow(p.input[:0], len(records))
+	input := p.input[:len(records)]
 	for i := range records {
 		r := &records[i]
 		input[i] = ledger.Record{Sequence: r.Sequence, RecordedAt: r.RecordedAt, Cluster: r.Cluster, Event: r.Event, Refusal: r.Refusal}
@@ -156,8 +162,8 @@ func (p *Preparer) Committed(sequence int64) {
 // renewPlans keeps Postgres from using a plan that it made while the tables were much smaller.
 // Planning every query would cost more than running it, when records come a few at a time.
 func (p *Preparer) renewPlans(ctx context.Context, sequence int64) error {
-	const everyRecords = 1000
-	if sequence-p.planned < everyRecords {
+	const fewestRecords, mostRecords = 1000, 20_000
+	if sequence-p.planned < min(max(p.planned/8, fewestRecords), mostRecords) {
 		return nil
 	}
 	p.planned = sequence
@@ -168,7 +174,7 @@ func (p *Preparer) renewPlans(ctx context.Context, sequence int64) error {
 // encode first names all that needs an id, so that the tables can be searched once, and then makes the rows.
 func (p *Preparer) encode(ctx context.Context, batch *Batch, records []Record, effects []ledger.Effect) error {
 	recordIDs := make([]recordEntries, len(records))
-	postingIDs := make([]postingEntries, 0, len(records)*5/4)
+	postingIDs := p.postingIDs[:0]
 	containers := make([]recall.Name, 0, len(records)) // that of each record, and then the others that it posts for
 	type horizon struct {
 		node *entry
@@ -199,6 +205,7 @@ func (p *Preparer) encode(ctx context.Context, batch *Batch, records []Record, e
 	if err != nil {
 		return err
 	}
+	p.postingIDs = postingIDs
 	for _, moved := range horizons {
 		batch.totals.nodes.of(moved.node.id).horizon = moved.time
 	}
@@ -215,7 +222,10 @@ func (p *Preparer) encode(ctx context.Context, batch *Batch, records []Record, e
 			row.time = record.Event.Time.UnixMilli()
 		}
 		if ids.container != "" {
-			row.container = nextContainer()
+			place := places[0]
+			if row.container = nextContainer(); row.container != record.Sequence {
+				p.store.finder.add(p.store.containers.all[place].key[1], record.Sequence)
+			}
 		}
 		for j := range effect.Postings {
 			container := row.container

@@ -84,15 +84,15 @@ func (s *ledgerStore) entries(sql string, arguments []any, visit func(key int64,
 	return err
 }
 
-// readHistories fills in the histories of some containers or nodes, by id. recordMatch tells which records are about k.id.
-// Their names are in a table, and anomalyMatch tells which anomalies a belong to its row t.
-func (s *ledgerStore) readHistories(histories map[int64]*recall.History, recordMatch, table, anomalyMatch string) error {
+// readHistories fills in the histories of some containers or nodes, by id. recordMatch tells which records go with a pair k of
+// the ids and the sequences. The names are in a table, and anomalyMatch tells which anomalies a belong to its row t.
+func (s *ledgerStore) readHistories(histories map[int64]*recall.History, ids, sequences []int64, recordMatch, table, anomalyMatch string) error {
 	if len(histories) == 0 {
 		return nil
 	}
-	ids := []any{slices.Sorted(maps.Keys(histories))}
-	err := s.entries(`SELECT k.id, j.sequence FROM unnest($1::bigint[]) k (id), LATERAL `+planner.Fenced(`SELECT * FROM journal WHERE `+recordMatch)+` j
-		WHERE j.outcome = 'applied' AND j.voids IS NULL AND `+notVoided, ids, func(id int64, entry recall.Entry) {
+	err := s.entries(`SELECT DISTINCT k.id, j.sequence FROM unnest($1::bigint[], $2::bigint[]) k (id, sequence),
+		LATERAL `+planner.Fenced(`SELECT * FROM journal WHERE `+recordMatch)+` j
+		WHERE j.outcome = 'applied' AND j.voids IS NULL AND `+notVoided, []any{ids, sequences}, func(id int64, entry recall.Entry) {
 		histories[id].Entries = append(histories[id].Entries, entry)
 	})
 	if err != nil {
@@ -104,7 +104,7 @@ func (s *ledgerStore) readHistories(histories map[int64]*recall.History, recordM
 	return each(s.ctx, s.conn, `SELECT k.id, a.id, a.kind, a.cause_sequence FROM unnest($1::bigint[]) k (id),
 		LATERAL `+planner.Fenced(`SELECT * FROM `+table+` WHERE id = k.id`)+` t,
 		LATERAL `+planner.Fenced(`SELECT * FROM anomalies a WHERE `+anomalyMatch+` AND a.cluster = t.cluster AND a.resolved_sequence IS NULL`)+` a`,
-		ids, []any{&id, &anomaly, &key.Kind, &key.Cause}, func() error {
+		[]any{slices.Sorted(maps.Keys(histories))}, []any{&id, &anomaly, &key.Kind, &key.Cause}, func() error {
 			histories[id].Open.Set(key, anomaly)
 			return nil
 		})
@@ -122,11 +122,11 @@ func (s *ledgerStore) Nodes(names []recall.Name) ([]recall.NodeHistory, error) {
 	if err != nil || len(stored) == 0 {
 		return nil, err
 	}
-	if err := s.readHistories(histories, "node = k.id", "nodes", "a.container = '' AND a.node = t.name"); err != nil {
+	if err := s.readHistories(histories, slices.Sorted(maps.Keys(histories)), nil, "node = k.id", "nodes", "a.container = '' AND a.node = t.name"); err != nil {
 		return nil, err
 	}
 	ids := slices.Collect(maps.Keys(stored))
-	carried := slices.DeleteFunc(s.carriedNodes().spans(ids...), func(p postingRow) bool { return p.book != ledger.Allocated })
+	carried := slices.DeleteFunc(s.carriedNodes().spans(ids...), func(p signedSpan) bool { return p.book != ledger.Allocated })
 	var id int32
 	var horizon int64
 	var allocated map[string]*big.Int
@@ -139,8 +139,8 @@ func (s *ledgerStore) Nodes(names []recall.Name) ([]recall.NodeHistory, error) {
 				) s, LATERAL `+planner.Fenced(`SELECT * FROM size_amounts WHERE size = s.size`)+` a GROUP BY a.resource) sums)
 		FROM nodes n WHERE n.id = ANY ($1)`,
 		[]any{
-			ids, int16(ledger.Allocated), mapped(carried, func(p postingRow) int32 { return p.node }),
-			mapped(carried, func(p postingRow) int32 { return p.size }), mapped(carried, func(p postingRow) int16 { return p.sign }),
+			ids, int16(ledger.Allocated), mapped(carried, func(p signedSpan) int32 { return p.node }),
+			mapped(carried, func(p signedSpan) int32 { return p.size }), mapped(carried, func(p signedSpan) int16 { return p.sign }),
 		}, []any{&id, &horizon, &allocated}, func() error {
 			if change := s.carriedNodes()[id]; change != nil {
 				horizon = max(horizon, change.horizon)

@@ -2,12 +2,14 @@ package tables
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/projections/internal/rollup"
 	"github.com/allocledger/allocledger/resources"
+	"github.com/jackc/pgx/v5"
 )
 
 // cellKey is the primary key of a rollup's row. In app_rollups the bucket is the application.
@@ -54,7 +56,7 @@ func (cs cells) at(key cellKey, resource string, coarser *coarserAccounts) *cell
 	return c
 }
 
-func (s sums) postTo(cs cells, key cellKey, coarser *coarserAccounts, posting *ledger.Posting) {
+func (s *sums) postTo(cs cells, key cellKey, coarser *coarserAccounts, posting *ledger.Posting) {
 	main := cs.at(key, mainResource, coarser)
 	main.post(holdersLane, posting, 1)
 	for name, amount := range posting.Size.All() {
@@ -117,13 +119,34 @@ func (cs cells) withLevels(table rollup.Table, top rollup.Level, account func(*c
 type sums struct {
 	hours, apps cells
 	resources   map[string]int32 // from 1, since the main one has place 0
+	before      frontier         // of all earlier postings
 }
 
-func newSums() sums { return sums{cells{}, cells{}, map[string]int32{}} }
+// frontier is the latest hour and the highest application that have postings. A row beyond it is new, and so can be copied,
+// which takes a third of the time that an upsert does.
+type frontier struct{ hour, app int64 }
 
-func (s sums) cells() int { return len(s.hours) + len(s.apps) }
+func (f *frontier) load(ctx context.Context, conn *pgx.Conn) error {
+	return conn.QueryRow(ctx, `SELECT coalesce((SELECT max(bucket) FROM label_rollups WHERE level = $1), -1), coalesce((SELECT max(app) FROM app_rollups), 0)`,
+		int16(rollup.Hours)).Scan(&f.hour, &f.app)
+}
 
-func (s sums) post(span *spanRow, coarser *coarserAccounts, posting *ledger.Posting) {
+// close moves the frontier past these sums, which take no more postings.
+func (s *sums) close(f *frontier) {
+	s.before = *f
+	for key := range s.hours {
+		f.hour = max(f.hour, key.bucket)
+	}
+	for key := range s.apps {
+		f.app = max(f.app, key.bucket)
+	}
+}
+
+func newSums() sums { return sums{hours: cells{}, apps: cells{}, resources: map[string]int32{}} }
+
+func (s *sums) cells() int { return len(s.hours) + len(s.apps) }
+
+func (s *sums) post(span *spanRow, coarser *coarserAccounts, posting *ledger.Posting) {
 	hour, _ := rollup.ByUser.Bucket(rollup.Hours, posting.Time)
 	s.postTo(s.hours, cellKey{bucket: hour, account: span.account, book: span.book}, coarser, posting)
 	if span.app != 0 {
@@ -131,14 +154,37 @@ func (s sums) post(span *spanRow, coarser *coarserAccounts, posting *ledger.Post
 	}
 }
 
-func (s sums) queueUpserts(u *updates) {
+func (s *sums) queueUpserts(u *updates) {
 	inTime := func(table rollup.Table, top rollup.Level, account func(*cell) int32) {
-		queueUpsert(u, table.Name, "level, bucket", "level, bucket", s.hours.withLevels(table, top, account))
+		earlier := copyNew(u, table.Name, "level, bucket", s.hours.withLevels(table, top, account), s.before.hour,
+			func(row *encoder, c *cell) { row.smallint(int16(c.level)).bigint(c.bucket) })
+		queueUpsert(u, table.Name, "level, bucket", "level, bucket", earlier)
 	}
 	inTime(rollup.ByAccount, rollup.Year, func(c *cell) int32 { return c.account })
 	inTime(rollup.ByUser, rollup.Year, func(c *cell) int32 { return c.coarser.user.id })
 	inTime(rollup.ByLabel, rollup.AllTime, func(c *cell) int32 { return c.coarser.label.id })
-	queueUpsert(u, "app_rollups", "app", "bucket", s.apps.sorted())
+	earlier := copyNew(u, "app_rollups", "app", s.apps.sorted(), s.before.app, func(row *encoder, c *cell) { row.integer(int32(c.bucket)) })
+	queueUpsert(u, "app_rollups", "app", "bucket", earlier)
+}
+
+const (
+	cellKeyColumns = "account, book, resource"
+	sumColumns     = "holders, cpu, memory, other, holders_ms, cpu_ms, memory_ms, other_ms"
+)
+
+// copyNew copies the cells whose buckets are beyond a frontier, and returns the rest.
+func copyNew(u *updates, table, firstColumns string, list []*cell, frontier int64, writeFirst func(*encoder, *cell)) []*cell {
+	rows := newCopyRows(table, firstColumns+", "+cellKeyColumns+", "+sumColumns)
+	u.copies = append(u.copies, rows)
+	return slices.DeleteFunc(list, func(c *cell) bool {
+		if c.bucket > frontier {
+			writeFirst(rows.row(), c)
+			for _, column := range cellColumns[2:] {
+				column.write(&rows.encoder, c)
+			}
+		}
+		return c.bucket > frontier
+	})
 }
 
 var cellColumns = func() []column[*cell] {
@@ -158,7 +204,7 @@ var cellColumns = func() []column[*cell] {
 
 // queueUpsert adds cells to a table, whose key begins with some of its columns, taken from some of the cells' own.
 func queueUpsert(u *updates, table, tableColumns, ownColumns string, list []*cell) {
-	const key, sumColumns = "account, book, resource", "holders, cpu, memory, other, holders_ms, cpu_ms, memory_ms, other_ms"
+	const key = cellKeyColumns
 	// The cells of a modest statement stay in the processor's cache while its columns are written.
 	const rowsPerStatement = 2000
 	for some := range slices.Chunk(list, rowsPerStatement) {

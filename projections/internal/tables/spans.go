@@ -26,8 +26,45 @@ func (s *spanRow) writeColumns(row *encoder) *encoder {
 // nodeChange is what some records change of one node's row, and of the open spans on it. Node 0 has those on none.
 type nodeChange struct {
 	horizon int64 // 0 if it has not moved
-	// signs has the spans whose postings do not cancel: 1 for one that has opened, and -1 for one that is no longer open.
-	signs map[spanRow]int16
+	// spans has the postings' spans. The signs of a span's add up to 1 if it has opened, to -1 if it is no longer open, and else to 0.
+	spans   []signedSpan
+	settled int // how many there were when those that cancel were last taken out
+}
+
+type signedSpan struct {
+	spanRow
+	sign int16
+}
+
+// settle leaves each span whose postings do not cancel once, in order of container.
+func (c *nodeChange) settle() []signedSpan {
+	slices.SortFunc(c.spans, func(a, b signedSpan) int {
+		if a.container != b.container {
+			return cmp.Compare(a.container, b.container)
+		}
+		return a.compare(&b.spanRow)
+	})
+	kept := c.spans[:0]
+	for _, span := range c.spans {
+		if last := len(kept) - 1; last < 0 || kept[last].spanRow != span.spanRow {
+			kept = append(kept, span)
+		} else if kept[last].sign += span.sign; kept[last].sign == 0 {
+			kept = kept[:last]
+		}
+	}
+	c.spans, c.settled = kept, len(kept)
+	return kept
+}
+
+// compare orders the spans of one container on one node.
+func (s *spanRow) compare(other *spanRow) int {
+	order := cmp.Or(s.since-other.since, s.entered-other.entered, int64(cmp.Or(s.app-other.app, s.account-other.account, s.size-other.size)), int64(s.book-other.book))
+	if order != 0 || s.ownLabel == other.ownLabel {
+		return cmp.Compare(order, 0)
+	} else if s.ownLabel {
+		return 1
+	}
+	return -1
 }
 
 type nodeChanges map[int32]*nodeChange
@@ -35,28 +72,26 @@ type nodeChanges map[int32]*nodeChange
 func (c nodeChanges) of(node int32) *nodeChange {
 	change := c[node]
 	if change == nil {
-		change = &nodeChange{signs: map[spanRow]int16{}}
+		change = new(nodeChange)
 		c[node] = change
 	}
 	return change
 }
 
-func (c nodeChanges) post(span *spanRow, sign int16) {
-	signs := c.of(span.node).signs
-	if sum := signs[*span] + sign; sum == 0 {
-		delete(signs, *span)
-	} else {
-		signs[*span] = sum
+// post settles only now and then, since finding a span in memory costs more than sorting it with its neighbours.
+func (c nodeChanges) post(span signedSpan) {
+	const leeway = 24
+	change := c.of(span.node)
+	if change.spans = append(change.spans, span); len(change.spans) >= 2*change.settled+leeway {
+		change.settle()
 	}
 }
 
-// spans returns those of some nodes, each with its sign.
-func (c nodeChanges) spans(nodes ...int32) (changed []postingRow) {
+// spans returns those of some nodes, settled.
+func (c nodeChanges) spans(nodes ...int32) (changed []signedSpan) {
 	for _, node := range nodes {
 		if change := c[node]; change != nil {
-			for span, sign := range change.signs {
-				changed = append(changed, postingRow{spanRow: span, sign: sign})
-			}
+			changed = append(changed, change.settle()...)
 		}
 	}
 	return changed
@@ -70,13 +105,13 @@ func (c nodeChanges) queueUpdates(u *updates) {
 	}
 	var ended []holder
 	var moved []int32
-	u.opened = newCopyRows("open_spans", spanColumns)
+	opened := newCopyRows("open_spans", spanColumns)
+	u.copies = append(u.copies, opened)
 	for _, node := range slices.Sorted(maps.Keys(c)) {
-		changed := c.spans(node)
-		slices.SortFunc(changed, func(a, b postingRow) int { return cmp.Compare(a.container, b.container) })
+		changed := c[node].settle()
 		for i := range changed {
 			if changed[i].sign > 0 {
-				changed[i].writeColumns(u.opened.row())
+				changed[i].writeColumns(opened.row())
 			} else {
 				ended = append(ended, holder{node, changed[i].container})
 			}

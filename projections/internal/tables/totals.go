@@ -37,6 +37,7 @@ func (t *totals) takeOverflow() *totals {
 // WriteCarried brings the totals up to the checkpoint. Every batch must have been committed.
 func (p *Preparer) WriteCarried(ctx context.Context, conn *pgx.Conn) error {
 	var u updates
+	p.store.carried.sums.close(&p.frontier)
 	p.store.carried.queueUpdates(&u)
 	p.CarryTotals()
 	return u.write(ctx, conn.PgConn())

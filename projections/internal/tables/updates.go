@@ -11,7 +11,7 @@ import (
 // updates holds statements that change rows which may already be there.
 type updates struct {
 	statements []statement
-	opened     *copyRows // spans, for which the statements make way
+	copies     []*copyRows // new rows, for which the statements make way
 }
 
 type statement struct {
@@ -79,5 +79,10 @@ func (u updates) write(ctx context.Context, conn *pgconn.PgConn) error {
 			return fmt.Errorf("updating totals: %w", err)
 		}
 	}
-	return u.opened.write(ctx, conn)
+	for _, rows := range u.copies {
+		if err := rows.write(ctx, conn); err != nil {
+			return err
+		}
+	}
+	return nil
 }

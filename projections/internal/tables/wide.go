@@ -9,11 +9,16 @@ type wide [3]uint64
 // addProduct adds sign × a × b, where a and b are not negative.
 func (w *wide) addProduct(sign int16, a, b int64) {
 	high, low := bits.Mul64(uint64(a), uint64(b))
-	term := wide{low, high, 0}
-	if sign < 0 {
-		term = term.negated()
+	var carry uint64
+	if sign > 0 {
+		w[0], carry = bits.Add64(w[0], low, 0)
+		w[1], carry = bits.Add64(w[1], high, carry)
+		w[2] += carry
+	} else {
+		w[0], carry = bits.Sub64(w[0], low, 0)
+		w[1], carry = bits.Sub64(w[1], high, carry)
+		w[2] -= carry
 	}
-	w.add(term)
 }
 
 func (w *wide) add(term wide) {
