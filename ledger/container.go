@@ -10,26 +10,47 @@ import (
 type container struct {
 	holder
 	traits  traits
-	nodes   []*node // every node that its events have named while it was in memory
-	live    bool    // it is known to hold something at the end of time
-	used    bool    // since the ledger last forgot
+	nodes   []link // to every node that its events have named while it was in memory
+	live    bool   // it is known to hold something at the end of time
+	used    bool   // since the ledger last forgot
 	lastUse int64
 }
 
-func (c *container) node(name string) *node {
-	for _, n := range c.nodes {
-		if n.name.Name == name {
-			return n
+// link is a node, and a container's place among that node's.
+type link struct {
+	*node
+	place int
+}
+
+func (c *container) linkTo(name string) *link {
+	for i := range c.nodes {
+		if c.nodes[i].name.Name == name {
+			return &c.nodes[i]
 		}
 	}
 	return nil
 }
 
-func (c *container) link(n *node) {
-	if !slices.Contains(c.nodes, n) {
-		c.nodes = append(c.nodes, n)
-		n.containers[c] = struct{}{}
+func (c *container) node(name string) *node {
+	if l := c.linkTo(name); l != nil {
+		return l.node
 	}
+	return nil
+}
+
+func (c *container) link(n *node) {
+	if !slices.ContainsFunc(c.nodes, func(l link) bool { return l.node == n }) {
+		c.nodes, n.containers = append(c.nodes, link{n, len(n.containers)}), append(n.containers, c)
+	}
+}
+
+// undo gives the container's place to the node's last.
+func (l link) undo() {
+	last := len(l.containers) - 1
+	if moved := l.containers[last]; l.place != last {
+		l.containers[l.place], moved.linkTo(l.name.Name).place = moved, l.place
+	}
+	l.containers[last], l.containers = nil, l.containers[:last]
 }
 
 func (s *step) amendContainer(change edit) error {

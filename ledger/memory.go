@@ -59,8 +59,8 @@ func (l *Ledger) park(c *container) {
 	delete(l.containers, c.name)
 	l.store.Park(c.name, recall.History{Entries: c.entries, Open: c.open})
 	for _, n := range c.nodes {
-		if delete(n.containers, c); n.latest.Book == 0 {
-			l.useNode(n)
+		if n.undo(); n.latest.Book == 0 {
+			l.useNode(n.node)
 		}
 	}
 }

@@ -14,13 +14,13 @@ type node struct {
 	labellings, relabellings, removals timeline
 	pressure
 
-	containers map[*container]struct{} // those in memory that name it
+	containers []*container // those in memory that name it
 	recalled   recalled
 	lastUse    int64
 }
 
 func (l *Ledger) restoreNode(n *node, name recall.Name, stored recall.NodeHistory) {
-	*n = node{holder: holder{name: name, entries: newTimeline(stored.Entries), open: stored.Open}, containers: map[*container]struct{}{}}
+	*n = node{holder: holder{name: name, entries: newTimeline(stored.Entries), open: stored.Open}}
 	label := ""
 	for _, entry := range n.entries {
 		if entry.Event.Type == events.NodeRemoved {
@@ -148,7 +148,7 @@ func (s *step) containersOn(n *node, from, to int64) ([]*container, error) {
 		return nil, err
 	}
 	var found []*container
-	for c := range n.containers {
+	for _, c := range n.containers {
 		if len(c.entries) > 0 && c.entries[0].Time() <= to && (!c.traits.released() || c.entries[len(c.entries)-1].Time() >= from) {
 			s.useContainer(c)
 			found = append(found, c)

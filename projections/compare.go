@@ -112,11 +112,12 @@ func (t comparedTable) sameChecksums(ctx context.Context, live, fresh pgx.Tx) (b
 		err = sides.Wait()
 		return answers[0], err == nil && answers[0] == answers[1], err
 	}
-	// Each column's hash seeds the next one's. Some types go as text: each generation has enums of its own, and the hash of
-	// a number leaves out its sign.
+	// Each column's hash seeds the next one's, and every other number is only mixed into that seed. Some types go as text:
+	// each generation has enums of its own, and the hash of a numeric leaves out its sign.
 	rowHash, same, err := onBoth(`SELECT string_agg(format(CASE
+			WHEN typname LIKE 'int_' AND attnum % 2 = 0 THEN '(coalesce(%I, -1234567891) # '
 			WHEN typname LIKE 'int_' THEN 'hashint8extended(coalesce(%I, -1234567891), '
-			WHEN typname = 'bytea' THEN 'hash_record_extended(ROW(%I), '
+			WHEN typname IN ('bytea', '_int2', 'bool') THEN 'hash_record_extended(ROW(%I), '
 			ELSE 'hashtextextended(coalesce(%I::text, ''-'') COLLATE "C", ' END, attname), '' ORDER BY attnum) || 0 || repeat(')', count(*)::integer)
 		FROM pg_attribute JOIN pg_type y ON y.oid = atttypid WHERE attrelid = '` + t.name + `'::regclass AND attnum > 0 AND NOT attisdropped`)
 	if same {

@@ -44,8 +44,7 @@ type knownContainers struct {
 }
 
 // placeOf returns where a container is, until the next sweep.
-func (k *knownContainers) placeOf(name recall.Name, now int64) int32 {
-	key := keyOf(name)
+func (k *knownContainers) placeOf(key containerKey, now int64) int32 {
 	place, known := k.places[key]
 	if !known {
 		if last := len(k.free) - 1; last >= 0 {
@@ -83,7 +82,7 @@ type stay struct {
 
 // lookUpContainers returns each one's place in memory, which then has its id, or 0 if it has had no record.
 func (s *ledgerStore) lookUpContainers(names []recall.Name) ([]int32, error) {
-	places := mapped(names, func(name recall.Name) int32 { return s.containers.placeOf(name, s.now) })
+	places := mapped(mapped(names, keyOf), func(key containerKey) int32 { return s.containers.placeOf(key, s.now) })
 	var sought, ids []int64 // a place among the names, and where a finder says that it may be
 	for i, place := range places {
 		known := &s.containers.all[place]
@@ -116,20 +115,20 @@ func (s *ledgerStore) lookUpContainers(names []recall.Name) ([]int32, error) {
 		})
 }
 
-// containerID returns that of one which has been looked up. If it has none, this record is its first.
-func (s *ledgerStore) containerID(place int32, sequence int64) int64 {
-	known := &s.containers.all[place]
-	if known.id == 0 {
-		known.id = sequence
-		s.finder.add(known.key[0], sequence)
+// take gives a container that has been looked up an id, if this record is its first. It returns the hash by which a finder
+// knows the record: one for the first, and another for the rest.
+func (k *knownContainer) take(sequence int64) (hash uint64) {
+	if k.id != 0 {
+		return k.key[1]
 	}
-	return known.id
+	k.id = sequence
+	return k.key[0]
 }
 
 func (s *ledgerStore) Park(name recall.Name, history recall.History) {
 	const mostBytesToKeep = 1 << 10
 	containers := &s.containers
-	place, until := containers.placeOf(name, s.now), int64(math.MaxInt64)
+	place, until := containers.placeOf(keyOf(name), s.now), int64(math.MaxInt64)
 	containers.scratch = containers.scratch[:0].entries(history.Entries)
 	known := &containers.all[place]
 	known.parked, known.events, known.open = true, packed(containers.scratch), history.Open

@@ -6,24 +6,24 @@ import (
 	"github.com/allocledger/allocledger/projections/internal/rollup"
 )
 
-// postingEntries holds the dictionary entries of one posting.
-type postingEntries struct{ app, node, account, size *entry }
+// postingEntries is a posting and its dictionary entries.
+type postingEntries struct {
+	*ledger.Posting
+	cluster                  string
+	app, node, account, size *entry
+	container                int64
+}
 
-func (p *Preparer) usePosting(cluster string, posting *ledger.Posting) postingEntries {
-	owner := &posting.Owner
-	ids := postingEntries{
-		app:     useName(p.apps, cluster, owner.App),
-		node:    useName(p.nodes, cluster, posting.Node),
-		account: p.accounts.use(accountKey{cluster, posting.Label, owner.Queue, owner.User, owner.Tags}),
-		size:    p.sizes.use(sizeKeyOf(posting.Size)),
-	}
-	if ids.account.coarser == nil {
-		ids.account.coarser = &coarserAccounts{
+func (p *Preparer) useAccountAndSize(posting *postingEntries) {
+	cluster, owner := posting.cluster, &posting.Owner
+	posting.account = p.accounts.use(accountKey{cluster, posting.Label, owner.Queue, owner.User, owner.Tags})
+	posting.size = p.sizes.use(sizeKeyOf(posting.Size))
+	if posting.account.coarser == nil {
+		posting.account.coarser = &coarserAccounts{
 			label: p.accounts.use(accountKey{cluster: cluster, label: posting.Label}),
 			user:  p.accounts.use(accountKey{cluster: cluster, queue: owner.Queue, user: owner.User}),
 		}
 	}
-	return ids
 }
 
 func useName(names *dictionary[recall.Name], cluster, name string) *entry {
@@ -40,18 +40,27 @@ type postingRow struct {
 	class int16
 }
 
-// addPosting counts a posting in the sums and the open spans, and returns its row.
-func (b *Batch) addPosting(posting *ledger.Posting, container int64, ids postingEntries) postingRow {
-	row := postingRow{time: posting.Time, signedSpan: signedSpan{spanRow{
-		posting.Since, posting.Entered, container, ids.app.id, ids.node.id, ids.account.id, ids.size.id, posting.Book, posting.OwnLabel,
-	}, posting.Sign}}
-	if posting.Closes {
-		row.class = rollup.SpanClass(posting.Time - posting.Since)
+func (p *postingEntries) span() signedSpan {
+	return signedSpan{spanRow{p.Since, p.Entered, p.container, p.app.id, p.node.id, p.account.id, p.size.id, p.Book, p.OwnLabel}, p.Sign}
+}
+
+func (p *postingEntries) row() postingRow {
+	row := postingRow{signedSpan: p.span(), time: p.Time}
+	if p.Closes {
+		row.class = rollup.SpanClass(p.Time - p.Since)
 	}
-	b.postings++
-	b.totals.nodes.post(row.signedSpan)
-	b.totals.sums.post(&row.spanRow, ids.account.coarser, posting)
 	return row
+}
+
+func (b *Batch) addToTotals(postings []postingEntries, horizons []horizon) {
+	b.postings += len(postings)
+	for _, moved := range horizons {
+		b.totals.nodes.of(moved.node.id).horizon = moved.time
+	}
+	for i := range postings {
+		b.totals.nodes.post(postings[i].span())
+	}
+	b.totals.sums.post(postings)
 }
 
 // canBeMain reports whether the posting can go without what its record's row already says.

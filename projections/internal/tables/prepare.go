@@ -64,8 +64,8 @@ type Preparer struct {
 	block    Block // the open one
 	frontier frontier
 	// These are scratch space.
-	input      []ledger.Record
-	postingIDs []postingEntries
+	input    []ledger.Record
+	encoding encoding
 
 	apps, nodes  *dictionary[recall.Name]
 	accounts     *dictionary[accountKey]
@@ -169,81 +169,4 @@ func (p *Preparer) renewPlans(ctx context.Context, sequence int64) error {
 	p.planned = sequence
 	_, err := p.conn.Exec(ctx, `DISCARD PLANS`)
 	return err
-}
-
-// encode first names all that needs an id, so that the tables can be searched once, and then makes the rows.
-func (p *Preparer) encode(ctx context.Context, batch *Batch, records []Record, effects []ledger.Effect) error {
-	recordIDs := make([]recordEntries, len(records))
-	postingIDs := p.postingIDs[:0]
-	containers := make([]recall.Name, 0, len(records)) // that of each record, and then the others that it posts for
-	type horizon struct {
-		node *entry
-		time int64
-	}
-	horizons := make([]horizon, 0, len(records))
-	for i := range records {
-		cluster := records[i].Cluster
-		if recordIDs[i] = p.useRecord(&records[i], &effects[i]); recordIDs[i].container != "" {
-			containers = append(containers, recall.Name{Cluster: cluster, Name: recordIDs[i].container})
-		}
-		for j := range effects[i].Postings {
-			posting := &effects[i].Postings[j]
-			if postingIDs = append(postingIDs, p.usePosting(cluster, posting)); posting.Container != recordIDs[i].container {
-				containers = append(containers, recall.Name{Cluster: cluster, Name: posting.Container})
-			}
-		}
-		for _, moved := range effects[i].Horizons {
-			horizons = append(horizons, horizon{useName(p.nodes, cluster, moved.Node), moved.Time})
-		}
-	}
-	for _, dictionary := range p.dictionaries {
-		if err := dictionary.resolve(ctx, p.conn, batch); err != nil {
-			return err
-		}
-	}
-	places, err := p.store.lookUpContainers(containers)
-	if err != nil {
-		return err
-	}
-	p.postingIDs = postingIDs
-	for _, moved := range horizons {
-		batch.totals.nodes.of(moved.node.id).horizon = moved.time
-	}
-
-	rows := batch.rows("records", recordColumns)
-	for i := range records {
-		record, effect, ids := &records[i], &effects[i], recordIDs[i]
-		nextContainer := func() (id int64) {
-			id, places = p.store.containerID(places[0], record.Sequence), places[1:]
-			return id
-		}
-		row := recordRow{time: record.RecordedAt, origin: ids.origin.id, node: ids.node.id, containerName: ids.container}
-		if record.Event != nil {
-			row.time = record.Event.Time.UnixMilli()
-		}
-		if ids.container != "" {
-			place := places[0]
-			if row.container = nextContainer(); row.container != record.Sequence {
-				p.store.finder.add(p.store.containers.all[place].key[1], record.Sequence)
-			}
-		}
-		for j := range effect.Postings {
-			container := row.container
-			if effect.Postings[j].Container != ids.container {
-				container = nextContainer()
-			}
-			if posting := batch.addPosting(&effect.Postings[j], container, postingIDs[j]); row.main.book == 0 && posting.canBeMain(&row) {
-				row.main = posting
-			} else {
-				batch.addMorePosting(record.Sequence, &posting)
-			}
-		}
-		postingIDs = postingIDs[len(effect.Postings):]
-		row.write(rows.row(), record, effect)
-		p.block.add(record, batch.Part)
-		if batch.addConsequences(record, effect, row.origin); batch.uses.add(record, effect) {
-			p.store.finder.add(spread(record.identity), record.Sequence)
-		}
-	}
-	return nil
 }

@@ -40,7 +40,7 @@ type cell struct {
 	amounts, weighted [lanes]wide
 }
 
-func (c *cell) post(lane int, posting *ledger.Posting, units int64) {
+func (c *cell) post(lane int, posting *postingEntries, units int64) {
 	c.amounts[lane].addProduct(posting.Sign, units, 1)
 	c.weighted[lane].addProduct(posting.Sign, units, posting.Time)
 }
@@ -56,8 +56,8 @@ func (cs cells) at(key cellKey, resource string, coarser *coarserAccounts) *cell
 	return c
 }
 
-func (s *sums) postTo(cs cells, key cellKey, coarser *coarserAccounts, posting *ledger.Posting) {
-	main := cs.at(key, mainResource, coarser)
+// postTo takes the cell of the main resource.
+func (s *sums) postTo(cs cells, main *cell, posting *postingEntries) {
 	main.post(holdersLane, posting, 1)
 	for name, amount := range posting.Size.All() {
 		units, _ := amount.Int64() // The ledger caps every size.
@@ -72,8 +72,9 @@ func (s *sums) postTo(cs cells, key cellKey, coarser *coarserAccounts, posting *
 			if s.resources[name] == 0 {
 				s.resources[name] = int32(len(s.resources) + 1)
 			}
+			key := main.cellKey
 			key.resource = s.resources[name]
-			cs.at(key, name, coarser).post(otherLane, posting, units)
+			cs.at(key, name, main.coarser).post(otherLane, posting, units)
 		}
 	}
 }
@@ -146,11 +147,22 @@ func newSums() sums { return sums{hours: cells{}, apps: cells{}, resources: map[
 
 func (s *sums) cells() int { return len(s.hours) + len(s.apps) }
 
-func (s *sums) post(span *spanRow, coarser *coarserAccounts, posting *ledger.Posting) {
-	hour, _ := rollup.ByUser.Bucket(rollup.Hours, posting.Time)
-	s.postTo(s.hours, cellKey{bucket: hour, account: span.account, book: span.book}, coarser, posting)
-	if span.app != 0 {
-		s.postTo(s.apps, cellKey{bucket: int64(span.app), account: span.account, book: span.book}, coarser, posting)
+func (s *sums) post(postings []postingEntries) {
+	hours, apps := make([]*cell, len(postings)), make([]*cell, len(postings))
+	for i := range postings {
+		p := &postings[i]
+		hour, _ := rollup.ByUser.Bucket(rollup.Hours, p.Time)
+		hours[i] = s.hours.at(cellKey{bucket: hour, account: p.account.id, book: p.Book}, mainResource, p.account.coarser)
+	}
+	for i := range postings {
+		if p := &postings[i]; p.app.id != 0 {
+			apps[i] = s.apps.at(cellKey{bucket: int64(p.app.id), account: p.account.id, book: p.Book}, mainResource, nil)
+		}
+	}
+	for i := range postings {
+		if s.postTo(s.hours, hours[i], &postings[i]); apps[i] != nil {
+			s.postTo(s.apps, apps[i], &postings[i])
+		}
 	}
 }
 
