@@ -15,9 +15,12 @@ import (
 // the body of an event in CloudEvents' binary mode with its attributes, or with none, a whole event that may have data_base64.
 // What it cannot read it returns as it is, for Decode to refuse.
 func Structured(body []byte, attributes map[string]string) []byte {
+	isBinary := attributes["specversion"] != "" && textAttribute(body, "specversion") == "" // Some producers send both forms at once.
+	if !isBinary && (len(body) > MaxRecordBytes || !bytes.Contains(body, []byte(`"data_base64"`))) {
+		return body
+	}
 	members := map[string]json.RawMessage{}
-	switch {
-	case attributes["specversion"] != "" && textAttribute(body, "specversion") == "": // Some producers send both forms at once.
+	if isBinary {
 		for name, text := range attributes {
 			value, err := jsontext.AppendQuote(nil, text)
 			if err != nil {
@@ -29,7 +32,7 @@ func Structured(body []byte, attributes map[string]string) []byte {
 			members[name] = value
 		}
 		members["data"] = body
-	case len(body) <= MaxRecordBytes && bytes.Contains(body, []byte(`"data_base64"`)):
+	} else {
 		var encoded string
 		if !jsontext.Value(body).IsValid() || json.Unmarshal(body, &members) != nil || json.Unmarshal(members["data_base64"], &encoded) != nil {
 			return body
@@ -40,8 +43,6 @@ func Structured(body []byte, attributes map[string]string) []byte {
 		}
 		delete(members, "data_base64")
 		members["data"] = data
-	default:
-		return body
 	}
 	if !json.Valid(members["data"]) {
 		return body

@@ -8,6 +8,7 @@ import (
 	"github.com/allocledger/allocledger/internal/books/imports"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/ledger"
+	"github.com/allocledger/allocledger/projections/internal/planner"
 )
 
 // importRun is an origin's import, without the part that the events of an imported file brought along.
@@ -135,9 +136,9 @@ func (v *View) findUnplaced(row *report.Import) error {
 	first, last := number(row.FirstTime.UnixMilli()), number(row.LastTime.UnixMilli())
 	return s.one(`
 		WITH used AS MATERIALIZED (
-			SELECT p.node, p.size, sum(p.sign * (`+last+` - p.time)) AS ms FROM postings p JOIN accounts a ON a.id = p.account
+			SELECT p.node, p.size, sum(p.sign * (`+last+` - p.time)) AS ms FROM postings p
 			WHERE p.sequence`+between+` AND p.book = `+number(ledger.Allocated)+` AND p.since >= `+first+` AND p.time < `+last+`
-				AND a.cluster = `+s.text(row.Cluster)+`
+				AND `+planner.InSet("p.account", `SELECT id FROM accounts WHERE cluster = `+s.text(row.Cluster))+`
 			GROUP BY p.node, p.size
 		), known AS MATERIALIZED (
 			SELECT node FROM (SELECT DISTINCT node FROM used) n

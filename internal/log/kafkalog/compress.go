@@ -24,7 +24,8 @@ func (batchCodec) NewWriter(out io.Writer) io.WriteCloser {
 
 var encoders = sync.Pool{New: func() any {
 	// Only an invalid option is an error.
-	encoder, _ := zstd.NewWriter(nil, zstd.WithWindowSize(windowBytes), zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true))
+	encoder, _ := zstd.NewWriter(nil, zstd.WithWindowSize(windowBytes), zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true),
+		zstd.WithEncoderLevel(zstd.SpeedFastest))
 	return encoder
 }}
 

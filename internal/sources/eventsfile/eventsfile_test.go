@@ -99,8 +99,9 @@ func FuzzStampingAgreesWithEditing(f *testing.F) {
 	f.Fuzz(func(t *testing.T, record []byte) {
 		r := rewriter{Options: Options{Import: "I"}}
 		_, want, wantErr := r.edit(record)
-		if _, got, err := r.rewrite(record); fmt.Sprint(err) != fmt.Sprint(wantErr) || string(got) != string(want) {
-			t.Errorf("got %s and %v, want %s and %v", got, err, want, wantErr)
+		stamped := line{record: record}
+		if r.stampAndDecode(&stamped); stamped.event != nil && (wantErr != nil || string(stamped.record) != string(want)) {
+			t.Errorf("got %s, want %s and %v", stamped.record, want, wantErr)
 		}
 	})
 }

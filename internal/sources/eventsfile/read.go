@@ -55,13 +55,14 @@ func Read(file sources.File, options Options, sink Sink) error {
 			return nil
 		})
 	}}}
-	err := split(file, func(line int, record []byte) error {
-		at := sources.Position{File: file.Name, Line: line}
-		event, record, err := r.rewrite(record)
-		if err != nil {
-			return sink.Invalid(at, err)
+	err := inParallel(file, r.stampAndDecode, func(l *line) (err error) {
+		at := sources.Position{File: file.Name, Line: l.number}
+		if l.event == nil {
+			if l.event, l.record, err = r.edit(l.record); err != nil {
+				return sink.Invalid(at, err)
+			}
 		}
-		return sink.Record(at, event, record)
+		return sink.Record(at, l.event, l.record)
 	})
 	if r.merged != "" {
 		sink.Note(fmt.Sprintf("%s: %s; events that then share a source and id conflict", file.Name, r.merged))

@@ -20,30 +20,24 @@ type rewriter struct {
 	firstCluster, firstSource string
 	merged                    string // says which different names were replaced by one
 
-	stamped []byte // reused for each record
 }
 
-// rewrite returns an event and its bytes, which last until the next call.
-func (r *rewriter) rewrite(record []byte) (*events.Event, []byte, error) {
-	// Most events need only an import, and Decode refuses any for which that was not enough.
-	if r.Cluster == "" && r.Source == "" && bytes.HasSuffix(record, []byte("}")) && !bytes.Contains(record, []byte(`import"`)) {
-		stamped := r.stamp(record)
-		if event, err := events.Decode(stamped); err == nil {
-			return event, stamped, nil
-		}
+// stampAndDecode does what most events need, which is only an import. Decode refuses any for which that was not enough,
+// and those are left to edit. It is safe for concurrent use.
+func (r *rewriter) stampAndDecode(l *line) {
+	if r.Cluster != "" || r.Source != "" || !bytes.HasSuffix(l.record, []byte("}")) || bytes.Contains(l.record, []byte(`import"`)) {
+		return
 	}
-	return r.edit(record)
-}
-
-// stamp adds the import before the closing brace, without reading the rest.
-func (r *rewriter) stamp(record []byte) []byte {
-	if r.Import == "" {
-		return record
+	stamped := l.record
+	if r.Import != "" {
+		const key = `,"import":`
+		stamped = append(append(make([]byte, 0, len(stamped)+len(key)+len(r.Import)+2), stamped[:len(stamped)-1]...), key...)
+		stamped, _ = jsontext.AppendQuote(stamped, r.Import) // It mends invalid UTF-8.
+		stamped = append(stamped, '}')
 	}
-	r.stamped = append(append(r.stamped[:0], record[:len(record)-1]...), `,"import":`...)
-	r.stamped, _ = jsontext.AppendQuote(r.stamped, r.Import) // It mends invalid UTF-8.
-	r.stamped = append(r.stamped, '}')
-	return r.stamped
+	if event, err := events.Decode(stamped); err == nil {
+		l.event, l.record = event, stamped
+	}
 }
 
 func (r *rewriter) edit(record []byte) (*events.Event, []byte, error) {
