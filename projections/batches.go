@@ -127,6 +127,9 @@ func (p *pipeline) write(ctx context.Context, in handoff) error {
 		}
 		p.checkpoint = part.To
 		p.committed(part.Ends)
+		if err := part.Ends.Tidy(ctx, p.writer); err != nil {
+			return err
+		}
 		in.written <- part
 	}
 }

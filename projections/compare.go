@@ -16,22 +16,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
-	"github.com/allocledger/allocledger/projections/internal/planner"
 )
 
 // comparedTable is a table and the columns that order its rows.
 type comparedTable struct{ name, key string }
 
-// byRecord takes a table of blocks apart, so that a difference can name its record.
-func (t comparedTable) byRecord() comparedTable {
-	return comparedTable{`(SELECT first + place - 1 AS sequence, substr(entry, 1, 32) AS hash, substr(entry, 33) AS record
-		FROM ` + planner.Fenced(`SELECT first, starts, entries || '' AS entries FROM `+t.name) + ` b,
-			generate_subscripts(starts, 1) place, entry_in(entries, starts, place - 1) entry) records`, "sequence"}
-}
-
 var comparedTables = []comparedTable{
 	{"blocks", "first"},
-	{"open_block", "first"},
+	{"loose_records", "sequence"},
 	{"records", "sequence"},
 	{"checkpoint", "only_row"},
 	{"more_postings", "sequence, container, node, time, since, book, span_class, sign, account, size, app, entered, own_label"},
@@ -95,10 +87,10 @@ func (t comparedTable) compare(ctx context.Context, live, fresh pgx.Tx, how rigo
 			return "", err
 		}
 	}
-	if detail, err = t.firstDifference(ctx, live, fresh); detail == "" || t.key != "first" {
+	if detail, err = t.firstDifference(ctx, live, fresh); detail == "" || t.name != "blocks" {
 		return detail, err
 	}
-	ofRecord, err := t.byRecord().firstDifference(ctx, live, fresh)
+	ofRecord, err := comparedTable{"entries_from(1, (SELECT sequence FROM checkpoint))", "sequence"}.firstDifference(ctx, live, fresh) // Naming the record says more.
 	return cmp.Or(ofRecord, detail), err
 }
 
@@ -117,7 +109,7 @@ func (t comparedTable) sameChecksums(ctx context.Context, live, fresh pgx.Tx) (b
 	rowHash, same, err := onBoth(`SELECT string_agg(format(CASE
 			WHEN typname LIKE 'int_' AND attnum % 2 = 0 THEN '(coalesce(%I, -1234567891) # '
 			WHEN typname LIKE 'int_' THEN 'hashint8extended(coalesce(%I, -1234567891), '
-			WHEN typname IN ('bytea', '_int2', 'bool') THEN 'hash_record_extended(ROW(%I), '
+			WHEN typname IN ('bytea', '_int4', 'bool') THEN 'hash_record_extended(ROW(%I), '
 			ELSE 'hashtextextended(coalesce(%I::text, ''-'') COLLATE "C", ' END, attname), '' ORDER BY attnum) || 0 || repeat(')', count(*)::integer)
 		FROM pg_attribute JOIN pg_type y ON y.oid = atttypid WHERE attrelid = '` + t.name + `'::regclass AND attnum > 0 AND NOT attisdropped`)
 	if same {
@@ -153,7 +145,7 @@ func (r *replay) checkExpected(ctx context.Context, expected map[int64]string) e
 	for _, sequence := range slices.Sorted(maps.Keys(expected)) {
 		var hash string
 		err := r.writer.QueryRow(ctx, `SELECT CASE WHEN $1::bigint = 0 THEN repeat('0', 64)
-			ELSE coalesce((SELECT encode(substr(entry, 1, 32), 'hex') FROM entries WHERE sequence = $1), '') END`, sequence).Scan(&hash)
+			ELSE coalesce((SELECT encode(hash, 'hex') FROM entries WHERE sequence = $1), '') END`, sequence).Scan(&hash)
 		if err != nil {
 			return err
 		}

@@ -217,7 +217,7 @@ func (r *replay) compareWithLive(ctx context.Context, how rigour) (sameLog bool,
 		}
 		r.report("comparing")
 		r.result.Sequence, r.result.HeadHash = r.checkpoint.Sequence, r.checkpoint.Hash.String()
-		err := live.tx.QueryRow(ctx, `SELECT $2 IN ((SELECT head_hash FROM checkpoint), (SELECT substr(entry, 1, 32) FROM entries WHERE sequence = $1)) IS TRUE`,
+		err := live.tx.QueryRow(ctx, `SELECT $2 IN ((SELECT head_hash FROM checkpoint), (SELECT hash FROM entries WHERE sequence = $1)) IS TRUE`,
 			r.checkpoint.Sequence, r.checkpoint.Hash[:]).Scan(&sameLog)
 		if err != nil {
 			return err

@@ -46,9 +46,9 @@ func (p *Projector) Adopt(ctx context.Context, rules events.Rules, sender string
 func (s *Store) RefusedAdoptions(ctx context.Context) (known, unknown events.Rules, err error) {
 	err = s.Read(ctx, func(books *Snapshot) error {
 		// The reason spares nearly every other rejected record from being read.
-		rows, _ := books.tx.Query(ctx, `SELECT substr(entry, 33), a.time FROM anomalies a JOIN entries e ON e.sequence = a.cause_sequence
+		rows, _ := books.tx.Query(ctx, `SELECT record, a.time FROM anomalies a JOIN entries e ON e.sequence = a.cause_sequence
 			WHERE a.container = '' AND a.node = '' AND a.resolved_sequence IS NULL AND a.kind = 'rejected' AND a.reason ~ 'version|null'
-				AND position('rules.adopted'::bytea IN entry) > 0`)
+				AND position('rules.adopted'::bytea IN record) > 0`)
 		var record []byte
 		var recordedAt int64
 		_, err := pgx.ForEachRow(rows, []any{&record, &recordedAt}, func() error {

@@ -78,22 +78,27 @@ CREATE TYPE event_type AS ENUM (
 
 CREATE TYPE outcome AS ENUM ('applied', 'duplicate', 'conflict', 'rejected', 'stays_void', 'nothing_to_void');
 
--- The hash and the bytes of each record, end to end. A block ends with the record that takes it to 64 KiB, so the log alone
--- decides where. Postgres compresses it, since the view events must be able to read it.
+-- The hashes and the bytes of consecutive records, each end to end. The log alone decides where a block ends.
+-- Postgres compresses the bytes, since the view events must be able to read them.
 CREATE TABLE blocks (
-    first   bigint PRIMARY KEY,  -- the sequence of its first record
-    starts  smallint[] NOT NULL, -- where each record's entry begins, from 0 and without a sign
-    entries bytea      NOT NULL
+    first   bigint PRIMARY KEY, -- the sequence of its first record
+    starts  integer[] NOT NULL, -- where each record begins, from 0
+    hashes  bytea     NOT NULL,
+    records bytea     NOT NULL
 );
-ALTER TABLE blocks ALTER starts SET STATISTICS 0, ALTER entries SET STATISTICS 0;
+ALTER TABLE blocks ALTER starts SET STORAGE PLAIN, ALTER hashes SET STORAGE PLAIN,
+    ALTER starts SET STATISTICS 0, ALTER hashes SET STATISTICS 0, ALTER records SET STATISTICS 0;
 DO $$ BEGIN
-    ALTER TABLE blocks ALTER entries SET COMPRESSION lz4;
+    ALTER TABLE blocks ALTER records SET COMPRESSION lz4;
 EXCEPTION WHEN feature_not_supported THEN NULL; -- A server built without lz4 uses its own, slower method.
 END $$;
 
--- The one block that is not full yet. It is rewritten by every commit, which would leave the large table full of holes.
-CREATE TABLE open_block (LIKE blocks INCLUDING ALL) WITH (autovacuum_vacuum_cost_delay = 0);
-INSERT INTO open_block VALUES (1, '{}', '');
+-- The last few records, which fill no block yet.
+CREATE TABLE loose_records (
+    sequence bigint PRIMARY KEY,
+    hash     bytea NOT NULL,
+    record   bytea NOT NULL
+) WITH (autovacuum_vacuum_cost_delay = 0);
 
 -- Times are indexed coarsely. A key that repeats is stored once, which makes an index about a quarter of the size.
 CREATE FUNCTION minute_of(milliseconds bigint) RETURNS bigint LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN milliseconds / 60000;
@@ -234,18 +239,32 @@ SELECT follows, sequence FROM records
 UNION ALL
 SELECT container, sequence FROM more_postings;
 
-CREATE VIEW all_blocks AS SELECT * FROM blocks UNION ALL SELECT * FROM open_block;
+CREATE FUNCTION record_in(records bytea, starts integer[], place integer) RETURNS bytea LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN substr(records, starts[place + 1] + 1, greatest(coalesce(starts[place + 2], 1 << 30) - starts[place + 1], 0));
 
-CREATE FUNCTION entry_in(entries bytea, starts smallint[], place integer) RETURNS bytea LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN substr(entries, (starts[place + 1] & 65535) + 1, 
-    greatest(coalesce(starts[place + 2] & 65535, 1 << 30) - (starts[place + 1] & 65535), 0));
-
--- An entry is 32 bytes of hash and then the record. Reading one inflates its block that far.
+-- Each record's hash and bytes, for reading a few. Reading the bytes inflates their block that far.
 CREATE VIEW entries AS
-SELECT sequence, (
-    SELECT entry_in(entries, starts, (sequence - first)::integer) FROM all_blocks WHERE first <= sequence ORDER BY first DESC LIMIT 1
-) AS entry
-FROM records;
+SELECT sequence,
+    coalesce((SELECT hash FROM loose_records l WHERE l.sequence = r.sequence), (
+        SELECT substr(hashes, 32 * (sequence - first)::integer + 1, 32) FROM blocks WHERE first <= sequence ORDER BY first DESC LIMIT 1
+    )) AS hash,
+    coalesce((SELECT record FROM loose_records l WHERE l.sequence = r.sequence), (
+        SELECT record_in(records, starts, (sequence - first)::integer) FROM blocks WHERE first <= sequence ORDER BY first DESC LIMIT 1
+    )) AS record
+FROM records r;
+
+-- The same, for a run of many. Appending nothing inflates a block once, rather than for each record.
+CREATE FUNCTION entries_from(low bigint, high bigint) RETURNS SETOF loose_records LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT first + place - 1, substr(hashes, 32 * place - 31, 32), record_in(records, starts, place - 1)
+    FROM (
+        SELECT first, starts, hashes, records || '' AS records FROM blocks
+        WHERE first BETWEEN coalesce((SELECT max(first) FROM blocks WHERE first <= low), low) AND high OFFSET 0
+    ) b, generate_subscripts(starts, 1) place
+    WHERE first + place - 1 BETWEEN low AND high
+    UNION ALL
+    SELECT * FROM loose_records WHERE sequence BETWEEN low AND high;
+END;
 
 -- The spans that have no end: at most one for each node and container.
 CREATE TABLE open_spans (
@@ -279,16 +298,16 @@ CREATE TABLE account_rollups (
     memory_ms  numeric  NOT NULL,
     other_ms   numeric  NOT NULL,
     PRIMARY KEY (level, bucket, account, book, resource)
-) WITH (fillfactor = 80);
+) WITH (fillfactor = 90);
 
 -- The same by label alone: the accounts have no owner. Level 5 holds the label totals.
 CREATE TABLE label_rollups (LIKE account_rollups INCLUDING ALL) WITH (fillfactor = 50);
 
 -- The same by cluster, queue and user, which most bills go by: the accounts have no label or tags.
-CREATE TABLE user_rollups (LIKE account_rollups INCLUDING ALL) WITH (fillfactor = 80);
+CREATE TABLE user_rollups (LIKE account_rollups INCLUDING ALL) WITH (fillfactor = 90);
 
 -- The same over all time, by application.
-CREATE TABLE app_rollups (app integer NOT NULL, LIKE account_rollups) WITH (fillfactor = 80);
+CREATE TABLE app_rollups (app integer NOT NULL, LIKE account_rollups) WITH (fillfactor = 90);
 ALTER TABLE app_rollups DROP COLUMN bucket, DROP COLUMN level, ADD PRIMARY KEY (app, account, book, resource);
 
 -- No plan depends on the sums, and ANALYZE would spend most of its time on them.

@@ -226,16 +226,16 @@ FROM containers c, LATERAL (
 ) last
 JOIN accounts a ON a.id = last.account LEFT JOIN nodes n ON n.id = last.node LEFT JOIN apps ON apps.id = last.app;
 
--- data is json, not jsonb, which cannot hold every number that JSON can. The entry is an aggregate, so that it is read once
+-- data is json, not jsonb, which cannot hold every number that JSON can. The record is an aggregate, so that it is read once
 -- for each row, and not at all by a query that has no use for it.
 CREATE VIEW public_events AS
 SELECT j.sequence, instant(j.recorded_at) AS recorded_at, o.sender, o.cluster, instant(j.time) AS time,
     coalesce(j.type::text, '') AS type, o.source, coalesce(e.event ->> 'id', '') AS id, o.import, e.event -> 'data' AS data,
     j.outcome::text AS outcome, (SELECT v.sequence FROM journal v WHERE v.voids = j.sequence) AS voided_by,
-    j.kafka_offset, encode(substr(b.entry, 1, 32), 'hex') AS hash, substr(b.entry, 33) AS record
+    j.kafka_offset, (SELECT encode(hash, 'hex') FROM entries WHERE sequence = j.sequence) AS hash, b.record
 FROM journal j JOIN origins o ON o.id = j.origin
-LEFT JOIN LATERAL (SELECT string_agg(entry, '') AS entry FROM entries WHERE sequence = j.sequence) b ON true,
-    LATERAL (SELECT CASE WHEN j.outcome <> 'rejected' THEN convert_from(substr(b.entry, 33), 'UTF8')::json END AS event) e;
+LEFT JOIN LATERAL (SELECT string_agg(record, '') AS record FROM entries WHERE sequence = j.sequence) b ON true,
+    LATERAL (SELECT CASE WHEN j.outcome <> 'rejected' THEN convert_from(b.record, 'UTF8')::json END AS event) e;
 
 CREATE VIEW public_anomalies AS
 SELECT id, cluster, kind, instant(time) AS time, resolved_sequence IS NOT NULL AS resolved, cause_source, cause_id,
@@ -245,7 +245,7 @@ FROM anomalies;
 -- What was sent: the lines of every statement that stands. One whose month is not its statement's is an adjustment.
 CREATE VIEW public_statement_lines AS
 WITH standing AS NOT MATERIALIZED (
-    SELECT f.sequence, f.type, f.key, (SELECT convert_from(substr(entry, 33), 'UTF8')::json -> 'data' FROM entries WHERE sequence = f.sequence) AS data
+    SELECT f.sequence, f.type, f.key, (SELECT convert_from(record, 'UTF8')::json -> 'data' FROM entries WHERE sequence = f.sequence) AS data
     FROM facts f WHERE NOT EXISTS (SELECT FROM journal v WHERE v.voids = f.sequence)
 )
 SELECT s.data ->> 'month' AS statement, (s.data ->> 'sequence')::bigint AS sequence, s.data ->> 'currency' AS currency,

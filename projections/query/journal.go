@@ -5,15 +5,12 @@ import (
 
 	"github.com/allocledger/allocledger/internal/log/journal"
 	"github.com/allocledger/allocledger/internal/reports/report"
-	"github.com/allocledger/allocledger/projections/internal/tables"
 )
 
-// entryAt is the hash and then the bytes of a record. It takes some 10 µs, so tables.Events is better for many.
-func entryAt(sequence string) string {
-	return `(SELECT entry FROM entries WHERE entries.sequence = ` + sequence + `)`
+// recordAt is the bytes of a record. It takes some 10 µs, so tables.Events is better for many.
+func recordAt(sequence string) string {
+	return `(SELECT record FROM entries WHERE entries.sequence = ` + sequence + `)`
 }
-
-func recordAt(sequence string) string { return `substr(` + entryAt(sequence) + `, 33)` }
 
 // eventAt is the JSON of a record that was not rejected.
 func eventAt(sequence string) string {
@@ -40,28 +37,20 @@ func isAtAny(row string, times ...int64) string {
 
 // Journal visits every record in order, whatever the filters, in an entry that it uses again.
 func (v *View) Journal(visit func(*journal.Entry) error) error {
-	rows, err := v.tx.Query(v.ctx, `SELECT b.first, b.starts, b.entries, own.* FROM all_blocks b, LATERAL (
-			SELECT array_agg(sequence ORDER BY sequence), array_agg(recorded_at ORDER BY sequence), array_agg(sender ORDER BY sequence)
-			FROM journal j, `+forEachRow(`SELECT sender FROM origins WHERE id = j.origin`)+` o
-			WHERE sequence >= b.first AND sequence < b.first + cardinality(b.starts)) own
-		ORDER BY b.first`, pgx.QueryExecModeDescribeExec)
-	if err != nil {
-		return err
-	}
-	var block tables.Block
-	var sequences, recordedAt []int64
-	var senders []string
+	const window = 10_000 // Postgres sorts this many at once.
 	var entry journal.Entry
-	_, err = pgx.ForEachRow(rows, []any{&block.First, &block.Starts, &block.Entries, &sequences, &recordedAt, &senders}, func() error {
-		for i, sequence := range sequences {
-			hash, record, _ := block.Entry(sequence) // The reader's check of the chain names what is damaged.
-			entry = journal.Entry{Sequence: sequence, RecordedAt: recordedAt[i], Sender: senders[i], Bytes: record}
+	var hash []byte
+	for after := int64(0); after < v.Head.Sequence; after += window {
+		rows, _ := v.tx.Query(v.ctx, `SELECT e.sequence, j.recorded_at, j.sender, e.hash, e.record FROM entries_from($1, $2) e, `+
+			forEachRow(`SELECT recorded_at, (SELECT sender FROM origins WHERE id = origin) FROM journal WHERE sequence = e.sequence`)+` j ORDER BY 1`,
+			pgx.QueryExecModeDescribeExec, after+1, after+window)
+		_, err := pgx.ForEachRow(rows, []any{&entry.Sequence, &entry.RecordedAt, &entry.Sender, &hash, &entry.Bytes}, func() error {
 			copy(entry.Hash[:], hash)
-			if err := visit(&entry); err != nil {
-				return err
-			}
+			return visit(&entry)
+		})
+		if err != nil {
+			return err
 		}
-		return nil
-	})
-	return err
+	}
+	return nil
 }

@@ -1,8 +1,6 @@
 package query
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"math"
@@ -50,20 +48,17 @@ func (v *View) records(causes bool, rest string, limit int64) (rows []report.Rec
 	}
 	var r report.Record
 	var bytes int
-	var entry []byte
-	// Outside, the entry is read only for the rows of the page.
+	// Outside, the bytes are read only for the rows of the page.
 	page := `SELECT o.cluster, j.sequence, j.kafka_offset, j.recorded_at, o.sender, j.time, coalesce(j.type::text, ''), o.source, o.import,
 			j.outcome::text, coalesce(j.voids, 0) FROM journal j JOIN origins o ON o.id = j.origin WHERE ` + where.String() + ` AND ` + rest + ` LIMIT ` + number(limit+1)
-	err = s.each(`SELECT page.*, coalesce(`+v.voidedBy("page.sequence")+`, 0), `+entryAt("page.sequence")+` FROM (`+page+`) page`, []any{
+	err = s.each(`SELECT page.*, coalesce(`+v.voidedBy("page.sequence")+`, 0), coalesce(encode(e.hash, 'hex'), ''), e.record
+		FROM (`+page+`) page, `+forEachRow(`SELECT * FROM entries WHERE sequence = page.sequence`)+` e`, []any{
 		&r.Cluster, &r.Sequence, &r.Offset, v.asTime(&r.RecordedAt), &r.Sender, v.asTime(&r.Time),
-		&r.Type, &r.Source, &r.Import, &r.Outcome, &r.Voids, &r.VoidedBy, &entry,
+		&r.Type, &r.Source, &r.Import, &r.Outcome, &r.Voids, &r.VoidedBy, &r.Hash, &r.Bytes,
 	}, func() error {
 		if int64(len(rows)) == limit || bytes > pageBytes {
 			return errPageFull
-		} else if len(entry) < sha256.Size {
-			return tables.Damaged(r.Sequence)
 		}
-		r.Hash, r.Bytes = hex.EncodeToString(entry[:sha256.Size]), entry[sha256.Size:]
 		rows, r, bytes = append(rows, r), report.Record{}, bytes+s.rowBytes
 		return unpack(&rows[len(rows)-1])
 	})

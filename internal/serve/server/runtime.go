@@ -36,7 +36,7 @@ func paceAfterEachCycle() {
 	runtime.AddCleanup(new([32]byte), func(struct{}) { paceAfterEachCycle() }, struct{}{})
 }
 
-const heapBytes = 360 << 20
+const heapBytes = 300 << 20
 
 // growthPercent is how much the heap may grow before it is collected again: up to a size that keeps the process
 // within 512 MiB, but by some part of itself however large it is.

@@ -1,9 +1,11 @@
 package tables
 
 import (
+	"context"
 	"time"
 
 	"github.com/allocledger/allocledger/ledger"
+	"github.com/jackc/pgx/v5"
 )
 
 // Counts says what a batch did.
@@ -67,7 +69,8 @@ func (b *Batch) End(written *Part, more bool) (last *Part, next *Batch) {
 		expectedRecords = b.Records * 9 / 8
 	}
 	last.Ends, next, b.Part, b.uses = b, b.preparer.newBatch(b.Part, expectedRecords), nil, nil
-	due, u := b.totals, updates{statements: []statement{b.preparer.block.asOpen()}}
+	due, u := b.totals, updates{}
+	b.preparer.block.queueLoose(&u)
 	if b.totals = nil; due == next.totals {
 		due = due.takeOverflow()
 	}
@@ -79,6 +82,20 @@ func (b *Batch) End(written *Part, more bool) (last *Part, next *Batch) {
 		b.settled <- u
 	}()
 	return last, next
+}
+
+// Tidy follows a batch's commit. A catch-up replaces these rows many times over before autovacuum first looks at them.
+// The rollups' indexes are left to it, since they grow with history.
+func (b *Batch) Tidy(ctx context.Context, conn *pgx.Conn) error {
+	const manyPostings = 30_000
+	if b.postings < manyPostings {
+		return nil
+	}
+	_, err := conn.Exec(ctx, `VACUUM (SKIP_LOCKED, TRUNCATE off) open_spans, nodes`)
+	if err == nil {
+		_, err = conn.Exec(ctx, `VACUUM (SKIP_LOCKED, TRUNCATE off, INDEX_CLEANUP off) account_rollups, user_rollups, app_rollups`)
+	}
+	return err
 }
 
 func (b *Batch) count(record *Record, effect *ledger.Effect) {

@@ -12,54 +12,68 @@ import (
 	"github.com/allocledger/allocledger/projections/internal/planner"
 )
 
-// blockBytes is part of the format. Larger blocks compress a little better, and make one record slower to read.
-const blockBytes = 1 << 16
+// A block ends with the record that takes it to either limit. They are part of the format: so many hashes and starts just
+// fill a page. Larger blocks would compress little better, and make one record slower to read.
+const (
+	blockRecords = 224
+	blockBytes   = 128 << 10
+)
 
-// Block is a row of blocks.
-type Block struct {
-	First   int64
-	Starts  []int16 // to be read without a sign
-	Entries []byte
+// openBlock is the records that fill no block yet.
+type openBlock struct {
+	first           int64
+	starts          []int32
+	hashes, records []byte
+	// The table loose_records has, or is about to have, the sequences from looseFirst and before looseEnd.
+	looseFirst, looseEnd int64
 }
 
-// Entry returns the hash and the bytes of a record, or false if the block lacks it or is damaged there.
-func (b *Block) Entry(sequence int64) (hash, record []byte, ok bool) {
-	place := int(sequence - b.First)
-	if place < 0 || place >= len(b.Starts) {
-		return nil, nil, false
+func (b *openBlock) load(ctx context.Context, conn *pgx.Conn) error {
+	if err := conn.QueryRow(ctx, `SELECT sequence + 1 - (SELECT count(*) FROM loose_records) FROM checkpoint`).Scan(&b.first); err != nil {
+		return err
 	}
-	start, end := int(uint16(b.Starts[place])), len(b.Entries)
-	if place+1 < len(b.Starts) {
-		end = int(uint16(b.Starts[place+1]))
-	}
-	if start+sha256.Size > end || end > len(b.Entries) {
-		return nil, nil, false
-	}
-	return b.Entries[start : start+sha256.Size], b.Entries[start+sha256.Size : end], true
+	var hash, record []byte
+	err := each(ctx, conn, `SELECT hash, record FROM loose_records ORDER BY sequence`, nil, []any{&hash, &record}, func() error {
+		b.append(hash, record)
+		return nil
+	})
+	b.looseFirst, b.looseEnd = b.first, b.end()
+	return err
 }
 
-func (b *Block) loadOpen(ctx context.Context, conn *pgx.Conn) error {
-	return conn.QueryRow(ctx, `SELECT first, starts, entries FROM open_block`).Scan(&b.First, &b.Starts, &b.Entries)
+func (b *openBlock) end() int64 { return b.first + int64(len(b.starts)) }
+
+func (b *openBlock) append(hash, record []byte) {
+	b.starts, b.hashes, b.records = append(b.starts, int32(len(b.records))), append(b.hashes, hash...), append(b.records, record...)
 }
 
 // add takes the next record. If that fills the block, it becomes a row of the part, and the next one is begun.
-func (b *Block) add(record *Record, part *Part) {
-	b.Starts = append(b.Starts, int16(len(b.Entries)))
-	if b.Entries = append(append(b.Entries, record.Hash[:]...), record.Bytes...); len(b.Entries) < blockBytes {
+func (b *openBlock) add(record *Record, part *Part) {
+	if b.append(record.Hash[:], record.Bytes); len(b.starts) < blockRecords && len(b.records) < blockBytes {
 		return
 	}
-	part.rows("blocks", "first, starts, entries").row().bigint(b.First).bytea(b.startsArray()).bytea(b.Entries)
-	b.First, b.Starts, b.Entries = record.Sequence+1, b.Starts[:0], b.Entries[:0]
+	part.rows("blocks", "first, starts, hashes, records").row().bigint(b.first).
+		bytea(integers(func(start int32) int32 { return start }).of(b.starts)).bytea(b.hashes).bytea(b.records)
+	b.first, b.starts, b.hashes, b.records = record.Sequence+1, b.starts[:0], b.hashes[:0], b.records[:0]
 }
 
-func (b *Block) startsArray() []byte {
-	return smallints(func(start int16) int16 { return start }).of(b.Starts)
-}
-
-// asOpen returns the statement that stores the block as it now is.
-func (b *Block) asOpen() statement {
-	first := (&encoder{}).bigint(b.First).data[4:]
-	return statement{`UPDATE open_block SET first = $1, starts = $2, entries = $3`, [][]byte{first, b.startsArray(), append([]byte{}, b.Entries...)}}
+// queueLoose makes loose_records hold just this block's records.
+func (b *openBlock) queueLoose(u *updates) {
+	var sealed []int64
+	for sequence := b.looseFirst; sequence < min(b.first, b.looseEnd); sequence++ {
+		sealed = append(sealed, sequence)
+	}
+	queue(u, `DELETE FROM loose_records WHERE sequence = ANY ($1::bigint[])`, sealed, bigints(func(sequence int64) int64 { return sequence }))
+	var places []int
+	for sequence := max(b.first, b.looseEnd); sequence < b.end(); sequence++ {
+		places = append(places, int(sequence-b.first))
+	}
+	ends := append(b.starts, int32(len(b.records)))[1:]
+	queue(u, `INSERT INTO loose_records SELECT unnest($1::bigint[]), unnest($2::bytea[]), unnest($3::bytea[])`, places,
+		bigints(func(place int) int64 { return b.first + int64(place) }),
+		byteas(func(place int) []byte { return b.hashes[place*sha256.Size:][:sha256.Size] }),
+		byteas(func(place int) []byte { return b.records[b.starts[place]:ends[place]] }))
+	b.looseFirst, b.looseEnd = b.first, b.end()
 }
 
 // Damaged is the error for a record that the tables should have and cannot give.
@@ -67,29 +81,21 @@ func Damaged(sequence int64) error {
 	return fmt.Errorf("the journal's record %d is damaged; run `allocledger verify`", sequence)
 }
 
-// EachRecord visits the bytes of some records, in no order, and may not keep them. It inflates each of their blocks once.
-func EachRecord(ctx context.Context, db Querier, sequences []int64, visit func(sequence int64, record []byte) error) error {
-	if len(sequences) == 0 {
-		return nil
-	}
-	var sequence int64
-	var entry pgtype.DriverBytes
-	return each(ctx, db, `SELECT sequence, entry_in(b.entries, b.starts, (sequence - wanted.first)::integer) FROM (
-			SELECT (SELECT first FROM all_blocks WHERE first <= sequence ORDER BY first DESC LIMIT 1), array_agg(sequence) AS sequences
-			FROM unnest($1::bigint[]) sequence GROUP BY 1
-		) wanted LEFT JOIN LATERAL `+planner.Fenced(`SELECT starts, entries || '' AS entries FROM all_blocks WHERE first = wanted.first`)+` b ON true,
-		unnest(wanted.sequences) sequence`, []any{sequences}, []any{&sequence, &entry}, func() error {
-		if len(entry) < sha256.Size {
-			return Damaged(sequence)
-		}
-		return visit(sequence, entry[sha256.Size:])
-	})
-}
-
-// Events decodes some records that were not rejected.
+// Events decodes some records that were not rejected. It inflates each of their blocks once.
 func Events(ctx context.Context, db Querier, sequences []int64) (map[int64]*events.Event, error) {
 	found := make(map[int64]*events.Event, len(sequences))
-	return found, EachRecord(ctx, db, sequences, func(sequence int64, record []byte) (err error) {
+	if len(sequences) == 0 {
+		return found, nil
+	}
+	var sequence int64
+	var record pgtype.DriverBytes
+	return found, each(ctx, db, `SELECT wanted, CASE WHEN wanted < first + cardinality(starts) THEN record_in(records, starts, (wanted - first)::integer)
+				ELSE (SELECT record FROM loose_records WHERE sequence = wanted) END
+		FROM (
+			SELECT (SELECT first FROM blocks WHERE first <= wanted ORDER BY first DESC LIMIT 1), array_agg(wanted) AS sequences
+			FROM unnest($1::bigint[]) wanted GROUP BY 1
+		) w LEFT JOIN LATERAL `+planner.Fenced(`SELECT starts, records || '' AS records FROM blocks WHERE first = w.first`)+` b ON true,
+		unnest(w.sequences) wanted`, []any{sequences}, []any{&sequence, &record}, func() (err error) {
 		if found[sequence], err = events.Decode(record); err != nil {
 			return fmt.Errorf("%w: %w", Damaged(sequence), err)
 		}

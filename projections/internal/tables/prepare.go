@@ -61,7 +61,7 @@ type Preparer struct {
 	store   *ledgerStore
 	planned int64 // the sequence at which its queries were last planned
 
-	block    Block // the open one
+	block    openBlock
 	frontier frontier
 	// These are scratch space.
 	input    []ledger.Record
@@ -102,7 +102,7 @@ func NewPreparer(ctx context.Context, conn *pgx.Conn, schema string) (*Preparer,
 			return nil, err
 		}
 	}
-	return p, errors.Join(p.block.loadOpen(ctx, conn), p.frontier.load(ctx, conn))
+	return p, errors.Join(p.block.load(ctx, conn), p.frontier.load(ctx, conn))
 }
 
 // Attach points a connection at one generation. Every statement here looks rows up by key, in tables that may have

@@ -37,6 +37,10 @@ func bigints[Item any](of func(Item) int64) column[Item] {
 	return column[Item]{pgtype.Int8OID, func(e *encoder, item Item) { e.bigint(of(item)) }}
 }
 
+func byteas[Item any](of func(Item) []byte) column[Item] {
+	return column[Item]{pgtype.ByteaOID, func(e *encoder, item Item) { e.bytea(of(item)) }}
+}
+
 func texts[Item any](of func(Item) string) column[Item] {
 	return column[Item]{pgtype.TextOID, func(e *encoder, item Item) { e.text(of(item)) }}
 }
