@@ -22,10 +22,10 @@ const ownSettings = `SELECT set_config(name, value, false) FROM (VALUES
 	('statement_timeout', '0'), ('lock_timeout', '0'), ('idle_in_transaction_session_timeout', '0'), ('idle_session_timeout', '0'),
 	('transaction_timeout', '0'), ('jit', 'off'), ('bytea_output', 'hex'), ('standard_conforming_strings', 'on'), ('array_nulls', 'on'),
 	('DateStyle', 'ISO'), ('IntervalStyle', 'postgres'), ('extra_float_digits', '1'), ('default_transaction_isolation', 'read committed'),
-	('client_min_messages', 'warning')
+	('client_min_messages', 'warning'), ('constraint_exclusion', 'off')
 ) own (name, value) WHERE current_setting(name, true) IS NOT NULL`
 
-func newPool(ctx context.Context, url string) (*pgxpool.Pool, error) {
+func newPool(ctx context.Context, url string, validate pgconn.ValidateConnectFunc) (*pgxpool.Pool, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// The library's message may quote the password.
@@ -37,8 +37,7 @@ func newPool(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	conn := config.ConnConfig
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
 	conn.RuntimeParams["application_name"], conn.RuntimeParams["client_encoding"] = "allocledger", "UTF8"
-	// Of several hosts, a standby is passed over, at every connection.
-	conn.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	conn.ValidateConnect = validate
 	conn.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error { return conn.Exec(ctx, ownSettings).Close() }
 	// A report's best plan depends on its arguments, so none is kept.
 	conn.DefaultQueryExecMode = pgx.QueryExecModeExec

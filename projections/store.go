@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -29,7 +30,8 @@ type Store struct {
 
 // Open connects to a database and migrates it. If that takes a replay, it reports the progress.
 func Open(ctx context.Context, url string, progress func(report.Progress)) (*Store, error) {
-	pool, err := newPool(ctx, url)
+	// Of several hosts, a standby is passed over, at every connection.
+	pool, err := newPool(ctx, url, pgconn.ValidateConnectTargetSessionAttrsReadWrite)
 	if err != nil {
 		return nil, err
 	}
@@ -74,10 +76,20 @@ type Snapshot struct {
 
 // Read calls read with a snapshot that stays whole, even through a rebuild, until read returns.
 func (s *Store) Read(ctx context.Context, read func(*Snapshot) error) error {
+	return readFrom(ctx, s.pool, read)
+}
+
+func readFrom(ctx context.Context, pool *pgxpool.Pool, read func(*Snapshot) error) error {
 	const attempts = 3
+	begin := `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`
+	// The driver cancels a query when its context ends. This is for when it cannot, as after a kill.
+	if deadline, ok := ctx.Deadline(); ok {
+		backstop := min(max(time.Until(deadline), 0)+time.Second, math.MaxInt32*time.Millisecond)
+		begin += fmt.Sprint("; SET LOCAL statement_timeout = ", backstop.Milliseconds())
+	}
 	for attempt := 1; ; attempt++ {
 		begun := false
-		err := pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
+		err := pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{BeginQuery: begin}, func(tx pgx.Tx) error {
 			snapshot, err := takeSnapshot(ctx, tx)
 			if err != nil {
 				return err
@@ -92,10 +104,15 @@ func (s *Store) Read(ctx context.Context, read func(*Snapshot) error) error {
 	}
 }
 
+// View returns the snapshot as a question sees it.
+func (s *Snapshot) View(ctx context.Context, question report.Question) (*query.View, error) {
+	return query.Open(ctx, s.tx, s.Head, question)
+}
+
 // Ask answers a question from one snapshot.
 func Ask[Answer any](ctx context.Context, s *Store, question report.Question, answer func(*query.View) (Answer, error)) (result Answer, err error) {
 	err = s.Read(ctx, func(snapshot *Snapshot) error {
-		view, err := query.Open(ctx, snapshot.tx, snapshot.Head, question)
+		view, err := snapshot.View(ctx, question)
 		if err == nil {
 			result, err = answer(view)
 		}
@@ -106,7 +123,8 @@ func Ask[Answer any](ctx context.Context, s *Store, question report.Question, an
 
 func takeSnapshot(ctx context.Context, tx pgx.Tx) (*Snapshot, error) {
 	snapshot := &Snapshot{tx: tx}
-	err := tx.QueryRow(ctx, `SELECT generation, set_config('search_path', $1 || generation, true) FROM `+pointerTable, generationPrefix).
+	err := tx.QueryRow(ctx, `SELECT generation, set_config('search_path', $1 || generation, true) FROM `+pointerTable,
+		pgx.QueryExecModeCacheStatement, generationPrefix).
 		Scan(&snapshot.generation, nil)
 	if err != nil {
 		return nil, err

@@ -34,7 +34,7 @@ The file gets its name only once it has been read back and found whole.`,
 		if err != nil {
 			return err
 		}
-		body, err := ledger.Export(cmd.Context())
+		body, err := ledger.Download(cmd.Context(), "/v1/export", nil)
 		if err != nil {
 			return err
 		}
@@ -44,7 +44,10 @@ The file gets its name only once it has been read back and found whole.`,
 			summary, err = archive.Check(io.TeeReader(body, out))
 			out = cmd.ErrOrStderr()
 		} else {
-			summary, err = saveExport(path, body)
+			err = saveWhole(path, body, func(file *io.SectionReader) (err error) {
+				summary, err = archive.Check(file)
+				return err
+			})
 		}
 		if err != nil {
 			return fmt.Errorf("the export failed: %w", err)
@@ -54,30 +57,30 @@ The file gets its name only once it has been read back and found whole.`,
 	return cmd
 }
 
-// saveExport leaves an earlier file of that name as it is, unless the new one is whole and on disk.
-func saveExport(path string, body io.Reader) (summary archive.Summary, err error) {
+// saveWhole leaves an earlier file of that name as it is, unless the new one passes a check and is on disk.
+func saveWhole(path string, body io.Reader, check func(*io.SectionReader) error) error {
 	if existing, err := os.Stat(path); err == nil && !existing.Mode().IsRegular() {
-		return summary, fmt.Errorf("%s is not a plain file; use - to write to a pipe or device", path)
+		return fmt.Errorf("%s is not a plain file; use - to write to a pipe or device", path)
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
 	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".partial-")
 	if err != nil {
-		return summary, err
+		return err
 	}
 	defer discard(file)
 	size, err := io.Copy(file, body)
 	if err != nil {
-		return summary, err
+		return err
 	}
-	if summary, err = archive.Check(io.NewSectionReader(file, 0, size)); err != nil {
-		return summary, err
+	if err := check(io.NewSectionReader(file, 0, size)); err != nil {
+		return err
 	}
 	if err := errors.Join(file.Sync(), file.Close()); err != nil {
-		return summary, err
+		return err
 	}
-	return summary, os.Rename(file.Name(), path)
+	return os.Rename(file.Name(), path)
 }
 
 // discard removes a temporary file, which may already have been closed and renamed.

@@ -107,7 +107,7 @@ func newRoot() *cobra.Command {
 	addGroup(root, "Writing", newImportCommand(), newRecordCommand(), newVoidCommand(), newCollectCommand())
 	addGroup(root, "Reading", readingCommands()...)
 	addGroup(root, "Operating", newStatusCommand(), newVerifyCommand(), newRebuildCommand(),
-		newExportCommand(), newRestoreCommand(), newMigrateCommand(), newTokenCommand(), newVersionCommand())
+		newExportCommand(), newSpansCommand(), newRestoreCommand(), newMigrateCommand(), newTokenCommand(), newVersionCommand())
 	return root
 }
 

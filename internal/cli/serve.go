@@ -31,7 +31,8 @@ and a Kafka-compatible broker, which keep their data in --data-dir and stop when
 	cmd.Flags().StringVar(&config.Listen, "listen", defaultListen, "the `HOST:PORT` of the API; port 0 takes a free one")
 	cmd.Flags().DurationVar(&config.TakeoverAfter, "takeover-after", projections.DefaultTakeoverAfter,
 		"how long the projecting instance may be silent before another takes over, as a `DURATION`")
-	bindEnvironment(cmd.Flags(), "listen", "takeover-after")
+	cmd.Flags().StringArrayVar(&config.Replicas, "postgres-replica", nil, "a standby of --postgres that may answer reports, as a `URL`; may be repeated")
+	bindEnvironment(cmd.Flags(), "listen", "takeover-after", "postgres-replica")
 	addAccessFlags(cmd, &config)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := cmp.Or(where.check(cmd), checkAccess(cmd, &config)); err != nil {
@@ -39,6 +40,15 @@ and a Kafka-compatible broker, which keep their data in --data-dir and stop when
 		}
 		if config.TakeoverAfter < projections.ShortestTakeoverAfter {
 			return usagef("--takeover-after: must be at least %s, or an idle projector would seem silent", projections.ShortestTakeoverAfter)
+		}
+		for i, replica := range config.Replicas {
+			if where.isLocal() || replica == "" {
+				return usagef("--postgres-replica needs a URL, and goes with --kafka and --postgres")
+			}
+			var err error
+			if config.Replicas[i], err = postgresAddress(replica, "", cmd.Flag("postgres-password-file").Value.String()); err != nil {
+				return err
+			}
 		}
 		config.Logger, where.insecure = newLogger(cmd, slog.LevelInfo), config.Access.Insecure
 		return serve(cmd.Context(), where, config, func(url string) error {

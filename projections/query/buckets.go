@@ -24,6 +24,13 @@ func planBuckets(table rollup.Table, boundaries []int64) (ranges []bucketRange) 
 	var previous [rollup.AllTime + 1]int64
 	for segment, boundary := range boundaries {
 		edges := nearestEdges(table, max(boundary, 0))
+		// A segment that is no longer than the raw postings at its ends is read directly.
+		if from, to := previous[rollup.Raw], edges[rollup.Raw]; segment > 0 && to-from <= rawLength(previous)+rawLength(edges) {
+			if previous = edges; from < to {
+				ranges = append(ranges, bucketRange{segment: segment, level: rollup.Raw, from: from, to: to, sign: 1})
+			}
+			continue
+		}
 		for level := rollup.Raw; level < rollup.AllTime; level++ {
 			// Each of these says: from here on, count this many times more.
 			steps := [...]struct {
@@ -48,6 +55,10 @@ func planBuckets(table rollup.Table, boundaries []int64) (ranges []bucketRange) 
 		previous = edges
 	}
 	return ranges
+}
+
+func rawLength(edges [rollup.AllTime + 1]int64) int64 {
+	return max(edges[rollup.Raw]-edges[rollup.Hours], edges[rollup.Hours]-edges[rollup.Raw])
 }
 
 // addRange saves reading twice what one segment takes from the next.

@@ -25,7 +25,7 @@ func TestPlannedBucketsCountEachPostingOnceInItsOwnSegment(t *testing.T) {
 				bucket := posted
 				if r.level != rollup.Raw {
 					bucket, _ = table.Bucket(r.level, posted)
-				} else if r.to-r.from > table.Hours*time.Hour.Milliseconds()/2 {
+				} else if r.to-r.from > table.Hours*time.Hour.Milliseconds() {
 					t.Fatalf("%v reads %d ms of raw postings", boundaries, r.to-r.from)
 				}
 				if bucket >= r.from && bucket < r.to {

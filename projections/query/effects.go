@@ -34,10 +34,9 @@ func (v *View) postingsBy(sequences []int64) (map[int64][]report.Posting, error)
 	var stored size
 	var net Quantity
 	s, budget := v.statement(), v.Budget()
-	err := s.each(`SELECT p.sequence, p.time, p.book, a.label, coalesce(n.name, ''), coalesce(c.name, ''), coalesce(apps.name, ''),
+	err := s.each(`SELECT p.sequence, p.time, p.book, a.label, `+nameIn("nodes", "p.node")+`, `+nameIn("containers", "p.container")+`, `+nameIn("apps", "p.app")+`,
 			a.user_name, a.queue, a.tags, p.sign, `+sizeColumns+`
-		FROM postings p JOIN accounts a ON a.id = p.account JOIN sizes z ON z.id = p.size
-		LEFT JOIN nodes n ON n.id = p.node LEFT JOIN containers c ON c.id = p.container LEFT JOIN apps ON apps.id = p.app
+		FROM postings p, `+forEachRow(`SELECT * FROM accounts WHERE id = p.account`)+` a, `+forEachRow(`SELECT * FROM sizes WHERE id = p.size`)+` z
 		WHERE p.sequence = ANY (`+numbers(sequences)+`) AND p.book <= `+number(ledger.Capacity)+`
 		ORDER BY p.sequence, p.container, p.time, p.book, p.account, p.node, p.app`,
 		[]any{
@@ -63,6 +62,11 @@ func (v *View) postingsBy(sequences []int64) (map[int64][]report.Posting, error)
 		byRecord[sequence] = slices.DeleteFunc(postings, func(p report.Posting) bool { return p.Count == 0 && len(p.Resources) == 0 })
 	}
 	return byRecord, err
+}
+
+// nameIn is the name that goes with an id. For a few rows, it takes less time than planning a join does.
+func nameIn(dictionary, id string) string {
+	return `coalesce((SELECT name FROM ` + dictionary + ` WHERE id = ` + id + `), '')`
 }
 
 // anomaliesBy returns, for each of some records, the anomalies that it resolved and raised.

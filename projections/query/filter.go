@@ -20,6 +20,9 @@ func (v *View) lookUpIDs() (err error) {
 	v.nodeIDs = lookUp("nodes", v.Node, s.isNode("name"))
 	v.containerIDs = lookUp("containers", v.Container, "name = "+s.text(v.Container))
 	v.appIDs = lookUp("apps", v.App, "name = "+s.text(v.App))
+	if len(v.appIDs) > 0 && err == nil {
+		v.appAccounts, err = column[int64](s, `SELECT DISTINCT account FROM app_rollups WHERE app = ANY (`+numbers(v.appIDs)+`)`)
+	}
 	return err
 }
 
@@ -101,7 +104,7 @@ func (s *statement) matchingState() (where conditions) {
 			number(s.changedSince.First)+" AND "+number(s.changedSince.Last)+")")
 	}
 	where.addIf(s.Node != "", isAmong("p.node", s.nodeIDs))
-	where.addIf(s.App != "", isOfApp("ANY ("+numbers(s.appIDs)+")"))
+	where.addIf(s.App != "", s.isOfFilteredApp())
 	where.addIf(s.OnlyContainers(), "p.book < "+number(ledger.Capacity))
 	where.addIf(s.Name != "", s.hasName("p.container"))
 	for _, key := range s.Without {
@@ -123,14 +126,18 @@ func isOfApp(app string) string {
 	return `p.app = ` + app + ` AND p.account = ANY (ARRAY(SELECT account FROM app_rollups WHERE app = ` + app + `))`
 }
 
+func (v *View) isOfFilteredApp() string {
+	return `p.app = ANY (` + numbers(v.appIDs) + `) AND p.account = ANY (` + numbers(v.appAccounts) + `)`
+}
+
 // isPostingFor matches the postings p of a container, which have no index of their own.
 func isPostingFor(container string) string {
 	return `p.container = ` + container + ` AND p.sequence = ANY (ARRAY(SELECT r.sequence FROM container_records r WHERE r.container = ` + container + `))`
 }
 
-// hasMatchingPosting holds if a recorded posting p meets both a condition and the filter.
+// hasMatchingPosting holds if a recorded posting p meets both the filter and a condition, which an index must serve.
 func (s *statement) hasMatchingPosting(condition string) string {
-	return `(SELECT true FROM postings p WHERE ` + append(s.teamsAt("p.since").matchingPosting(), condition, s.recorded("p.sequence")).String() + ` LIMIT 1)`
+	return `(SELECT true FROM postings p WHERE ` + append(s.teamsAt("p.since").matchingState(), condition, s.recorded("p.sequence")).String() + ` LIMIT 1)`
 }
 
 // nameOf is the name that a container's latest standing event gives it, or null.

@@ -1,8 +1,9 @@
 package query
 
 import (
+	"encoding/hex"
 	"encoding/json"
-	"errors"
+	"maps"
 	"math"
 	"slices"
 
@@ -37,8 +38,6 @@ func (v *View) HasRecord() (bool, error) {
 	return found, err
 }
 
-var errPageFull = errors.New("the page is full")
-
 // records returns a page of the matching rows j of the journal that the rest of a statement selects. Large records end it early.
 func (v *View) records(causes bool, rest string, limit int64) (rows []report.Record, more bool, err error) {
 	s := v.statement()
@@ -46,26 +45,43 @@ func (v *View) records(causes bool, rest string, limit int64) (rows []report.Rec
 	if err != nil {
 		return nil, false, err
 	}
-	var r report.Record
-	var bytes int
-	// Outside, the bytes are read only for the rows of the page.
-	page := `SELECT o.cluster, j.sequence, j.kafka_offset, j.recorded_at, o.sender, j.time, coalesce(j.type::text, ''), o.source, o.import,
-			j.outcome::text, coalesce(j.voids, 0) FROM journal j JOIN origins o ON o.id = j.origin WHERE ` + where.String() + ` AND ` + rest + ` LIMIT ` + number(limit+1)
-	err = s.each(`SELECT page.*, coalesce(`+v.voidedBy("page.sequence")+`, 0), coalesce(encode(e.hash, 'hex'), ''), e.record
-		FROM (`+page+`) page, `+forEachRow(`SELECT * FROM entries WHERE sequence = page.sequence`)+` e`, []any{
-		&r.Cluster, &r.Sequence, &r.Offset, v.asTime(&r.RecordedAt), &r.Sender, v.asTime(&r.Time),
-		&r.Type, &r.Source, &r.Import, &r.Outcome, &r.Voids, &r.VoidedBy, &r.Hash, &r.Bytes,
-	}, func() error {
-		if int64(len(rows)) == limit || bytes > pageBytes {
-			return errPageFull
+	rows, err = collect(s, `SELECT o.cluster, j.sequence, j.kafka_offset, j.recorded_at, o.sender, j.time,
+			coalesce(j.type::text, ''), o.source, o.import, j.outcome::text, coalesce(j.voids, 0), coalesce(`+v.voidedBy("j.sequence")+`, 0)
+		FROM journal j JOIN origins o ON o.id = j.origin WHERE `+where.String()+` AND `+rest+` LIMIT `+number(limit+1), func(r *report.Record) []any {
+		return []any{
+			&r.Cluster, &r.Sequence, &r.Offset, v.asTime(&r.RecordedAt), &r.Sender, v.asTime(&r.Time),
+			&r.Type, &r.Source, &r.Import, &r.Outcome, &r.Voids, &r.VoidedBy,
 		}
-		rows, r, bytes = append(rows, r), report.Record{}, bytes+s.rowBytes
-		return unpack(&rows[len(rows)-1])
 	})
-	if errors.Is(err, errPageFull) {
-		return rows, true, nil
+	if err != nil {
+		return nil, false, err
 	}
-	return rows, false, err
+	filled, err := v.fillRecords(rows[:min(int64(len(rows)), limit)])
+	return rows[:filled], filled < len(rows), err
+}
+
+// fillRecords adds what the blocks hold to as many rows as a page has room for, and returns how many that is.
+func (v *View) fillRecords(rows []report.Record) (filled int, err error) {
+	const atOnce = 100
+	bytes := 0
+	for some := range slices.Chunk(rows, atOnce) {
+		places := make(map[int64]*report.Record, len(some))
+		for i := range some {
+			places[some[i].Sequence] = &some[i]
+		}
+		err := tables.EachEntry(v.ctx, v.tx, slices.Collect(maps.Keys(places)), func(sequence int64, hash, record []byte) error {
+			places[sequence].Hash, places[sequence].Bytes = hex.EncodeToString(hash), slices.Clone(record)
+			return nil
+		})
+		for i := 0; i < len(some) && bytes <= pageBytes && err == nil; i++ {
+			filled, bytes = filled+1, bytes+len(some[i].Bytes)
+			err = unpack(&some[i])
+		}
+		if err != nil || bytes > pageBytes {
+			return filled, err
+		}
+	}
+	return filled, nil
 }
 
 // unpack replaces a record's bytes with the attributes that only they hold, unless it was rejected.
@@ -142,7 +158,7 @@ func (s *statement) candidateRecords(limit int64) (string, error) {
 	case s.Container != "":
 		containers = `SELECT unnest(` + numbers(s.containerIDs) + `)`
 	case s.App != "":
-		containers = `SELECT container FROM postings p WHERE ` + isOfApp("ANY ("+numbers(s.appIDs)+")")
+		containers = `SELECT container FROM postings p WHERE ` + s.isOfFilteredApp()
 	case s.Node != "":
 		onNode := isAmong("node", s.nodeIDs)
 		containers = `SELECT container FROM open_spans WHERE ` + onNode + ` UNION SELECT container FROM postings WHERE ` + onNode + ` AND span_class <> 0
@@ -172,7 +188,7 @@ func (s *statement) rareAccounts(limit int64) (accounts []int64, err error) {
 	}
 	matching := append(s.matchingAccount(), s.teamsAt("").matchingTeam("a.id")...)
 	most := number(int64(math.Sqrt(float64(limit+1) * float64(s.Head.Sequence))))
-	err = s.one(`SELECT CASE WHEN (SELECT count(*) FROM (SELECT FROM unnest(ids) id, `+forEachRow(`SELECT FROM postings WHERE account = id`)+` p LIMIT `+most+`) p) < `+most+`
+	err = s.one(`SELECT CASE WHEN (SELECT count(*) FROM (SELECT FROM unnest(ids) id, `+forEachRow(`SELECT FROM records WHERE account = id`)+` p LIMIT `+most+`) p) < `+most+`
 		THEN ids END FROM `+planner.Fenced(`SELECT ARRAY(SELECT id FROM accounts a WHERE `+matching.String()+`) AS ids`)+` matching`, &accounts)
 	return accounts, err
 }

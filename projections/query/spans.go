@@ -36,7 +36,8 @@ func (s *statement) spansWhere(first, last int64, ofNodes bool, condition string
 	ends := "p.span_class <> 0 AND p.time > " + number(first)
 	// Every posting of a span carries its start, so the signs of all of them add up to 1 if it is open, and else to 0.
 	if s.Container != "" || s.App != "" || s.fewerBefore() {
-		return selectAs("p.time", "-p.sign", "postings", recorded, ends) + " UNION ALL " + selectAs(number(Forever), "p.sign", "postings", recorded)
+		return `SELECT ` + spanColumns + `, until, weight FROM postings p, ` + spanEnds + `
+			WHERE weight IS NOT NULL AND until > ` + number(first) + ` AND ` + recorded + ` AND ` + matching
 	}
 	if !ofNodes {
 		ends += " AND " + endsWithinReach(first, last)
@@ -66,10 +67,12 @@ func (s *statement) standingSpans(first, last int64) string {
 		WHERE since < until GROUP BY ` + spanColumns + `, until HAVING sum(weight) > 0`
 }
 
+// spanEnds gives a posting p as a span with no end and, if it is a closing, again with its end. Else the second's weight is null.
+var spanEnds = `LATERAL (VALUES (` + number(Forever) + `, p.sign), (p.time, CASE WHEN p.span_class <> 0 THEN -p.sign END)) ends (until, weight)`
+
 // lifeWhere selects every standing span of some postings p, with a weight of 1. Those of no length are among them.
 func (v *View) lifeWhere(condition string) string {
-	return `SELECT ` + spanColumns + `, until, 1 AS weight
-		FROM postings p, LATERAL (VALUES (` + number(Forever) + `, p.sign), (p.time, CASE WHEN p.span_class <> 0 THEN -p.sign END)) ends (until, weight)
+	return `SELECT ` + spanColumns + `, until, 1 AS weight FROM postings p, ` + spanEnds + `
 		WHERE ` + condition + ` AND ` + v.recorded("p.sequence") + ` GROUP BY ` + spanColumns + `, until HAVING sum(weight) > 0`
 }
 

@@ -4,8 +4,6 @@ package query
 
 import (
 	"context"
-	"fmt"
-	"math"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -34,7 +32,7 @@ type View struct {
 	tx   pgx.Tx
 	asOf int64
 	// The ids of the names in the filters. They are looked up first, so that the planner knows how few rows they select.
-	nodeIDs, containerIDs, appIDs []int64
+	nodeIDs, containerIDs, appIDs, appAccounts []int64
 	// changedSince, if set, leaves only the containers that some records have posted for.
 	changedSince *imports.Extent
 	shelf        *shelf
@@ -50,13 +48,6 @@ func Open(ctx context.Context, tx pgx.Tx, head Head, question report.Question) (
 	v.shelf = &shelf{terms: map[int64]*billing.Terms{}, ownerships: map[*billing.Terms]*ownership{}}
 	if v.Now.IsZero() {
 		v.Now = time.Now().UTC()
-	}
-	// The driver cancels a query when its context ends. This is for when it cannot, as after a kill.
-	if deadline, ok := ctx.Deadline(); ok {
-		backstop := min(max(time.Until(deadline), 0)+time.Second, math.MaxInt32*time.Millisecond)
-		if _, err := tx.Exec(ctx, fmt.Sprint("SET LOCAL statement_timeout = ", backstop.Milliseconds())); err != nil {
-			return nil, err
-		}
 	}
 	if v.AsOf != nil {
 		v, err = v.Earlier("as-of", *v.AsOf)

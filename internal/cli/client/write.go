@@ -75,7 +75,7 @@ func (c *Client) replay(ctx context.Context, path string, query url.Values, prog
 	}
 }
 
-// Export returns the whole log as an export file.
-func (c *Client) Export(ctx context.Context) (io.ReadCloser, error) {
-	return c.open(ctx, http.MethodGet, "/v1/export", nil, nil)
+// Download returns a file as it arrives. The caller must close it.
+func (c *Client) Download(ctx context.Context, path string, args report.Args) (io.ReadCloser, error) {
+	return c.open(ctx, http.MethodGet, path, args, nil)
 }

@@ -24,6 +24,7 @@ import (
 // API serves one ledger.
 type API struct {
 	Store     *projections.Store
+	Replicas  *projections.Replicas
 	Kafka     *kafkalog.Client
 	Projector *projections.Projector
 	Metrics   http.Handler

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"strconv"
 
@@ -13,7 +14,7 @@ import (
 )
 
 // inBillingZone makes the billing zone, as of the question's pin, that of a call which gives none, or if forced, of any.
-func (a *API) inBillingZone(c *call, forced bool) error {
+func (c *call) inBillingZone(ctx context.Context, books *projections.Snapshot, forced bool) error {
 	if c.args["tz"] != nil && !forced {
 		return nil
 	}
@@ -21,17 +22,28 @@ func (a *API) inBillingZone(c *call, forced bool) error {
 	if err != nil {
 		return err
 	}
-	zone, err := askAbout(a, c, pin, (*query.View).BillingZone)
+	view, err := c.view(ctx, books, pin)
+	if err != nil {
+		return err
+	}
+	zone, err := view.BillingZone()
 	if zone != "" {
 		c.args["tz"] = []string{zone}
 	}
 	return err
 }
 
+// findBillingZone is inBillingZone from a snapshot of its own.
+func (a *API) findBillingZone(c *call, forced bool) error {
+	return a.read(c, a.Store.Read, func(ctx context.Context, books *projections.Snapshot) error {
+		return c.inBillingZone(ctx, books, forced)
+	})
+}
+
 // zoned is like taking, with the billing zone as the default.
 func zoned[P any](a *API, handle func(*call, P) error) func(*call) error {
 	return func(c *call) error {
-		if err := a.inBillingZone(c, false); err != nil {
+		if err := a.findBillingZone(c, false); err != nil {
 			return err
 		}
 		return taking(handle)(c)
@@ -51,7 +63,7 @@ func changeBilling[P report.Params, Answer any](a *API, c *call, plan func(P, *q
 	if err := a.waitForEnd(c.Context()); err != nil {
 		return err
 	}
-	if err := cmp.Or(a.beginBulk(c), a.inBillingZone(c, true)); err != nil {
+	if err := cmp.Or(a.beginBulk(c), a.findBillingZone(c, true)); err != nil {
 		return err
 	}
 	params, err := report.Decode[P](c.args)

@@ -34,25 +34,30 @@ func (a *API) reading(entry define.Entry) route {
 
 func (a *API) report(c *call, entry define.Entry, asCSV bool) error {
 	spec := entry.Spec()
-	if waits, _ := strconv.ParseBool(cmp.Or(c.args["wait"]...)); waits {
-		if err := a.waitForEnd(c.Context()); err != nil {
-			return err
-		}
+	if err := a.waitIfAsked(c); err != nil {
+		return err
 	}
 	lags := spec.AwaitsLog && c.args["as-of"] == nil && c.args["known-at"] == nil && a.lags(c.Context())
 	if err := a.beginReport(c); err != nil {
 		return err
 	}
-	if err := a.inBillingZone(c, spec.InBillingZone); err != nil {
+	var result any
+	err := a.read(c, a.Replicas.Read, func(ctx context.Context, books *projections.Snapshot) error {
+		if err := c.inBillingZone(ctx, books, spec.InBillingZone); err != nil {
+			return err
+		}
+		params, err := entry.Decode(c.args)
+		if err != nil {
+			return err
+		}
+		question := params.Shared()
+		question.Lags = lags
+		view, err := c.view(ctx, books, question)
+		if err == nil {
+			result, err = entry.Ask(view, params)
+		}
 		return err
-	}
-	params, err := entry.Decode(c.args)
-	if err != nil {
-		return err
-	}
-	question := params.Shared()
-	question.Lags = lags
-	result, err := askAbout(a, c, question, func(v *query.View) (any, error) { return entry.Ask(v, params) })
+	})
 	if err != nil {
 		return err
 	} else if !asCSV {
@@ -80,21 +85,48 @@ func ask[Answer any](a *API, c *call, answer func(*query.View) (Answer, error)) 
 }
 
 func askAbout[Answer any](a *API, c *call, question report.Question, answer func(*query.View) (Answer, error)) (result Answer, err error) {
+	err = a.read(c, a.Store.Read, func(ctx context.Context, books *projections.Snapshot) error {
+		view, err := c.view(ctx, books, question)
+		if err == nil {
+			result, err = answer(view)
+		}
+		return err
+	})
+	return result, err
+}
+
+// view returns what the caller may see of a snapshot.
+func (c *call) view(ctx context.Context, books *projections.Snapshot, question report.Question) (*query.View, error) {
+	question.Visible, question.VisibleTeams = c.caller.Clusters, c.caller.Teams
+	return books.View(ctx, question)
+}
+
+// reader is the primary's Read, or the replicas'.
+type reader func(context.Context, func(*projections.Snapshot) error) error
+
+// read does some work on a snapshot, in its turn and within the time limit.
+func (a *API) read(c *call, from reader, work func(context.Context, *projections.Snapshot) error) error {
 	if !c.reporting {
 		lookup, err := a.lanes.lookups.enter(c.Context(), 1)
 		if err != nil {
-			return result, err
+			return err
 		}
 		defer lookup.release()
 	}
 	ctx, cancel := context.WithTimeout(c.Context(), a.QueryTimeout)
 	defer cancel()
-	question.Visible, question.VisibleTeams = c.caller.Clusters, c.caller.Teams
-	result, err = projections.Ask(ctx, a.Store, question, answer)
+	err := from(ctx, func(books *projections.Snapshot) error { return work(ctx, books) })
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = report.NewProblem(http.StatusGatewayTimeout, fmt.Sprintf("the query took more than %s; narrow it with filters or a shorter window", a.QueryTimeout))
 	}
-	return result, err
+	return err
+}
+
+func (a *API) waitIfAsked(c *call) error {
+	if waits, _ := strconv.ParseBool(cmp.Or(c.args["wait"]...)); waits {
+		return a.waitForEnd(c.Context())
+	}
+	return nil
 }
 
 // lags gives the reports a moment, since a ledger that is being written to is always a few records behind.

@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"regexp"
 	"strconv"
 	"strings"
 
-	"github.com/allocledger/allocledger/internal/log/archive"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/projections"
-	"github.com/allocledger/allocledger/projections/query"
 )
 
 func (a *API) rebuild(c *call) error {
@@ -64,23 +61,4 @@ func (a *API) replay(c *call, run func(context.Context, func(report.Progress)) (
 		return err
 	}
 	return nil
-}
-
-func (a *API) export(c *call) error {
-	if _, err := c.hold(a.lanes.exports, 1); err != nil {
-		return err
-	}
-	if err := a.beginBulk(c); err != nil {
-		return err
-	}
-	_, err := projections.Ask(c.Context(), a.Store, report.Question{}, func(books *query.View) (none struct{}, _ error) {
-		c.out.Header().Set("Content-Type", gzipFile)
-		_ = http.NewResponseController(c.out).Flush() // A whole log is too large for a spool.
-		if err := archive.Export(books, c.out); err != nil {
-			a.Logger.ErrorContext(c.Context(), "an export failed", "error", err)
-			panic(http.ErrAbortHandler) // The only way left to say that the answer is not whole.
-		}
-		return none, nil
-	})
-	return err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/bills"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/reports/spans"
 	"github.com/allocledger/allocledger/internal/serve/console"
 )
 
@@ -76,6 +77,14 @@ func (a *API) routes() []route {
 		},
 		{method: http.MethodGet, path: "/v1/export", summary: "Download the whole log", contentType: gzipFile, allows: adminsOfAll, handle: a.export},
 		{
+			method: http.MethodGet, path: "/v1/spans", summary: "Cut a window into months, each of which makes one file of spans",
+			params: spans.Takes(), answer: reflect.TypeFor[report.Result[spans.Month]](), allows: readers, handle: zoned(a, a.spanMonths),
+		},
+		{
+			method: http.MethodGet, path: "/v1/spans/file", summary: "Download the spans of a window as Parquet",
+			params: spans.Takes(), contentType: parquetFile, allows: readers, handle: zoned(a, a.spansFile),
+		},
+		{
 			method: http.MethodGet, path: "/v1/status", summary: "Show the sequence, head hash, lag, clusters and sources",
 			params: report.ParamsOf[report.Question]("wait"), answer: reflect.TypeFor[report.Status](), allows: readers, handle: taking(a.status),
 		},
@@ -116,10 +125,11 @@ func showPage(c *call) error {
 const (
 	eventSchemaPath = "/v1/events/schema.json"
 
-	jsonLines  = "application/x-ndjson"
-	jsonSchema = "application/schema+json"
-	gzipFile   = "application/gzip"
-	plainText  = "text/plain; charset=utf-8"
+	jsonLines   = "application/x-ndjson"
+	jsonSchema  = "application/schema+json"
+	gzipFile    = "application/gzip"
+	parquetFile = "application/vnd.apache.parquet"
+	plainText   = "text/plain; charset=utf-8"
 )
 
 func (c *call) send(contentType string, body []byte) error {

@@ -27,6 +27,7 @@ var latencyBuckets = []float64{0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 60}
 type metrics struct {
 	handler                  http.Handler
 	outcomes, raised, clamps *prometheus.CounterVec
+	replicaReads             *prometheus.CounterVec
 	clampedResources         map[string]bool
 	batches                  prometheus.Histogram
 	requests                 *prometheus.HistogramVec
@@ -48,6 +49,9 @@ func newMetrics(version string, gauges prometheus.Collector) *metrics {
 		raised:           counter("allocledger_anomalies_total", "Anomalies that this instance has raised, by kind.", "kind"),
 		clamps:           counter("allocledger_clamps_total", "Times that a resource would have gone below zero and stopped there.", "resource"),
 		clampedResources: map[string]bool{},
+		replicaReads: with.NewCounterVec(prometheus.CounterOpts{
+			Name: "allocledger_replica_reads_total", Help: "Reports that were put to a replica, by whether it answered or was passed over.",
+		}, []string{"replica", "outcome"}),
 		batches: with.NewHistogram(prometheus.HistogramOpts{
 			Name: "allocledger_batch_duration_seconds", Help: "Time to apply the rules to a batch and commit it.", Buckets: latencyBuckets,
 		}),
@@ -80,6 +84,10 @@ func (m *metrics) count(commit projections.Commit) {
 	for _, resource := range slices.Sorted(maps.Keys(commit.Clamps)) {
 		m.clampsOf(resource).Add(float64(commit.Clamps[resource]))
 	}
+}
+
+func (m *metrics) countReplica(replica string, answered bool) {
+	m.replicaReads.WithLabelValues(replica, map[bool]string{true: "answered", false: "passed_over"}[answered]).Inc()
 }
 
 func (m *metrics) clampsOf(resource string) prometheus.Counter {

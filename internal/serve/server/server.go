@@ -26,6 +26,7 @@ const drainLimit = 20 * time.Second
 type Config struct {
 	Kafka    kafkalog.Config
 	Postgres string
+	Replicas []string // standbys of Postgres that may answer reports
 	Listen   string
 	Access   Access
 	Local    bool // Kafka and Postgres are local mode's, so status shows their addresses
@@ -45,6 +46,7 @@ type Server struct {
 	http     *http.Server
 	handler  handler
 	store    *projections.Store
+	replicas *projections.Replicas
 	kafka    *kafkalog.Client
 	stop     context.CancelFunc
 	running  sync.WaitGroup
@@ -75,6 +77,9 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 		logProgress(progress)
 	})
 	if err != nil {
+		return nil, err
+	}
+	if s.replicas, err = s.store.OpenReplicas(lifetime, config.Replicas); err != nil {
 		return nil, err
 	}
 	if err := s.prepareTopics(ctx, config.Logger); err != nil {
@@ -135,6 +140,11 @@ func (s *Server) run(start, ctx context.Context, config Config) {
 		metrics.count(commit)
 		leader.committed(commit)
 	}
+	s.replicas.Tried = func(replica string, reason error) {
+		if metrics.countReplica(replica, reason == nil); reason != nil {
+			config.Logger.WarnContext(ctx, "a replica was passed over, and the primary answered", "replica", replica, "reason", reason)
+		}
+	}
 	// No write is taken before the log is known not to be broken.
 	_ = projector.CheckLog(start)
 	s.running.Go(func() { projector.Run(ctx) })
@@ -142,7 +152,7 @@ func (s *Server) run(start, ctx context.Context, config Config) {
 
 	stopping := make(chan struct{})
 	handler := &api.API{
-		Store: s.store, Kafka: s.kafka, Projector: projector, Metrics: metrics.handler, Logger: config.Logger,
+		Store: s.store, Replicas: s.replicas, Kafka: s.kafka, Projector: projector, Metrics: metrics.handler, Logger: config.Logger,
 		Version: config.Version, Guard: s.access.guard, QueryTimeout: config.QueryTimeout, Stopping: stopping,
 	}
 	handler.PublishingProblem = leader.publishingProblem
@@ -176,6 +186,9 @@ func (s *Server) release() {
 		s.stop()
 		_ = s.http.Close()
 		_ = s.listener.Close() // The HTTP server has closed it, if it ran.
+	}
+	if s.replicas != nil {
+		s.replicas.Close()
 	}
 	if s.store != nil {
 		s.store.Close()

@@ -3,13 +3,8 @@ package tables
 import (
 	"context"
 	"crypto/sha256"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
-
-	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/projections/internal/planner"
 )
 
 // A block ends with the record that takes it to either limit. They are part of the format: so many hashes and starts just
@@ -74,31 +69,4 @@ func (b *openBlock) queueLoose(u *updates) {
 		byteas(func(place int) []byte { return b.hashes[place*sha256.Size:][:sha256.Size] }),
 		byteas(func(place int) []byte { return b.records[b.starts[place]:ends[place]] }))
 	b.looseFirst, b.looseEnd = b.first, b.end()
-}
-
-// Damaged is the error for a record that the tables should have and cannot give.
-func Damaged(sequence int64) error {
-	return fmt.Errorf("the journal's record %d is damaged; run `allocledger verify`", sequence)
-}
-
-// Events decodes some records that were not rejected. It inflates each of their blocks once.
-func Events(ctx context.Context, db Querier, sequences []int64) (map[int64]*events.Event, error) {
-	found := make(map[int64]*events.Event, len(sequences))
-	if len(sequences) == 0 {
-		return found, nil
-	}
-	var sequence int64
-	var record pgtype.DriverBytes
-	return found, each(ctx, db, `SELECT wanted, CASE WHEN wanted < first + cardinality(starts) THEN record_in(records, starts, (wanted - first)::integer)
-				ELSE (SELECT record FROM loose_records WHERE sequence = wanted) END
-		FROM (
-			SELECT (SELECT first FROM blocks WHERE first <= wanted ORDER BY first DESC LIMIT 1), array_agg(wanted) AS sequences
-			FROM unnest($1::bigint[]) wanted GROUP BY 1
-		) w LEFT JOIN LATERAL `+planner.Fenced(`SELECT starts, records || '' AS records FROM blocks WHERE first = w.first`)+` b ON true,
-		unnest(w.sequences) wanted`, []any{sequences}, []any{&sequence, &record}, func() (err error) {
-		if found[sequence], err = events.Decode(record); err != nil {
-			return fmt.Errorf("%w: %w", Damaged(sequence), err)
-		}
-		return nil
-	})
 }

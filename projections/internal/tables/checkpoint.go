@@ -32,7 +32,8 @@ type Querier interface {
 func ReadCheckpoint(ctx context.Context, db Querier) (Checkpoint, error) {
 	var c Checkpoint
 	var hash []byte
-	err := db.QueryRow(ctx, `SELECT sequence, recorded_at, head_hash, next_offset, last_offset, last_sha256, rules, trusted_offset FROM checkpoint`).
+	err := db.QueryRow(ctx, `SELECT sequence, recorded_at, head_hash, next_offset, last_offset, last_sha256, rules, trusted_offset FROM checkpoint`,
+		pgx.QueryExecModeCacheStatement).
 		Scan(&c.Sequence, &c.RecordedAt, &hash, &c.NextOffset, &c.LastOffset, &c.LastDigest, &c.Rules, &c.TrustedOffset)
 	copy(c.Hash[:], hash)
 	if c.Rules > events.LatestRules {
