@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 	"github.com/allocledger/allocledger/projections/internal/tables"
 	"github.com/allocledger/allocledger/test/model"
 )
@@ -14,7 +15,7 @@ import (
 // The rules run ahead of the writer, which commits before they hear of it. Here dice take the place of timing, and each
 // record is applied on its own. The replay applies them all at once, and so reads nothing back.
 func TestTheTablesAreTheSameHoweverFarTheWriterLags(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range uint64(12) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			var records []kafkalog.Record
@@ -23,6 +24,13 @@ func TestTheTablesAreTheSameHoweverFarTheWriterLags(t *testing.T) {
 			}
 			store, log := storeWithRecords(t, records)
 			line, dice := livePipeline(t, store, log, 1), model.NewDice(seed, 0)
+			// Half go as a replay does. The finder is far too small for one in two of those.
+			asReplay := seed%2 == 1
+			if asReplay {
+				must.OK(t, line.preparer.FilterSearches(t.Context(), 0, 0))
+				line.preparer.FindInMemory(int64(len(records)) >> (seed & 2))
+				line.preparer.CarryTotals()
+			}
 			stretches := make(chan stretch, len(records))
 			if err := line.fetch(t.Context(), line.checkpoint, int64(len(records)), stretches); err != nil {
 				t.Fatal(err)
@@ -48,6 +56,9 @@ func TestTheTablesAreTheSameHoweverFarTheWriterLags(t *testing.T) {
 				if dice.Chance(5) {
 					line.preparer.Committed(written)
 				}
+			}
+			if asReplay {
+				must.OK(t, line.preparer.WriteCarried(t.Context(), line.writer))
 			}
 			expectSameAsReplay(t, store, log)
 		})

@@ -93,6 +93,24 @@ func expectSameAsReplay(t *testing.T, store *Store, log *kafkalog.Topic) {
 	}
 }
 
+func TestAReplayGoesOnWithIndexesOnceItsFinderIsFull(t *testing.T) {
+	store, log := storeWithLog(t, 300)
+	must.Get(log.Append(t.Context(), must.Get(log.Fetch(t.Context(), 0, 0))(t).Records[:50]))(t)
+	must.OK(t, livePipeline(t, store, log, 0).advance(t.Context(), 649))
+	projector := Projector{Store: store, Log: log}
+	result := must.Get(projector.replay(t.Context(), func(report.Progress) {}, func(run *replay) error {
+		run.findable = 200
+		sameLog, err := run.compareWithLive(t.Context(), everyRow)
+		if !sameLog || run.deferred.lookups != nil {
+			t.Errorf("the log is the same: %t; the indexes that are not built: %q", sameLog, run.deferred.lookups)
+		}
+		return err
+	}))(t)
+	if len(result.Differences) > 0 || result.Sequence != 649 {
+		t.Errorf("the replay gave %+v", result)
+	}
+}
+
 func TestAFilterKnowsWhatWasStoredBeforeIt(t *testing.T) {
 	store, log := storeWithLog(t, 3)
 	if err := livePipeline(t, store, log, 0).advance(t.Context(), 3); err != nil {

@@ -69,7 +69,7 @@ func applyOne(ctx context.Context, tx pgx.Tx, offset int, f fact) error {
 }
 
 // compareWithCopy loads the same records into one table, with nothing but a primary key and a unique id.
-func (b *bench) compareWithCopy(ctx context.Context) error {
+func (b *bench) compareWithCopy(ctx context.Context, _ pair) error {
 	file, err := os.Open(b.file.Name())
 	if err != nil {
 		return err
@@ -93,10 +93,9 @@ func (b *bench) compareWithCopy(ctx context.Context) error {
 			return err
 		}
 		rate := perSecond(int(rows), time.Since(began))
-		say("COPY of the raw events", "%.0f events/s; rebuild is %.2f of that", rate, b.rebuildRate/rate)
 		var bytes int64
 		err = conn.QueryRow(ctx, `SELECT pg_total_relation_size('raw')`).Scan(&bytes)
-		say("Postgres bytes per event", "%.0f; the COPY table has %d", b.bytesPerEvent, bytes/rows)
+		say("COPY of the raw events", "%.0f events/s, in %d bytes each; rebuild is %.2f of that", rate, bytes/rows, b.rebuildRate/rate)
 		return err
 	})
 }
@@ -180,11 +179,11 @@ func sameUsage(rows []usage.Usage, want map[string]string) error {
 		}
 		user := row.Group["user"]
 		if got := inMilliseconds("cpu") + " " + inMilliseconds("memory") + " " + inMilliseconds("gpu"); got != want[user] {
-			return fmt.Errorf("the ledger gives %s %s, and plain SQL %s", user, got, want[user])
+			return fmt.Errorf("the ledger gives %s %s, and the baseline %s", user, got, want[user])
 		}
 	}
 	if users != len(want) {
-		return fmt.Errorf("the ledger has %d users, and plain SQL %d", users, len(want))
+		return fmt.Errorf("the ledger has %d users, and the baseline %d", users, len(want))
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
 	"slices"
 )
@@ -10,7 +11,8 @@ import (
 type digest struct {
 	changes             []change
 	firstTime, lastTime int64
-	samples             []*container // of those released
+	samples             []*container   // of those released
+	byUser              [userCount]int // how many changes each has
 }
 
 // change sets what one container is allocated from an instant on.
@@ -32,10 +34,16 @@ func (d *digest) add(f fact) {
 			d.samples = append(d.samples, f.container)
 		}
 	}
+	d.byUser[f.container.app.user]++
 	d.changes = append(d.changes, change{
 		f.time, int32(f.container.number), int32(f.container.app.user), int32(f.size.cores), int32(f.size.mebibytes), int16(f.size.gpus),
 		f.kind == "container.allocated",
 	})
+}
+
+func (d *digest) rarestUser() string {
+	fewest := slices.Min(slices.DeleteFunc(slices.Clone(d.byUser[:]), func(count int) bool { return count == 0 }))
+	return fmt.Sprint("u", slices.Index(d.byUser[:], fewest))
 }
 
 // intervals yields each stretch of one size, with its end, or 0 if it has none. It is a naive reading of the workload:

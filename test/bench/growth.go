@@ -16,10 +16,38 @@ import (
 
 const runsPerQuery = 21
 
-// readings are the median times of what must not slow down as history grows.
-type readings struct {
-	labels, history, app, startUp, peaks, check time.Duration
-	months                                      []time.Duration // of each window
+// question is a report that the first release has too. Each run may ask about something else.
+type question struct {
+	name string
+	ask  func(ledger *client.Client, run int) error
+}
+
+func (b *bench) questions(ctx context.Context) []question {
+	sample := func(run int) *container { return b.digest.samples[run*(len(b.digest.samples)-1)/runsPerQuery] }
+	all := []question{
+		{"labels --at", func(ledger *client.Client, run int) error {
+			at := b.digest.firstTime + (b.digest.lastTime-b.digest.firstTime)*int64(run+1)/(runsPerQuery+2)
+			return expectRows(client.Get[state.Label](ctx, ledger, state.Labels.Spec(), url.Values{"at": {instant(at)}}))
+		}},
+		{"one container's history", func(ledger *client.Client, run int) error {
+			return expectRows(client.Get[report.Record](ctx, ledger, audit.History.Spec(), url.Values{"container": {sample(run).name}}))
+		}},
+		{"one application's report", func(ledger *client.Client, run int) error {
+			return expectRows(client.Get[state.App](ctx, ledger, state.Apps.Spec(), url.Values{"app": {sample(run).app.name}}))
+		}},
+	}
+	for _, month := range b.windows() {
+		all = append(all, question{"usage by user, " + month.name, func(ledger *client.Client, _ int) error {
+			return expectRows(usageByUser[json.RawMessage](ctx, ledger, month))
+		}})
+	}
+	return all
+}
+
+// reading is the median time of something that must not slow down as history grows.
+type reading struct {
+	name string
+	took time.Duration
 }
 
 // window is a month to report on. The rollups' buckets are in UTC, so each has more to read at its edges than the one before.
@@ -47,7 +75,7 @@ func (b *bench) measureGrowth(ctx context.Context) error {
 	}
 	say("projection, first tenth", "%.0f events/s, %s", perSecond(tenth, firstTook), b.subject.peakMemory())
 	// The projector still remembers every live container, as it would on a server in use.
-	if _, err := b.replay(ctx, "verify beside it", tenth, false); err != nil {
+	if err := b.verify(ctx, "verify beside it", tenth); err != nil {
 		return err
 	}
 	small, err := b.read(ctx)
@@ -62,25 +90,19 @@ func (b *bench) measureGrowth(ctx context.Context) error {
 	say("projection, last tenth", "%.0f events/s, %.2f times as slow as the first", lastRate, perSecond(tenth, firstTook)/lastRate)
 	say("projection", "%.0f events/s over %.1f days of events, %s", b.projectionRate,
 		(time.Duration(b.digest.lastTime-b.digest.firstTime)*time.Millisecond).Hours()/24, b.subject.peakMemory())
-	if err := b.subject.db.QueryRow(ctx, `SELECT pg_database_size(current_database()) / $1::float8`, b.events).Scan(&b.bytesPerEvent); err != nil {
+	size, err := b.subject.bytesPerEvent(ctx, b.events)
+	if err != nil {
 		return err
 	}
+	say("Postgres bytes per event", "%.0f", size)
 	large, err := b.read(ctx)
 	if err != nil {
 		return err
 	}
-	compare := func(measure string, small, large time.Duration) {
-		say(measure, "%.1f ms at a tenth, %.1f ms in full: %.2f times", milliseconds(small), milliseconds(large), large.Seconds()/small.Seconds())
+	for i, full := range large {
+		say(full.name, "%.1f ms at a tenth, %.1f ms in full: %.2f times",
+			milliseconds(small[i].took), milliseconds(full.took), full.took.Seconds()/small[i].took.Seconds())
 	}
-	compare("labels --at", small.labels, large.labels)
-	for i, month := range b.windows() {
-		compare("usage by user, "+month.name, small.months[i], large.months[i])
-	}
-	compare("one container's history", small.history, large.history)
-	compare("one application's report", small.app, large.app)
-	compare("the last day's peaks by label", small.peaks, large.peaks)
-	compare("the last day's check", small.check, large.check)
-	compare("start-up", small.startUp, large.startUp)
 	return b.file.finish()
 }
 
@@ -120,49 +142,32 @@ func (b *bench) catchUp(ctx context.Context) (took time.Duration, lastRate float
 }
 
 // settle does the upkeep that Postgres would otherwise do beside whatever is timed next, be that the ledger or a baseline.
-func (b *bench) settle(ctx context.Context) error {
-	if _, err := b.subject.db.Exec(ctx, "VACUUM ANALYZE"); err != nil {
+func (b *bench) settle(ctx context.Context, ledger *installation) error {
+	if _, err := ledger.db.Exec(ctx, "VACUUM ANALYZE"); err != nil {
 		return err
 	}
 	return b.administer(ctx, "CHECKPOINT")
 }
 
-func (b *bench) read(ctx context.Context) (r readings, err error) {
-	if err := b.settle(ctx); err != nil {
-		return r, err
+func (b *bench) read(ctx context.Context) (all []reading, err error) {
+	if err := b.settle(ctx, b.subject); err != nil {
+		return nil, err
 	}
 	if len(b.digest.samples) == 0 {
-		return r, fmt.Errorf("%d events are too few to take samples from", b.events)
+		return nil, fmt.Errorf("%d events are too few to take samples from", b.events)
 	}
-	ledger := &b.subject.Client
-	sample := func(run int) *container { return b.digest.samples[run*(len(b.digest.samples)-1)/runsPerQuery] }
-	for took, ask := range map[*time.Duration]func(run int) error{
-		&r.labels: func(run int) error {
-			at := b.digest.firstTime + (b.digest.lastTime-b.digest.firstTime)*int64(run+1)/(runsPerQuery+2)
-			return expectRows(client.Get[state.Label](ctx, ledger, state.Labels.Spec(), url.Values{"at": {instant(at)}}))
-		},
-		&r.history: func(run int) error {
-			return expectRows(client.Get[report.Record](ctx, ledger, audit.History.Spec(), url.Values{"container": {sample(run).name}}))
-		},
-		&r.app: func(run int) error {
-			return expectRows(client.Get[state.App](ctx, ledger, state.Apps.Spec(), url.Values{"app": {sample(run).app.name}}))
-		},
-	} {
-		if *took, err = medianOf(runsPerQuery, ask); err != nil {
-			return r, err
+	for _, question := range b.questions(ctx) {
+		took, err := medianOf(runsPerQuery, func(run int) error { return question.ask(&b.subject.Client, run) })
+		if all = append(all, reading{question.name, took}); err != nil {
+			return nil, err
 		}
 	}
-	for _, month := range b.windows() {
-		took, err := b.timeUsage(ctx, month, runsPerQuery)
-		if r.months = append(r.months, took); err != nil {
-			return r, err
-		}
+	peaks, check, err := b.timePlanning(ctx, b.lastDay(), 5)
+	if err != nil {
+		return nil, err
 	}
-	if r.peaks, r.check, err = b.timePlanning(ctx, b.lastDay(), 5); err != nil {
-		return r, err
-	}
-	r.startUp, err = medianOf(5, func(int) error { return b.subject.restart(ctx) })
-	return r, err
+	startUp, err := medianOf(5, func(int) error { return b.subject.restart(ctx) })
+	return append(all, reading{"the last day's peaks by label", peaks}, reading{"the last day's check", check}, reading{"start-up", startUp}), err
 }
 
 func (b *bench) timeUsage(ctx context.Context, month window, runs int) (time.Duration, error) {

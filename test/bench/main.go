@@ -44,7 +44,6 @@ type bench struct {
 
 	projectionRate float64 // events a second, over the whole log
 	rebuildRate    float64
-	bytesPerEvent  float64
 }
 
 func run(ctx context.Context, events int) (err error) {
@@ -59,13 +58,13 @@ func run(ctx context.Context, events int) (err error) {
 	var done func()
 	b.next, done = iter.Pull(newWorkload(1, firstDay).facts())
 	defer done()
-	if b.subject, err = b.newInstallation(ctx, "ledger"); err != nil {
+	if b.subject, err = b.newInstallation(ctx, "ledger", b.binary); err != nil {
 		return err
 	}
 	defer b.subject.stop()
 	for _, stage := range []func(context.Context) error{
-		b.measureGrowth, b.measurePlanning, b.compareMonthWithSQL, b.compareWithEventByEvent, b.measureRebuild, b.compareWithCopy,
-		b.settle, b.measureLatency, b.measureBackfill, b.measureVerify, b.measureBill, b.measureImport,
+		b.measureGrowth, b.measurePlanning, b.compareMonthWithSQL, b.compareWithEventByEvent,
+		b.measureBackfill, b.measureVerify, b.measureBill, b.dropSubject, b.compareWithRelease,
 	} {
 		if err := stage(ctx); err != nil {
 			return err
@@ -74,8 +73,13 @@ func run(ctx context.Context, events int) (err error) {
 	return nil
 }
 
+func (b *bench) dropSubject(ctx context.Context) error {
+	b.subject.stop()
+	return b.administer(ctx, "DROP DATABASE ledger WITH (FORCE)")
+}
+
 func say(measure, format string, arguments ...any) {
-	fmt.Printf("%-34s %s\n", measure, fmt.Sprintf(format, arguments...))
+	fmt.Printf("%-38s %s\n", measure, fmt.Sprintf(format, arguments...))
 }
 
 func timed(work func() error) (time.Duration, error) {

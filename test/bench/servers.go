@@ -21,12 +21,14 @@ import (
 	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/local"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/testenv"
 )
 
 // servers is Apache Kafka, a PostgreSQL with fsync on, and the built command.
 type servers struct {
-	dir, binary, kafka string
-	postgres           *local.Stack
+	dir, kafka       string
+	binary, released string
+	postgres         *local.Stack
 }
 
 func startServers(ctx context.Context) (_ *servers, err error) {
@@ -34,12 +36,18 @@ func startServers(ctx context.Context) (_ *servers, err error) {
 	if s.kafka == "" {
 		return nil, errors.New("it needs Apache Kafka; run it as: test/kafka/run go run ./test/bench")
 	}
+	if _, err := exec.LookPath("duckdb"); err != nil {
+		return nil, fmt.Errorf("it needs DuckDB's command, which .ci/install can fetch: %w", err)
+	}
 	if s.dir, err = os.MkdirTemp("", "allocledger-bench-"); err != nil {
 		return nil, err
 	}
 	s.binary = filepath.Join(s.dir, "allocledger")
 	if out, err := exec.CommandContext(ctx, "go", "build", "-o", s.binary, "github.com/allocledger/allocledger/cmd/allocledger").CombinedOutput(); err != nil {
 		return nil, errors.Join(fmt.Errorf("building: %w\n%s", err, out), os.RemoveAll(s.dir))
+	}
+	if s.released, err = testenv.FirstRelease(); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(s.dir))
 	}
 	if s.postgres, err = local.Start(ctx, local.Options{Dir: filepath.Join(s.dir, "data"), SkipKafka: true}); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(s.dir))
@@ -91,12 +99,12 @@ type installation struct {
 	process *exec.Cmd
 }
 
-func (s *servers) newInstallation(ctx context.Context, name string) (*installation, error) {
+func (s *servers) newInstallation(ctx context.Context, name, binary string) (*installation, error) {
 	database, conn, err := s.newDatabase(ctx, name)
 	prefix := filepath.Base(s.dir) + "-" + name
 	return &installation{
 		flags:  []string{"serve", "--listen", "127.0.0.1:0", "--kafka", s.kafka, "--topic-prefix", prefix, "--postgres", database},
-		binary: s.binary, log: kafkalog.Open(kafkalog.Config{Brokers: strings.Split(s.kafka, ","), Prefix: prefix}).Events(), db: conn,
+		binary: binary, log: kafkalog.Open(kafkalog.Config{Brokers: strings.Split(s.kafka, ","), Prefix: prefix}).Events(), db: conn,
 	}, err
 }
 
@@ -127,6 +135,9 @@ func (i *installation) restart(ctx context.Context) error {
 }
 
 func (i *installation) stop() {
+	if i == nil {
+		return
+	}
 	if i.process != nil && i.process.Process != nil {
 		_ = i.process.Process.Signal(syscall.SIGTERM)
 		_ = i.process.Wait()
@@ -148,6 +159,12 @@ func (i *installation) await(ctx context.Context, offsets int64) (int64, error) 
 		}
 		time.Sleep(50 * time.Millisecond)
 	}
+}
+
+// bytesPerEvent counts the whole database: indexes, dead rows and Postgres's own catalog too.
+func (i *installation) bytesPerEvent(ctx context.Context, events int) (bytes float64, err error) {
+	err = i.db.QueryRow(ctx, `SELECT pg_database_size(current_database()) / $1::float8`, events).Scan(&bytes)
+	return bytes, err
 }
 
 var peakLine = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)

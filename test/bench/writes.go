@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"slices"
 	"sort"
 	"time"
@@ -13,67 +12,60 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
-// replay runs a rebuild or a verify, and returns its rate.
-func (b *bench) replay(ctx context.Context, measure string, records int, rebuild bool) (float64, error) {
-	began := time.Now()
-	var stages string
-	var stage string
-	progress := func(p report.Progress) {
-		if p.Stage != stage && p.Stage != "replaying" {
-			stage, stages = p.Stage, fmt.Sprintf("%s, %s from %.0f s", stages, p.Stage, time.Since(began).Seconds())
-		}
-	}
-	var result *report.Replay
-	var err error
-	if rebuild {
-		result, err = b.subject.Rebuild(ctx, progress)
-	} else {
-		result, err = b.subject.Verify(ctx, nil, progress)
-	}
-	if err != nil {
-		return 0, err
-	}
-	if len(result.Differences) > 0 || result.Sequence != int64(records) {
-		return 0, fmt.Errorf("%s gave %+v", measure, result)
-	}
-	took := time.Since(began)
-	say(measure, "%.0f events/s, %s (%.0f s%s)", perSecond(records, took), b.subject.peakMemory(), took.Seconds(), stages)
-	return perSecond(records, took), nil
+func (b *bench) verify(ctx context.Context, measure string, records int) error {
+	took, err := timed(func() error {
+		result, err := b.subject.Verify(ctx, nil, func(report.Progress) {})
+		return checkReplay(result, err, records)
+	})
+	say(measure, "%.0f events/s, %s", perSecond(records, took), b.subject.peakMemory())
+	return err
 }
 
-func (b *bench) measureRebuild(ctx context.Context) (err error) {
-	if b.rebuildRate, err = b.replay(ctx, "rebuild", b.events, true); err != nil {
-		return err
-	}
-	return b.settle(ctx)
-}
-
-func (b *bench) measureVerify(ctx context.Context) error {
-	records, err := b.subject.visible(ctx)
-	if err == nil {
-		_, err = b.replay(ctx, "verify", int(records), false)
+func checkReplay(result *report.Replay, err error, leastRecords int) error {
+	if err == nil && (len(result.Differences) > 0 || result.Sequence < int64(leastRecords)) {
+		return fmt.Errorf("a replay gave %+v", result)
 	}
 	return err
 }
 
+func (b *bench) measureVerify(ctx context.Context) error {
+	records, err := b.subject.visible(ctx)
+	if err != nil {
+		return err
+	}
+	return b.verify(ctx, "verify", int(records))
+}
+
+const eventsPerSecond, requestsPerSecond, warmUp, requests = 2000, 100, 1000, 4000
+
+func (b *bench) compareLatencies(ctx context.Context, both pair) error {
+	var records [][]byte
+	for f := range rest(b.next, requests*eventsPerSecond/requestsPerSecond) {
+		records = append(records, f.json)
+	}
+	if err := measureLatency(ctx, both[1], "acknowledged to visible", records); err != nil {
+		return err
+	}
+	return measureLatency(ctx, both[0], "the same, the first release", records)
+}
+
 // measureLatency goes on with the workload through the API, in requests that do not wait for each other.
 // The projector has just started, and must first read back every node, so those seconds have a figure of their own.
-func (b *bench) measureLatency(ctx context.Context) error {
-	const eventsPerSecond, requestsPerSecond, warmUp, requests = 2000, 100, 1000, 5000
+func measureLatency(ctx context.Context, ledger *installation, measure string, all [][]byte) error {
 	type moment struct {
 		at      time.Time
 		offsets int64
 	}
 	acknowledged := make([]moment, requests)
 	var seen []moment
-	start, err := b.subject.visible(ctx)
+	start, err := ledger.visible(ctx)
 	if err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		for len(seen) == 0 || seen[len(seen)-1].offsets < start+requests*eventsPerSecond/requestsPerSecond {
-			offsets, err := b.subject.visible(ctx)
+			offsets, err := ledger.visible(ctx)
 			if err != nil {
 				return err
 			}
@@ -84,13 +76,10 @@ func (b *bench) measureLatency(ctx context.Context) error {
 	})
 	began := time.Now()
 	for i := range requests {
-		var records [][]byte
-		for f := range rest(b.next, eventsPerSecond/requestsPerSecond) {
-			records = append(records, f.json)
-		}
+		records := all[i*len(all)/requests : (i+1)*len(all)/requests]
 		time.Sleep(time.Until(began.Add(time.Duration(i) * time.Second / requestsPerSecond)))
 		group.Go(func() error {
-			sent, err := b.subject.Send(ctx, records, report.SendOptions{})
+			sent, err := ledger.Send(ctx, records, report.SendOptions{})
 			if err == nil {
 				acknowledged[i] = moment{time.Now(), *sent.Rows[len(sent.Rows)-1].Offset + 1}
 			}
@@ -109,7 +98,7 @@ func (b *bench) measureLatency(ctx context.Context) error {
 		slices.Sort(delays)
 		return fmt.Sprintf("median %.0f ms, p99 %.0f ms", milliseconds(delays[len(delays)/2]), milliseconds(delays[len(delays)*99/100]))
 	}
-	say("acknowledged to visible", "%s at %d events/s; in the first %d s, %s",
+	say(measure, "%s at %d events/s; in the first %d s, %s",
 		spread(delays[warmUp:]), eventsPerSecond, warmUp/requestsPerSecond, spread(delays[:warmUp]))
 	return nil
 }
@@ -134,33 +123,4 @@ func (b *bench) measureBackfill(ctx context.Context) error {
 	took, _, err := b.catchUp(ctx)
 	say("backfill", "%.0f events/s over %d events: %.2f of the in-order rate", perSecond(count, took), count, perSecond(count, took)/b.projectionRate)
 	return err
-}
-
-func (b *bench) measureImport(ctx context.Context) error {
-	b.subject.stop()
-	if err := b.administer(ctx, "DROP DATABASE ledger WITH (FORCE)"); err != nil {
-		return err
-	}
-	empty, err := b.newInstallation(ctx, "imported")
-	if err != nil {
-		return err
-	}
-	defer empty.stop()
-	if err := empty.restart(ctx); err != nil {
-		return err
-	}
-	began := time.Now()
-	if out, err := exec.CommandContext(ctx, b.binary, "import", b.file.Name(), "--server", empty.Server).CombinedOutput(); err != nil {
-		return fmt.Errorf("import: %w\n%s", err, out)
-	}
-	rate := perSecond(b.events, time.Since(began))
-	visible, err := empty.visible(ctx)
-	if err != nil {
-		return err
-	}
-	if visible < int64(b.events) { // An import adds a few records of its own.
-		return fmt.Errorf("the import left %d of %d events in the reports", visible, b.events)
-	}
-	say("import", "%.0f events/s: %.2f of the projection rate, server %s", rate, rate/b.projectionRate, empty.peakMemory())
-	return nil
 }

@@ -200,6 +200,24 @@ func TestAnEditedJournalIsNotUpgraded(t *testing.T) {
 	}
 }
 
+func TestTheReleaseCanServeWhileItsTablesAreUpgraded(t *testing.T) {
+	t.Parallel()
+	installation := testenv.Installation(t)
+	old := serve(t, released(t), installation...)
+	write(t, old.Shell, "jobs")
+	migrate := testenv.NewShell(t).Start("migrate", "--postgres", old.postgres)
+	nodes := 0
+	for ; !migrate.Exited(); nodes++ {
+		old.produce(kafkalog.Record{Value: fmt.Appendf(nil, envelope+`"id":"%d","subject":"busy","type":"node.added","data":{"node":"%[1]d","resources":{"cpu":1}}}`, nodes)})
+	}
+	migrate.Wait().Succeeds()
+	upgraded := serve(t, testenv.NewShell(t), installation...)
+	upgraded.Run("verify").Exits(0)
+	if got := upgraded.column(`SELECT count(*)::text FROM allocledger.nodes WHERE cluster = 'busy'`); got[0] != fmt.Sprint(nodes) {
+		t.Errorf("%d nodes were added, and the books have %s", nodes, got[0])
+	}
+}
+
 func TestAForgottenInstanceCannotWrite(t *testing.T) {
 	t.Parallel()
 	installation := testenv.Installation(t)
