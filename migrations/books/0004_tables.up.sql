@@ -239,7 +239,7 @@ SELECT follows, sequence FROM records
 UNION ALL
 SELECT container, sequence FROM more_postings;
 
-CREATE FUNCTION record_in(records bytea, starts integer[], place integer) RETURNS bytea LANGUAGE sql IMMUTABLE PARALLEL SAFE
+CREATE FUNCTION record_within(records bytea, starts integer[], place integer) RETURNS bytea LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN substr(records, starts[place + 1] + 1, greatest(coalesce(starts[place + 2], 1 << 30) - starts[place + 1], 0));
 
 -- Each record's hash and bytes, for reading a few. Reading the bytes inflates their block that far.
@@ -249,14 +249,14 @@ SELECT sequence,
         SELECT substr(hashes, 32 * (sequence - first)::integer + 1, 32) FROM blocks WHERE first <= sequence ORDER BY first DESC LIMIT 1
     )) AS hash,
     coalesce((SELECT record FROM loose_records l WHERE l.sequence = r.sequence), (
-        SELECT record_in(records, starts, (sequence - first)::integer) FROM blocks WHERE first <= sequence ORDER BY first DESC LIMIT 1
+        SELECT record_within(records, starts, (sequence - first)::integer) FROM blocks WHERE first <= sequence ORDER BY first DESC LIMIT 1
     )) AS record
 FROM records r;
 
 -- The same, for a run of many. Appending nothing inflates a block once, rather than for each record.
 CREATE FUNCTION entries_from(low bigint, high bigint) RETURNS SETOF loose_records LANGUAGE sql STABLE
 BEGIN ATOMIC
-    SELECT first + place - 1, substr(hashes, 32 * place - 31, 32), record_in(records, starts, place - 1)
+    SELECT first + place - 1, substr(hashes, 32 * place - 31, 32), record_within(records, starts, place - 1)
     FROM (
         SELECT first, starts, hashes, records || '' AS records FROM blocks
         WHERE first BETWEEN coalesce((SELECT max(first) FROM blocks WHERE first <= low), low) AND high OFFSET 0

@@ -43,7 +43,8 @@ func (r *replicated) grow() {
 }
 
 func (r *replicated) reads(outcome string) (count int) {
-	response := must.Get(web.Get(r.URL + "/metrics"))(r.t)
+	response, err := web.Get(r.URL + "/metrics")
+	must.OK(r.t, err)
 	defer response.Body.Close()
 	metric := regexp.MustCompile(`allocledger_replica_reads_total{outcome="` + outcome + `".*} (\d+)`)
 	if match := metric.FindSubmatch(must.Get(io.ReadAll(response.Body))(r.t)); match != nil {

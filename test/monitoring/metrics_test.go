@@ -88,7 +88,7 @@ func TestLagIsTheAgeOfTheFirstRecordThatWaits(t *testing.T) {
 	must.OK(t, err)
 	defer database.Close(t.Context())
 	var journal string
-	must.OK(t, database.QueryRow(t.Context(), `SELECT schemaname || '.journal' FROM pg_tables WHERE tablename = 'journal'`).Scan(&journal))
+	must.OK(t, database.QueryRow(t.Context(), `SELECT schemaname || '.records' FROM pg_tables WHERE tablename = 'records'`).Scan(&journal))
 	_, err = database.Exec(t.Context(), `BEGIN; LOCK TABLE `+journal+` IN SHARE MODE`)
 	must.OK(t, err)
 

@@ -45,6 +45,8 @@ func visits(t *testing.T) map[string]visit {
 		"POST /v1/rebuild":            {"POST /v1/rebuild", "", []string{"admin"}},
 		"POST /v1/verify":             {"POST /v1/verify", "", []string{"admin"}},
 		"GET /v1/export":              {"GET /v1/export", "", []string{"admin"}},
+		"GET /v1/spans":               {"GET /v1/spans?month=2025-03", "", everyToken},
+		"GET /v1/spans/file":          {"GET /v1/spans/file?month=2025-03", "", everyToken},
 		"GET /v1/status":              {"GET /v1/status", "", everyToken},
 		"GET /metrics":                {"GET /metrics", "", []string{"read", "write", "admin"}},
 		"GET /healthz":                {request: "GET /healthz"},

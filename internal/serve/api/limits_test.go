@@ -64,7 +64,7 @@ func TestSlowReportsStarveNothingAndStopWhenCancelled(t *testing.T) {
 	t.Parallel()
 	s := start(t)
 	s.record(story("prod")...)
-	o := obstruct(s, "postings")
+	o := obstruct(s, "open_spans")
 	hangUp := crowd(s, "GET /v1/containers?"+day)
 	o.awaitStuck(4)
 	s.do("GET /readyz").is(http.StatusOK)

@@ -185,7 +185,7 @@ func TestSkipKnownRecordsWhatTheRequestVoidsAndSendsAfresh(t *testing.T) {
 func TestRecordedAtIsAfterAnyWait(t *testing.T) {
 	t.Parallel()
 	s := start(t)
-	o := obstruct(s, "journal")
+	o := obstruct(s, "records")
 	var sending errgroup.Group
 	sending.Go(func() error {
 		_, err := s.try(t.Context(), "POST /v1/events?wait=true&skip-known=true", strings.NewReader(node("prod", "held")))

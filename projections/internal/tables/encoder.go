@@ -86,9 +86,10 @@ func (e *encoder) integerOrNull(value int32) *encoder {
 	return e.integer(value)
 }
 
-func (e *encoder) textUnless(usual, value string) *encoder {
+func (e *encoder) textUnless(usual, value string) {
 	if value == usual {
-		return e.null()
+		e.null()
+	} else {
+		e.text(value)
 	}
-	return e.text(value)
 }

@@ -17,7 +17,7 @@ func Damaged(sequence int64) error {
 }
 
 var selectEntries = `SELECT wanted, coalesce(l.hash, substr(hashes, 32 * (wanted - first)::integer + 1, 32)),
-		coalesce(l.record, record_in(records, starts, (wanted - first)::integer))
+		coalesce(l.record, record_within(records, starts, (wanted - first)::integer))
 	FROM (
 		SELECT (SELECT first FROM blocks WHERE first <= wanted ORDER BY first DESC LIMIT 1), array_agg(wanted) AS sequences
 		FROM unnest($1::bigint[]) wanted GROUP BY 1
