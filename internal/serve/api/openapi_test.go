@@ -66,7 +66,7 @@ func (c conformance) check(request, body string) {
 	method, target, _ := strings.Cut(request, " ")
 	path, _, _ := strings.Cut(target, "?")
 	contentType, response := got.header.Get("Content-Type"), "200"
-	if !strings.HasPrefix(path, "/v1/") || strings.HasSuffix(path, ".json") || contentType == "application/gzip" {
+	if !strings.HasPrefix(path, "/v1/") || strings.HasSuffix(path, ".json") || contentType == "application/gzip" || contentType == "application/vnd.apache.parquet" {
 		got.is(http.StatusOK)
 		return
 	}
