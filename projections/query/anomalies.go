@@ -16,6 +16,7 @@ type AnomalyFilter struct {
 	Kind           ledger.Kind `param:"kind,KIND,heading" help:"only anomalies of this kind"`
 	All            bool        `param:"all" help:"add the resolved ones"`
 	Unacknowledged bool        `param:"unacknowledged" help:"leave out those that someone has acknowledged"`
+	Records        []int64     `param:"record,SEQUENCE,heading" help:"only those that this record caused or raised; may be repeated"`
 	// OnlyOpen leaves out, also over a window, the losses that a release has resolved.
 	OnlyOpen bool
 }
@@ -59,6 +60,7 @@ func (s *statement) selectedAnomaly(only AnomalyFilter) string {
 	}
 	where.addIf(!only.All, shown)
 	where.addIf(only.Kind != "", "an.kind = "+s.text(string(only.Kind)))
+	where.addIf(only.Records != nil, "(an.cause_sequence = ANY ("+numbers(only.Records)+") OR an.raised_sequence = ANY ("+numbers(only.Records)+"))")
 	where.addIf(only.Unacknowledged, "NOT "+s.isAcknowledged())
 	where.addIf(s.Import != "", `EXISTS (SELECT FROM journal j JOIN origins o ON o.id = j.origin WHERE j.sequence = an.raised_sequence AND `+s.inImport()+`)`)
 	return where.String()

@@ -54,7 +54,7 @@ func (m *Meter) Measure(span *Span, visit func(piece *billing.Piece, length int6
 		return
 	}
 	if m.classes[span.account] == nil {
-		index := m.classifier.Classify(&billing.Account{Cluster: span.Cluster, Label: span.Label, Queue: span.Queue, User: span.User, Tags: span.Tags})
+		index := m.classifier.Classify(span.billingAccount())
 		m.classes[span.account] = m.classifier.Classes[index]
 	}
 	m.classes[span.account].Split(from, to, func(piece *billing.Piece, length int64) {

@@ -175,10 +175,10 @@ func (t *trial) compareMonth(month int, sequence int64) {
 		return
 	}
 	line := model.Pick(t.Dice, bill.Rows...)
-	if line.Kind == "charge" {
+	team := map[bool]string{true: "<unassigned>", false: line.Team}[line.Team == ""]
+	if t.explain(month, sequence, line, team); line.Kind == "charge" {
 		return
 	}
-	team := map[bool]string{true: "<unassigned>", false: line.Team}[line.Team == ""]
 	maps.DeleteFunc(want, func(k key, _ figures) bool { return k.Team != line.Team || k.Cluster != line.Cluster })
 	t.expect("a filtered bill", want, t.linesOf(ask[bills.Line](t, bills.Bills.Spec(), query, "team", team, "cluster", line.Cluster)))
 

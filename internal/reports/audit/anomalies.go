@@ -17,7 +17,7 @@ var Anomalies = &define.Report[AnomalyParams, report.Anomaly]{
 	Example: `  allocledger anomalies
   allocledger anomalies --kind clamped --all
   allocledger anomalies --month 2026-03 --unacknowledged --by kind,node`,
-	Takes: report.Filters + report.Window + "import kind all unacknowledged by",
+	Takes: report.Filters + report.Window + "import record kind all unacknowledged by",
 	Answer: func(v *query.View, params AnomalyParams) (*report.Result[report.Anomaly], error) {
 		rows, err := v.Anomalies(params.AnomalyFilter)
 		return report.NewResult(v.FrameAsAsked(), rows), err

@@ -8,7 +8,6 @@ import (
 	"math/big"
 	"slices"
 	"sort"
-	"strings"
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/books/billing"
@@ -54,11 +53,16 @@ func billed(lines billing.Lines, places int) []events.BillLine {
 			Amount: money(figures.Amount, places),
 		}
 		if key.Kind != billing.Charge {
-			line.Label, line.Unit = &key.Label, report.Resource(key.Resource).Units().Hours
-			line.Seconds, line.Quantity = report.Rounded(figures.Seconds, 9), report.Rounded(billing.Hours(key.Resource, figures.Seconds), 6)
+			line.Label = &key.Label
+			line.Seconds, line.Quantity, line.Unit = measured(key.Resource, figures.Seconds)
 		}
 		return line
 	})
+}
+
+// measured writes some resource-seconds, and the same in the unit that has a price.
+func measured(resource string, exact *big.Rat) (seconds, quantity json.Number, unit string) {
+	return report.Rounded(exact, 9), report.Rounded(billing.Hours(resource, exact), 6), report.Resource(resource).Units().Hours
 }
 
 func keyOf(l *events.BillLine) billing.Key {
@@ -68,12 +72,12 @@ func keyOf(l *events.BillLine) billing.Key {
 }
 
 // money writes an amount that has been rounded.
-func money(amount *big.Rat, places int) json.Number {
-	text := string(report.Rounded(amount, places))
-	if _, fraction, hasPoint := strings.Cut(text, "."); places > 0 {
-		text += render.If(!hasPoint, ".") + strings.Repeat("0", places-len(fraction))
-	}
-	return json.Number(text)
+func money(amount *big.Rat, places int) json.Number { return json.Number(amount.FloatString(places)) }
+
+// ifGiven reads a number that a row may lack.
+func ifGiven(text json.Number) *big.Rat {
+	value, _ := new(big.Rat).SetString(string(text))
+	return value
 }
 
 // resultOf gives the lines that the question selects, and their totals.
@@ -146,10 +150,6 @@ func linesTable(p *render.Page, _ report.Question, result *report.Result[Line]) 
 	if len(result.Teams) > 1 {
 		lines = append(lines, line{Row: Line{Amount: result.Total}, Total: true})
 	}
-	number := func(text json.Number) *big.Rat {
-		value, _ := new(big.Rat).SetString(string(text))
-		return value
-	}
 	adjusts := render.Words("ADJUSTS", lines, func(l line) string { return render.If(l.Row.Adjustment, l.Row.Month) }).IfAny()
 	p.Table([]render.Column{
 		render.Words("TEAM", lines, func(l line) string { return cmp.Or(render.If(l.Row.Kind == "", "total"), render.TeamName(l.Row.Team)) }),
@@ -159,7 +159,7 @@ func linesTable(p *render.Page, _ report.Question, result *report.Result[Line]) 
 		render.Words("LABEL", lines, func(l line) string {
 			return render.If(l.Row.Label != nil, render.LabelName(*cmp.Or(l.Row.Label, new(""))))
 		}).IfAny(),
-		render.Numbers("QUANTITY", lines, func(l line) *big.Rat { return number(l.Row.Quantity) }),
+		render.Numbers("QUANTITY", lines, func(l line) *big.Rat { return ifGiven(l.Row.Quantity) }),
 		render.Words("OF", lines, func(l line) string { return l.Row.Unit + l.Row.Reason }),
 		render.Figures("PRICE", lines, func(l line) string { return string(l.Row.Price) }),
 		render.Figures(result.Currency, lines, func(l line) string { return showMoney(p, l.Row.Amount) }),

@@ -42,6 +42,7 @@ type Term struct {
 	Type     events.Type `json:"type"`
 	Cluster  string      `json:"cluster" doc:"A cluster, or * for all."`
 	Wins     *bool       `json:"wins,omitempty" doc:"In terms why."`
+	Change   string      `json:"change,omitempty" enum:"new,gone" doc:"In bill terms with since: it is behind the lines only now, or was only then."`
 
 	From     time.Time   `json:"from,omitzero"`
 	To       time.Time   `json:"to,omitzero"`

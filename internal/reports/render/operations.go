@@ -23,6 +23,9 @@ func Status(w io.Writer, status *report.Status, zone *time.Location) error {
 	p.Fact("Projector", status.Projector)
 	p.Fact("Rules", rulesInWords(status.Rules))
 	p.Fact("Topics", Join(", ", status.Topics.Events, status.Topics.Anomalies))
+	if token := status.Token; token != nil {
+		p.Fact("Token", Join("; ", token.Name, "role "+token.Role, Named("clusters", Join(", ", token.Clusters...)), Named("teams", Join(", ", token.Teams...))))
+	}
 	p.Fact("Kafka", status.Kafka)
 	p.Fact("Postgres", status.Postgres)
 	for _, problem := range status.Problems {

@@ -94,7 +94,7 @@ func (a Anomaly) Explain() string {
 	switch ledger.Kind(a.Kind) {
 	case ledger.Clamped:
 		return fmt.Sprintf("Asked to take %s from %s, which could give %s: short by %s.",
-			a.Requested.Describe(), holder, cmp.Or(a.Applied.Describe(), "none of it"), a.Shortfall.Describe())
+			a.Requested.describe(false, a.Shortfall), holder, cmp.Or(a.Applied.describe(false, a.Shortfall), "none of it"), a.Shortfall.Describe())
 	case ledger.Overcommitted:
 		return fmt.Sprintf("Node %s has more allocated than its capacity, by %s.", a.Node, a.Shortfall.Describe())
 	case ledger.UnknownNode:

@@ -109,9 +109,18 @@ type Status struct {
 	Postgres    string          `json:"postgres,omitempty" doc:"In local mode, the database's URL."`
 	BillingZone string          `json:"billing_zone,omitempty" doc:"Once billing is configured."`
 	Closed      *Closed         `json:"closed,omitempty" doc:"The months that statements stand for."`
+	Token       *Token          `json:"token,omitempty" doc:"The caller's, if the ledger has tokens."`
 	Rules       Rules           `json:"rules"`
 	Topics      Topics          `json:"topics"`
 	Clusters    []ClusterStatus `json:"clusters" nullable:"false"`
+}
+
+// Token says who the caller is, and what it may do.
+type Token struct {
+	Name     string   `json:"name"`
+	Role     string   `json:"role" enum:"read,write,admin"`
+	Clusters []string `json:"clusters,omitempty" nullable:"false" doc:"If it is for only these."`
+	Teams    []string `json:"teams,omitempty" nullable:"false" doc:"If it is for only these."`
 }
 
 // Rules gives versions of the rules by which records are judged.

@@ -104,12 +104,21 @@ func Check(args Args, allowed []Param) error {
 	return nil
 }
 
+// clockSkew is how far one instance's clock may be ahead of another's.
+const clockSkew = time.Minute
+
 // Decode reads the parameters of P. It reads all that it can, and returns the fault of the first that is wrong.
 func Decode[P any](args Args) (params P, err error) {
 	now := time.Now().Truncate(time.Millisecond)
 	zone, err := calendar.ParseZone(cmp.Or(args["tz"]...))
 	if err != nil {
 		zone, err = time.UTC, Wrong("tz", "%v", err)
+	}
+	if given, wrong := calendar.ParseTime(cmp.Or(args["now"]...), zone, now); wrong == nil {
+		if given.After(now.Add(clockSkew)) {
+			err = cmp.Or(err, Wrong("now", "%s has not come yet", given.Format(time.RFC3339)))
+		}
+		now = given
 	}
 	for _, param := range ParamsOf[P]("") {
 		field := reflect.ValueOf(&params).Elem().FieldByIndex(param.field)
@@ -143,6 +152,11 @@ func (p Param) read(field reflect.Value, text string, zone *time.Location, now t
 		least := map[bool]int64{true: 1}[p.positive]
 		*into, err = strconv.ParseInt(text, 10, 64)
 		return want(*into >= least, fmt.Sprintf("a whole number from %d up", least))
+	case *[]int64:
+		var number int64
+		number, err = strconv.ParseInt(text, 10, 64)
+		*into = append(*into, number)
+		return want(true, "a whole number")
 	case *float64:
 		*into, err = strconv.ParseFloat(text, 64)
 		return want(*into >= 0 && *into <= 1e12, "a number from 0 to 1e+12")
@@ -195,6 +209,8 @@ func Encode[P any](params P) Args {
 			args[param.Name] = []string{cmp.Or(value, DefaultLabel)} // No other text can be both given and empty.
 		case []string:
 			args[param.Name] = value
+		case []int64:
+			args[param.Name] = Map(value, func(number int64) string { return strconv.FormatInt(number, 10) })
 		default:
 			args[param.Name] = []string{fmt.Sprint(value)}
 		}

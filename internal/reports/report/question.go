@@ -16,7 +16,7 @@ const (
 	Filters       = "cluster label node container app user queue team tag end-reason without exact "
 	Window        = "from to month "
 	RecordFilters = "name import type source id sequence "
-	Clocks        = " as-of known-at wait tz"
+	Clocks        = " as-of known-at now wait tz"
 )
 
 // Question holds the parameters that reports share. A report's own parameters are a struct that embeds it.
@@ -49,6 +49,8 @@ type Question struct {
 
 	AsOf    *int64    `param:"as-of,SEQUENCE" help:"answer from the records up to this one"`
 	KnownAt time.Time `param:"known-at,TIME" help:"answer from what had been recorded by this time"`
+	// Present is only how the parameter is declared: Decode puts it in Now.
+	Present time.Time `param:"now,TIME,heading" help:"count as if it were this earlier time; with as-of, it repeats an answer about a window that has not ended"`
 	Wait    bool      `param:"wait" help:"first wait until all that is in the log now is in the reports"`
 	Zone    string    `param:"tz,ZONE" help:"the IANA zone of times that are read and shown (default UTC)"`
 

@@ -73,16 +73,17 @@ func (r Resource) Hours(seconds Amounts) *big.Rat {
 }
 
 // Describe writes amounts in words, such as "2 cores, 512 MiB".
-func (a Amounts) Describe() string { return a.describe(false) }
+func (a Amounts) Describe() string { return a.describe(false, nil) }
 
 // DescribeChange is like Describe, with a sign on every amount.
-func (a Amounts) DescribeChange() string { return a.describe(true) }
+func (a Amounts) DescribeChange() string { return a.describe(true, nil) }
 
-func (a Amounts) describe(signed bool) string {
-	return strings.Join(Map(ResourcesIn(a), func(r Resource) string { return r.describe(a.Rat(string(r)), signed) }), ", ")
+// describe takes enough places for a difference to show, if one is given.
+func (a Amounts) describe(signed bool, difference Amounts) string {
+	return strings.Join(Map(ResourcesIn(a), func(r Resource) string { return r.describe(a.Rat(string(r)), difference.Rat(string(r)), signed) }), ", ")
 }
 
-func (r Resource) describe(value *big.Rat, signed bool) string {
+func (r Resource) describe(value, difference *big.Rat, signed bool) string {
 	size, unit := new(big.Rat).Abs(value), r.Units().Amount
 	if !resources.InBytes(string(r)) {
 		if slices.Contains(usualResources, r) && size.Cmp(big.NewRat(1, 1)) == 0 {
@@ -95,13 +96,18 @@ func (r Resource) describe(value *big.Rat, signed bool) string {
 	for i, larger := range []string{"KiB", "MiB", "GiB"} {
 		if size.Cmp(big.NewRat(1024<<(10*i), 1)) >= 0 {
 			value.Quo(value, big.NewRat(1024, 1))
+			difference.Quo(difference, big.NewRat(1024, 1))
 			unit = larger
 		}
 	}
 	if r != resources.Memory {
 		unit += " of " + string(r)
 	}
-	return decimal.Format(value, decimal.PlacesFor(value), signed) + " " + unit
+	places := decimal.PlacesFor(value)
+	for exact, _ := value.FloatPrec(); places < exact && difference.Sign() > 0 && difference.Cmp(new(big.Rat).SetFrac(big.NewInt(1), decimal.Power(places))) < 0; {
+		places++
+	}
+	return decimal.Format(value, places, signed) + " " + unit
 }
 
 // Sum adds the amounts of some rows exactly: none is finer than a thousandth of a unit for a millisecond.

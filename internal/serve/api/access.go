@@ -46,6 +46,7 @@ var (
 	anyone       = policy{public: true}
 	visitors     = policy{public: true, page: true}
 	readers      = policy{role: tokens.Read}
+	anyToken     = policy{role: tokens.Read, forTeams: true}
 	readersOfAll = policy{role: tokens.Read, wholeLedger: true}
 	writers      = policy{role: tokens.Write}
 	admins       = policy{role: tokens.Admin}
@@ -139,7 +140,7 @@ func (c caller) visibleStatus(status report.Status) report.Status {
 		return status
 	}
 	status.Kafka, status.Postgres = "", ""
-	status.Clusters = slices.DeleteFunc(status.Clusters, func(cluster report.ClusterStatus) bool { return !c.Covers(cluster.Cluster) })
+	status.Clusters = slices.DeleteFunc(status.Clusters, func(cluster report.ClusterStatus) bool { return c.Teams != nil || !c.Covers(cluster.Cluster) })
 	if len(status.Problems) > 0 {
 		status.Problems = []string{"the ledger has a problem, and its reports may be behind" + askAnAdmin}
 	}

@@ -196,17 +196,20 @@ var questions = map[string][]string{
 	"waits":     {day + "&by=queue", day + "&per=app"},
 	"downtime":  {day, day + "&by=label"},
 	"incident":  {day},
+	"search":    {"text=C", "text=1&limit=2", "text=job"},
 }
 
 // everyQuestion also has those that need the stories to be billed.
 func everyQuestion() map[string][]string {
 	all := map[string][]string{
-		"bill":           {"month=2025-03"},
-		"statement/show": {"month=2025-03"},
-		"statements":     {""},
-		"budgets":        {"month=2025-03"},
-		"terms":          {"", "at=2025-03-02"},
-		"terms/why":      {"cluster=prod&at=2025-03-02"},
+		"bill":            {"month=2025-03"},
+		"bill/containers": {"month=2025-03", "month=2025-03&kind=usage&resource=cpu&price=1.0"},
+		"bill/terms":      {"month=2025-03", "month=2025-03&kind=idle"},
+		"statement/show":  {"month=2025-03"},
+		"statements":      {""},
+		"budgets":         {"month=2025-03"},
+		"terms":           {"", "at=2025-03-02"},
+		"terms/why":       {"cluster=prod&at=2025-03-02"},
 	}
 	maps.Copy(all, questions)
 	return all

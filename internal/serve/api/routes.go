@@ -86,7 +86,7 @@ func (a *API) routes() []route {
 		},
 		{
 			method: http.MethodGet, path: "/v1/status", summary: "Show the sequence, head hash, lag, clusters and sources",
-			params: report.ParamsOf[report.Question]("wait"), answer: reflect.TypeFor[report.Status](), allows: readers, handle: taking(a.status),
+			params: report.ParamsOf[report.Question]("wait"), answer: reflect.TypeFor[report.Status](), allows: anyToken, handle: taking(a.status),
 		},
 		{method: http.MethodGet, path: "/healthz", summary: "Say that the process is alive", contentType: plainText, allows: anyone, handle: healthz},
 		{

@@ -78,6 +78,9 @@ func (a *API) status(c *call, params report.Question) error {
 	} else if health.Leading {
 		status.Projector = "active"
 	}
+	if who := c.caller; a.Guard.Tokens != nil {
+		status.Token = &report.Token{Name: who.Name, Role: string(who.Role), Clusters: who.Clusters, Teams: who.Teams}
+	}
 	return c.answer(http.StatusOK, c.caller.visibleStatus(status))
 }
 

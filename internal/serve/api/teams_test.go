@@ -21,6 +21,8 @@ owners:
 rates:
   - {from: 2025-01-01, resource: cpu, price: 1}
   - {from: 2025-01-01, resource: secret-chip, price: 777}
+idle:
+  - {from: 2025-03-31, policy: shared, team: secret-team}
 charges:
   - {at: 2025-03-05, team: secret-team, amount: 777, reason: secret fee}
 budgets:
@@ -47,7 +49,7 @@ func withTwoTeams(t *testing.T) site {
 
 func TestATeamsTokenLearnsNothingOfAnotherOnAnyRoute(t *testing.T) {
 	s := withTwoTeams(t)
-	open := []string{"bill", "statement/show", "statements", "budgets", "usage", "containers"}
+	open := []string{"bill", "bill/containers", "bill/terms", "statement/show", "statements", "budgets", "usage", "containers"}
 	expectNothing := func(got answer) {
 		t.Helper()
 		text := hash.ReplaceAllString(got.text, "")
@@ -57,7 +59,9 @@ func TestATeamsTokenLearnsNothingOfAnotherOnAnyRoute(t *testing.T) {
 	}
 	for pattern, v := range visits(t) {
 		got := s.as("web").do(v.request, v.body)
-		if v.tokens != nil && !slices.Contains(open, strings.TrimPrefix(pattern, "GET /v1/")) {
+		if pattern == "GET /v1/status" {
+			expectNothing(got.is(http.StatusOK, `"token":{"name":"web","role":"read","teams":["web"]}`, `"clusters":[]`))
+		} else if v.tokens != nil && !slices.Contains(open, strings.TrimPrefix(pattern, "GET /v1/")) {
 			expectNothing(got.is(http.StatusForbidden))
 		}
 	}
