@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -125,6 +126,9 @@ func (d *demonstration) load(ledger *client.Client) error {
 
 func (d *demonstration) invite(url string) {
 	d.cmd.PrintErrf("\nThe ledger is at %s until you press Ctrl-C, which deletes it. In another terminal, try:\n\n", url)
+	if len(d.paths) == 0 && d.partitions == nil {
+		defer d.cmd.PrintErrf("\nThe console shows the sample's week at %s/#/overview?at=%s\n", url, demo.LastEvent.Format(time.RFC3339))
+	}
 	if url != "http://"+defaultListen {
 		d.cmd.PrintErrf("  export ALLOCLEDGER_SERVER=%s\n", url)
 	}

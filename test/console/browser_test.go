@@ -6,13 +6,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 
+	"github.com/allocledger/allocledger/internal/serve/server"
 	"github.com/allocledger/allocledger/internal/testenv"
+	"github.com/allocledger/allocledger/internal/testenv/inprocess"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
@@ -37,10 +41,10 @@ func startBrowser(t *testing.T) context.Context {
 	}
 	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(release)
-	browser, _ := chromedp.NewContext(allocator)
-	t.Cleanup(func() { _ = chromedp.Cancel(browser) })
-	must.OK(t, chromedp.Do(browser))
-	return browser
+	started, _ := chromedp.NewContext(allocator)
+	t.Cleanup(func() { _ = chromedp.Cancel(started) })
+	must.OK(t, chromedp.Do(started))
+	return started
 }
 
 // tab is a page of the browser. The test fails if a script throws or the security policy blocks anything.
@@ -48,10 +52,11 @@ type tab struct {
 	*testing.T
 	ctx    context.Context
 	server string
+	ledger *inprocess.Server
 }
 
-func newTab(browser context.Context, t *testing.T, server string) *tab {
-	ctx, closeTab := chromedp.NewContext(browser)
+func newTab(t *testing.T, config server.Config) *tab {
+	ctx, closeTab := chromedp.NewContext(startBrowser(t))
 	must.OK(t, chromedp.Do(ctx, chromedp.EmulateViewport(1280, 924)))
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	messages, done := chromedp.Console(ctx), make(chan struct{})
@@ -70,7 +75,17 @@ func newTab(browser context.Context, t *testing.T, server string) *tab {
 		<-done
 		closeTab()
 	})
-	return &tab{t, ctx, server}
+	ledger := inprocess.Serve(t, config)
+	return &tab{t, ctx, ledger.URL, ledger}
+}
+
+// run is a subtest in the same tab, since a new browser costs more than most of them.
+func (tab *tab) run(name string, test func(*tab)) {
+	tab.Run(name, func(t *testing.T) {
+		own := *tab
+		own.T = t
+		test(&own)
+	})
 }
 
 // evaluate runs a script in which each %s is an argument as a string literal.
@@ -96,9 +111,33 @@ func (tab *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 // after does what makes the console show another view, and waits for that view.
 func (tab *tab) after(act func()) {
 	tab.Helper()
-	evaluate[bool](tab, `document.querySelector('main')?.setAttribute('aria-busy', 'true'), true`)
+	evaluate[bool](tab, `window.leaving = true, addEventListener('hashchange', () => { window.leaving = false; }, { once: true }), true`)
 	act()
-	tab.do(chromedp.WaitReady(chromedp.CSS(`main[aria-busy="false"]`)))
+	tab.until(`!window.leaving && document.querySelector('main')?.ariaBusy === 'false'`)
+}
+
+// until waits for a script to be true. It may fail while a page is loading.
+func (tab *tab) until(script string) {
+	tab.Helper()
+	must.Eventually(tab.T, func() error {
+		done, err := chromedp.Run(tab.ctx, chromedp.Evaluate[bool](script))
+		if err == nil && !done {
+			return fmt.Errorf("not yet %s in %s", script, tab.text("body"))
+		}
+		return err
+	})
+}
+
+// comesToShow waits, with no help from the user, for a text. It spares the wait for the console's next look at the ledger.
+func (tab *tab) comesToShow(selector, text string) {
+	tab.Helper()
+	must.Eventually(tab.T, func() error {
+		evaluate[bool](tab, `document.dispatchEvent(new Event('visibilitychange'))`)
+		if !strings.Contains(tab.text(selector), text) {
+			return fmt.Errorf("%s lacks %q: %s", selector, text, tab.text("body"))
+		}
+		return nil
+	})
 }
 
 // open goes to an address, given from its # on.
@@ -121,11 +160,32 @@ func (tab *tab) follow(text string) {
 	})
 }
 
+func (tab *tab) click(selector string) {
+	tab.Helper()
+	tab.after(func() { evaluate[bool](tab, `document.querySelector(%s).click(), true`, selector) })
+}
+
+func (tab *tab) back() {
+	tab.Helper()
+	tab.after(func() { evaluate[bool](tab, `history.back(), true`) })
+}
+
+func (tab *tab) filter(name, text string) {
+	tab.Helper()
+	evaluate[string](tab, `document.getElementById('filter-name').value = %s`, name)
+	tab.enter("filter-value", text)
+}
+
 // enter types over a field's text and presses Enter.
 func (tab *tab) enter(id, text string) {
 	tab.Helper()
-	evaluate[bool](tab, `document.getElementById(%s).focus(), document.activeElement.select(), document.execCommand('insertText', false, %s)`, id, text)
+	tab.typeIn(id, text)
 	tab.press("\r")
+}
+
+func (tab *tab) typeIn(id, text string) {
+	tab.Helper()
+	evaluate[bool](tab, `document.getElementById(%s).focus(), document.activeElement.select(), document.execCommand('insertText', false, %s)`, id, text)
 }
 
 func (tab *tab) press(keys string) {
@@ -149,6 +209,33 @@ func (tab *tab) shows(selector string, wanted ...string) {
 	}
 }
 
+func (tab *tab) lacks(selector string, unwanted ...string) {
+	tab.Helper()
+	for _, text := range unwanted {
+		if got := tab.text(selector); strings.Contains(got, text) {
+			tab.Errorf("at %s, %s has %q:\n%s", tab.address(), selector, text, got)
+		}
+	}
+}
+
+// download returns the name and the text of the file that a script's click brings.
+func (tab *tab) download(click func()) (name, text string) {
+	tab.Helper()
+	dir := tab.TempDir()
+	_, err := chromedp.CallBrowser(tab.ctx, browser.SetDownloadBehavior,
+		browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: dir, EventsEnabled: new(true)})
+	must.OK(tab.T, err)
+	progress := chromedp.BrowserEvents(tab.ctx, browser.DownloadProgress)
+	click()
+	for event, err := range progress {
+		if must.OK(tab.T, err); event.State != "inProgress" {
+			break
+		}
+	}
+	name = must.Get(os.ReadDir(dir))(tab.T)[0].Name()
+	return name, string(must.Get(os.ReadFile(filepath.Join(dir, name)))(tab.T))
+}
+
 func (tab *tab) has(count int, selector string) {
 	tab.Helper()
 	if got := evaluate[int](tab, `document.querySelectorAll(%s).length`, selector); got != count {
@@ -157,12 +244,3 @@ func (tab *tab) has(count int, selector string) {
 }
 
 func (tab *tab) address() string { return evaluate[string](tab, `location.hash`) }
-
-func event(cluster, id, clock, eventType, data string) []byte {
-	return eventAt(cluster, id, "2026-02-01T"+clock+"Z", eventType, data)
-}
-
-func eventAt(cluster, id, instant, eventType, data string) []byte {
-	return fmt.Appendf(nil, `{"specversion":"1.0","id":%q,"source":"test","subject":%q,"type":%q,"time":%q,"data":%s}`,
-		id, cluster, eventType, instant, data)
-}

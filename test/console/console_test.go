@@ -1,73 +1,56 @@
 package console
 
 import (
-	"flag"
-	"os"
-	"path/filepath"
 	"testing"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/allocledger/allocledger/internal/cli/demo"
 	"github.com/allocledger/allocledger/internal/serve/server"
-	"github.com/allocledger/allocledger/internal/serve/tokens"
-	"github.com/allocledger/allocledger/internal/testenv/inprocess"
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
-var screenshot = flag.String("screenshot", "", "write the sample's overview to this PNG `file`")
-
 // The expected figures are worked out from the jobs in demo.Sample.
 func TestConsole(t *testing.T) {
-	browser := startBrowser(t)
-	ledger := inprocess.Serve(t, server.Config{}).Client
-	// A new tab costs more than most of these tests, so they share one.
-	shared := newTab(browser, t, ledger.Server)
-	run := func(name string, test func(*tab)) {
-		t.Run(name, func(t *testing.T) { test(&tab{t, shared.ctx, shared.server}) })
-	}
-	must.OK(t, demo.Send(t.Context(), ledger, demo.Sample("demo")))
-	run("overview", overview)
-	run("time", timeControl)
-	run("usage", usageToEvents)
-	run("incident", incident)
-	run("mistakes", mistakes)
+	tab := newTab(t, server.Config{})
+	must.OK(t, demo.Send(t.Context(), tab.ledger.Client, demo.Sample("demo")))
+	tab.run("overview", overview)
+	tab.run("time", timeControl)
+	tab.run("usage", usageToEvents)
+	tab.run("incident", incident)
+	tab.run("mistakes", mistakes)
+	tab.run("planning", planning)
+	tab.run("search", search)
+	tab.run("back", goingBack)
+	tab.run("filters", filters)
+	tab.run("window menu", windowMenu)
+	tab.run("autumn", repeatedHour)
 
-	sendOddCluster(t, ledger)
-	run("odd names", oddNames)
-	run("csv", func(tab *tab) { download(tab, ledger) })
-	run("short log", func(tab *tab) { shortLog(tab, ledger) })
-	run("pinned link", func(tab *tab) { pinnedLink(tab, ledger) })
-	run("no capacity", func(tab *tab) { noCapacity(tab, ledger) })
-	run("adjustment", func(tab *tab) { adjustment(tab, ledger) })
-	run("long names", func(tab *tab) { longNames(tab, ledger) })
-	run("live", func(tab *tab) { live(tab, ledger) })
-	run("keyboard", keyboard)
-	run("themes", themes)
-	t.Run("token", func(t *testing.T) {
-		file := filepath.Join(t.TempDir(), "tokens")
-		secret, err := tokens.Add(file, tokens.Token{Name: "u1", Role: tokens.Read})
-		must.OK(t, err)
-		running := inprocess.Serve(t, server.Config{Access: server.Access{TokenFile: file}})
-		tokenAndOutage(&tab{t, shared.ctx, running.URL}, running, secret)
-	})
+	sendOddCluster(tab)
+	tab.run("odd names", oddNames)
+	tab.run("csv", download)
+	tab.run("short log", shortLog)
+	tab.run("pinned link", pinnedLink)
+	tab.run("no capacity", noCapacity)
+	tab.run("adjustment", adjustment)
+	tab.run("long names", longNames)
+	tab.run("direction marks", directionMarks)
+	tab.run("many containers", manyContainers)
+	tab.run("keyboard", keyboard)
+	tab.run("themes", themes)
 }
 
 func overview(tab *tab) {
 	tab.open("")
-	tab.shows(".heading", "Cluster demo", "At 2026-03-08 15:00:00 UTC, the time of the last event")
+	tab.shows("main", "which is now", "There has been no event since 2026-03-08 15:00:00")
+	tab.follow("Go to that time")
+	tab.shows(".heading", "Cluster demo", "At 2026-03-08 15:00:00 UTC")
 	tab.shows(".tiles", "Active nodes 8", "144 of 288 cores", "14 of 16 GPUs", "Pending 1", "Open anomalies 3", "Lag 0")
 	tab.shows(".label", "<default> exclusive 4 active nodes CPU 64 of 128 cores 50%", "himem non-exclusive", "adhoc 20% 94%",
 		"Pending 24 cores, 192 GiB, 6 GPUs")
 	if width := evaluate[string](tab, `document.querySelector('.meter i').style.width`); width != "50%" {
 		tab.Errorf("the first bar is %s full", width)
-	}
-	if *screenshot != "" {
-		image, err := chromedp.Run(tab.ctx, chromedp.CaptureScreenshot())
-		must.OK(tab.T, err)
-		must.OK(tab.T, os.WriteFile(*screenshot, image, 0o644))
 	}
 	tab.enter("request", "cpu=8,gpu=2")
 	tab.shows("main", "gpu 1 40 cores 320 GiB 2 GPUs 1")
@@ -134,12 +117,14 @@ func incident(tab *tab) {
 	tab.follow(tab.text("tbody td:last-child"))
 	tab.shows(".records", "2026-03-05 03:12:00 node.removed", "stopped answering", "−32 cores, −128 GiB")
 	tab.follow("worker-5")
+	tab.shows("main", "the node is not present")
+	tab.enter("at", "2026-03-08 15:00")
 	tab.shows("main", "the node is not present", "reload-1", "2 h 12 min")
 	tab.has(3, ".lane a")
 	tab.enter("at", "2026-03-05 02:00")
 	tab.follow("Zoom in")
-	tab.shows("main", "16 of 32 cores", "2026-03-04 06:07:30 to 2026-03-05 21:52:30")
-	tab.has(2, ".lane a")
+	tab.shows("main", "16 of 32 cores", "2026-03-04 16:45 to 2026-03-05 11:15")
+	tab.has(1, ".lane a")
 
 	tab.open("#/history")
 	tab.has(100, "details")
@@ -178,18 +163,12 @@ func themes(tab *tab) {
 			tab.Errorf("the background is %s, want %s", got, want)
 		}
 	}
-	_, err := chromedp.Call(tab.ctx, emulation.SetEmulatedMedia,
-		emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}})
-	must.OK(tab.T, err)
-	tab.do(chromedp.EmulateViewport(400, 800))
+	tab.emulate("screen", "dark")
 	tab.open("#/nodes?cluster=demo")
 	background("rgb(24, 28, 35)")
 	tab.do(chromedp.Click(chromedp.CSS("#theme")))
 	tab.open("#/nodes?cluster=demo")
 	background("rgb(255, 255, 255)")
-	if !evaluate[bool](tab, `document.documentElement.scrollWidth <= innerWidth`) {
-		tab.Error("the page is wider than a phone")
-	}
 }
 
 func mistakes(tab *tab) {
@@ -201,7 +180,9 @@ func mistakes(tab *tab) {
 	for address, want := range map[string]string{
 		"#/nodes?tz=Mars":            "not an IANA zone",
 		"#/usage?as-of=99999":        "beyond the last sequence",
-		"#/container?container=none": "No event had named this container",
+		"#/container?container=none": "No event has named the container “none”",
+		"#/node?node=none":           "No event has named the node “none”",
+		"#/bills":                    "Billing is not set up",
 		"#/nowhere":                  "no page “nowhere”",
 		"#/app?app=none":             "had held nothing",
 		"#/usage?user=u9":            `never seen the user "u9"; the nearest: "u1"`,
@@ -213,23 +194,4 @@ func mistakes(tab *tab) {
 		tab.open(address)
 		tab.shows("main", want)
 	}
-}
-
-func tokenAndOutage(tab *tab, running *inprocess.Server, secret string) {
-	tab.open("#/")
-	tab.shows("main", "This ledger needs a token")
-	tab.press("x\r") // The field has the focus.
-	tab.shows("[role=alert]", "That token was refused")
-	tab.enter("token", secret)
-	tab.shows("main", "Nothing has been recorded yet", "allocledger import")
-	tab.open("#/")
-	tab.shows("main", "Nothing has been recorded yet")
-	if evaluate[int](tab, `localStorage.length + document.cookie.length`) != 0 {
-		tab.Error("something outlasts the tab")
-	}
-
-	running.Stop()
-	tab.follow("Usage")
-	tab.shows("body", "The ledger does not answer", "Try again", "Not connected")
-	tab.shows("code", "allocledger serve")
 }

@@ -1,18 +1,9 @@
 package console
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
-	"testing"
 
-	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
-
-	"github.com/allocledger/allocledger/internal/cli/client"
-	"github.com/allocledger/allocledger/internal/reports/report"
-	"github.com/allocledger/allocledger/internal/testenv"
-	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 const (
@@ -23,17 +14,15 @@ const (
 )
 
 // sendOddCluster sends a log of a quarter of an hour that ends with nothing running.
-func sendOddCluster(t *testing.T, ledger *client.Client) {
-	records := [][]byte{
+func sendOddCluster(tab *tab) {
+	tab.send(
 		event("odd", "1", "10:00:00", "node.added", `{"node":"`+markup+`","label":"`+markup+`","resources":{"cpu":8,"constructor":2}}`),
 		event("odd", "2", "10:04:00", "container.allocated", `{"container":"`+markup+`","node":"`+markup+`","app":"`+markup+`","user":"`+formula+
 			`","queue":"`+markup+`","tags":{"team":"é"},"resources":{"cpu":6,"memory":`+huge+`}}`),
 		event("odd", "3", "10:04:01", "container.released", `{"container":"`+markup+`","resources":{"cpu":7}}`),
 		event("odd", "4", "10:08:00", "container.allocated", `{"container":"ownerless","node":"`+markup+`","resources":{"cpu":4}}`),
 		event("odd", "5", "10:15:00", "container.released", `{"container":"ownerless"}`),
-	}
-	_, err := ledger.Send(t.Context(), records, report.SendOptions{Wait: true})
-	must.OK(t, err)
+	)
 }
 
 func oddNames(tab *tab) {
@@ -56,64 +45,60 @@ func oddNames(tab *tab) {
 	tab.shows(".label h2", "demo / gpu", "odd / "+markup)
 }
 
-func download(tab *tab, ledger *client.Client) {
-	dir := tab.TempDir()
-	_, err := chromedp.CallBrowser(tab.ctx, browser.SetDownloadBehavior,
-		browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: dir, EventsEnabled: new(true)})
-	must.OK(tab.T, err)
-	progress := chromedp.BrowserEvents(tab.ctx, browser.DownloadProgress)
+func download(tab *tab) {
 	tab.open("#/usage?cluster=odd&by=user&month=2026-02&tz=Europe/Berlin")
-	tab.do(chromedp.Click(chromedp.CSS("#download")))
-	for event, err := range progress {
-		if must.OK(tab.T, err); event.State != "inProgress" {
-			break
-		}
-	}
-	files, err := filepath.Glob(filepath.Join(dir, "usage-as-of-*.csv"))
-	if err != nil || len(files) != 1 {
-		tab.Fatalf("the downloads are %v (%v)", files, err)
-	}
-	got, err := os.ReadFile(files[0])
-	must.OK(tab.T, err)
-	want := testenv.NewShell(tab).Against(ledger.Server).Run("usage",
+	name, got := tab.download(func() { tab.do(chromedp.Click(chromedp.CSS("#download-usage"))) })
+	want := tab.ledger.Run("usage",
 		"--cluster", "odd", "--by", "user", "--month", "2026-02", "--tz", "Europe/Berlin", "-o", "csv").Succeeds()
-	if string(got) != want || !strings.Contains(string(got), huge) || !strings.Contains(string(got), "'"+formula) {
+	if got != want || !strings.HasPrefix(name, "usage-as-of-") || !strings.Contains(got, huge) || !strings.Contains(got, "'"+formula) {
 		tab.Errorf("the download is\n%s\nand the command line writes\n%s\nBoth should have %s and '%s", got, want, huge, formula)
 	}
 }
 
-func shortLog(tab *tab, ledger *client.Client) {
+func shortLog(tab *tab) {
 	tab.open("#/overview?cluster=odd")
 	tab.shows(".heading", "At 2026-02-01 10:08:15 UTC, in the busiest part of the data")
 	tab.shows(".tiles", "4 of 8 cores", "0 of 2 constructor")
 	tab.shows(".time-axis", "10:02", "10:14")
 
 	// The middle of this one's busiest step is idle.
-	_, err := ledger.Send(tab.Context(), [][]byte{
+	tab.send(
 		event("sparse", "1", "00:00:00", "node.added", `{"node":"n1","resources":{"cpu":100}}`),
 		event("sparse", "2", "20:10:00", "container.allocated", `{"container":"c1","node":"n1","resources":{"cpu":3}}`),
 		event("sparse", "3", "20:12:00", "container.released", `{"container":"c1"}`),
-	}, report.SendOptions{Wait: true})
-	must.OK(tab.T, err)
+	)
 	tab.open("#/overview?cluster=sparse")
 	tab.shows("main", "3 of 100 cores", "Capacity, up to 100 cores, is off the scale")
 }
 
-func pinnedLink(tab *tab, ledger *client.Client) {
+func pinnedLink(tab *tab) {
 	tab.open("#/usage?cluster=odd")
 	before := tab.text("table")
 	// A page that is not served over HTTPS or from this machine has no clipboard, and gets the link in its address bar.
 	evaluate[bool](tab, `Object.defineProperty(navigator, 'clipboard', {}), document.getElementById('copy').click(), true`)
 	link := tab.address()
 
-	late := event("odd", "6", "09:00:00", "container.allocated", `{"container":"late","user":"u9","resources":{"cpu":1}}`)
-	_, err := ledger.Send(tab.Context(), [][]byte{late}, report.SendOptions{Wait: true})
-	must.OK(tab.T, err)
+	tab.send(event("odd", "6", "09:00:00", "container.allocated", `{"container":"late","user":"u9","resources":{"cpu":1}}`))
 	tab.open(link)
 	if after := tab.text("table"); after != before || before == "" {
 		tab.Errorf("%s showed\n%s\nand now shows\n%s", link, before, after)
 	}
-	tab.shows(".banner", "without the 1 record since")
+	tab.shows("body", "without the 1 record since", "Pinned")
 	tab.follow("Show the latest")
 	tab.shows("table", "u9")
+}
+
+func directionMarks(tab *tab) {
+	tab.send(event("marks", "1", "10:00:00", "container.allocated", `{"container":"c\u202e1","user":"u\u202e2","resources":{"cpu":1}}`),
+		event("marks", "2", "11:00:00", "container.released", `{"container":"c\u202e1","resources":{"cpu":2}}`))
+	for _, page := range []string{"anomalies", "history", "usage/containers"} {
+		tab.open("#/" + page + "?cluster=marks")
+		tab.shows("main", `c\u202e1`)
+		tab.lacks("body", "\u202e")
+	}
+	tab.filter("user", `u\u202e2`)
+	tab.follow(`c\u202e1`)
+	if title := evaluate[string](tab, `document.title`); title != `Container c\u202e1 · allocledger` {
+		tab.Errorf("the title is %q", title)
+	}
 }

@@ -18,6 +18,9 @@ const (
 	end = 6*day + 15*time.Hour
 )
 
+// LastEvent is when the Sample ends.
+var LastEvent = start.Add(end)
+
 func size(cores, gibibytes, gpus int64) *resources.Resources {
 	return new(resources.Resources{}.
 		With(resources.CPU, resources.Units(cores*1000)).

@@ -1,6 +1,6 @@
 // Finds a busy instant in data that is over.
 
-/** @import {Label, Span} from './types.js' */
+/** @import {Span} from './types.js' */
 /** @import {View} from './view.js' */
 import { amountOf, isNothing, resourcesIn } from './amounts.js';
 import { loadSteps } from './series.js';
@@ -14,14 +14,14 @@ const MOST_ZOOMS = 5;
 /** @type {{question: string, answer: Activity | undefined} | undefined} */
 let last;
 
-/** @param {Label[]} labels */
-export function isIdle(labels) {
-  return labels.every((label) => isNothing(label.allocated));
+/** @param {View} view @param {number} at */
+export async function isIdle(view, at) {
+  return (await view.ask('labels', { at: iso(at) })).rows.every((label) => isNothing(label.allocated));
 }
 
 /** Every page asks the same, so the last answer is kept. @param {View} view */
 export async function findActivity(view) {
-  const question = JSON.stringify([view.query({}), view.window]);
+  const question = JSON.stringify([view.query({ now: undefined }), view.status.head_hash, view.window]);
   if (last?.question !== question) last = { question, answer: await search(view) };
   return last.answer;
 }
@@ -31,7 +31,7 @@ async function search(view) {
   let { window } = view;
   for (let zooms = 0, span = await busiestStep(view, window); span && zooms < MOST_ZOOMS; zooms++, span = await busiestStep(view, span)) {
     const at = Math.floor((span.from + span.to) / 2);
-    if (!isIdle((await view.ask('labels', { at: iso(at) })).rows)) return { at, window };
+    if (!await isIdle(view, at)) return { at, window };
     if (span.to - span.from >= HOUR) window = span;
   }
   return undefined;

@@ -11,6 +11,7 @@ const COUNTED = new Map([['cpu', 'core'], ['gpu', 'GPU']]);
 const whole = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
 const tenths = new Intl.NumberFormat('en', { minimumFractionDigits: 1, maximumFractionDigits: 1 });
 const significant = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 });
+const hundredths = new Intl.NumberFormat('en', { maximumFractionDigits: 2, maximumSignificantDigits: 3, roundingPriority: 'morePrecision' });
 
 /** Rounds, but never to zero. @param {number} value */
 export function number(value) {
@@ -78,10 +79,10 @@ export function unitFor(resource, amount) {
   return { size: 1024 ** power, name: BYTE_UNITS[power] };
 }
 
-/** "8 cores". @param {string} resource @param {number} amount */
-export function quantity(resource, amount) {
+/** "8 cores". @param {string} resource @param {number} amount @param {(value: number) => string} format */
+export function quantity(resource, amount, format = number) {
   const unit = unitFor(resource, amount);
-  return `${number(amount / unit.size)} ${unit.name}`;
+  return `${format(amount / unit.size)} ${unit.name}`;
 }
 
 /** "8 of 32 cores". @param {string} resource @param {number} part @param {number} total */
@@ -95,7 +96,7 @@ export function partOf(resource, part, total) {
 export function describe(amounts, signed = false) {
   return resourcesIn([amounts]).map((resource) => {
     const amount = amountOf(amounts, resource);
-    const text = quantity(resource, Math.abs(amount)) + (inBytes(resource) && resource !== 'memory' ? ` ${resource}` : '');
+    const text = quantity(resource, Math.abs(amount), hundredths.format) + (inBytes(resource) && resource !== 'memory' ? ` ${resource}` : '');
     return sign(amount, signed) + text;
   }).join(', ');
 }

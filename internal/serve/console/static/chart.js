@@ -29,11 +29,11 @@ export function instantMark(view, span) {
 }
 
 /** Links that narrow and widen the window around the view's instant. @param {View} view */
-export function zoomLinks({ route, at, window }) {
+export function zoomLinks({ route, at, window, now }) {
   /** @param {string} id @param {string} text @param {number} factor */
   const link = (id, text, factor) => {
     const half = Math.max(SECOND, Math.round((factor * (window.to - window.from)) / 2));
-    const around = { from: Math.max(0, at - half), to: Math.min(at + half, Math.max(at, Date.now())) };
+    const around = { from: Math.max(0, at - half), to: Math.min(at + half, Math.max(at, now)) };
     return h('a', { id, class: 'button', href: route.with({ at: iso(at), ...windowOf(around) }) }, text);
   };
   return h('span', { class: 'joined' }, link('zoom-in', 'Zoom in', 1 / 4), link('zoom-out', 'Zoom out', 4));

@@ -3,13 +3,19 @@
 /** @typedef {Node | string | false | undefined} Child */
 /** @typedef {Record<string, string | number | boolean | undefined>} Attributes */
 
+/** A direction mark in a name would reverse the text around it, so it is spelled out, as in the command line's tables. @param {string} text */
+function spelled(text) {
+  return text.replace(/\p{Bidi_Control}/gu, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
 /**
  * @template {Element} E
  * @param {E} element @param {Attributes} attributes @param {Child[]} children
  */
 function build(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (value !== undefined && value !== false) element.setAttribute(name, value === true ? '' : String(value));
+    const text = value === true ? '' : String(value);
+    if (value !== undefined && value !== false) element.setAttribute(name, name === 'title' || name === 'aria-label' ? spelled(text) : text);
   }
   return fill(element, ...children);
 }
@@ -20,8 +26,15 @@ function build(element, attributes, children) {
  * @param {E} element @param {...Child} children
  */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.filter((child) => child !== false && child !== undefined));
+  element.replaceChildren(...children.filter((child) => child !== false && child !== undefined)
+    .map((child) => (typeof child === 'string' ? spelled(child) : child)));
   return element;
+}
+
+/** Like fill, but leaves alone what already says the same, which keeps its focus and is not read out again. @param {Element} element @param {...Child} children */
+export function update(element, ...children) {
+  const next = h('div', {}, ...children);
+  if (next.textContent !== element.textContent) element.replaceChildren(...next.childNodes);
 }
 
 /**

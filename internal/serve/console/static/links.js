@@ -5,6 +5,7 @@
 import { h } from './dom.js';
 import { NO_TIME } from './route.js';
 import { groupName } from './series.js';
+import { HOUR, windowOf } from './time.js';
 
 /** @param {View} view @param {string} cluster */
 export function inCluster(view, cluster) {
@@ -19,7 +20,12 @@ export function addressOf(view, page, cluster, name) {
 
 /** @param {View} view @param {'node' | 'app' | 'container'} page @param {string} cluster @param {string | undefined} name */
 export function linkTo(view, page, cluster, name) {
-  return name ? h('a', { href: addressOf(view, page, cluster, name) }, name) : '';
+  return name ? linkUnlessTeam(view, addressOf(view, page, cluster, name), name) : '';
+}
+
+/** A team's token cannot open these pages. @param {View} view @param {string} href @param {string} text */
+function linkUnlessTeam(view, href, text) {
+  return view.ofTeams ? h('bdi', {}, text) : h('a', { href }, text);
 }
 
 /** The server's sentence, with links to the node and container that it names. @param {View} view @param {Anomaly} anomaly */
@@ -32,9 +38,15 @@ export function sentence(view, anomaly) {
   return h('span', {}, ...link('container')(anomaly.sentence).flatMap(link('node')));
 }
 
-/** @param {View} view @param {number} sequence @param {string} text */
-export function recordLink(view, sequence, text = `#${sequence}`) {
-  return h('a', { href: view.route.to('history', { ...NO_TIME, sequence }) }, text);
+/** It may be a term, which is of no one cluster. @param {View} view @param {number} sequence */
+export function recordLink(view, sequence) {
+  return linkUnlessTeam(view, view.route.to('history', { ...NO_TIME, cluster: undefined, sequence }), `#${sequence}`);
+}
+
+/** Opens the hours around a time. @param {View} view @param {string} cluster @param {string} time @param {string} text */
+export function incidentLink(view, cluster, time, text) {
+  const at = Date.parse(time), around = windowOf({ from: at - HOUR, to: at + 3 * HOUR });
+  return h('a', { href: view.route.to('incident', { ...inCluster(view, cluster), at: undefined, ...around }), title: 'What happened around this time' }, text);
 }
 
 /** A label as tables and filters write it. @param {string} label */

@@ -1,76 +1,71 @@
-// What the console says in place of a page, or above one.
+// What the console says in place of a page, or about what a page covers.
 
-/** @import {Status} from './types.js' */
+/** @import {Gap, Status} from './types.js' */
 /** @import {Route} from './route.js' */
-/** @import {Page, View} from './view.js' */
+/** @import {View} from './view.js' */
 import { plural } from './amounts.js';
-import { Refusal, token } from './api.js';
-import { button, form, h } from './dom.js';
-import { empty } from './parts.js';
-import { NO_TIME } from './route.js';
+import { isOutage, Refusal } from './api.js';
+import { button, h } from './dom.js';
+import { empty, withCode } from './parts.js';
+import { NO_PIN, NO_TIME } from './route.js';
+import { signOut } from './session.js';
+import { iso, windowOf } from './time.js';
 
-/** @param {Status | undefined} status */
-export function health(status) {
-  if (!status) return h('span', { class: 'light' }, 'Not connected');
-  if (status.problems.length > 0 || status.lag === undefined) return h('span', { class: 'light bad' }, 'Needs attention');
-  if (status.lag > 0) return h('span', { class: 'light warn' }, `${plural(status.lag, 'record')} behind`);
-  return h('span', { class: 'light good', title: `allocledger ${status.version}, at sequence ${status.sequence}` }, 'Up to date');
-}
-
-/** @param {View} view @param {Page} page */
-export function banners({ route, status, sequence }, page) {
-  const later = status.sequence - Number(sequence);
-  return [
-    ...status.problems.map((problem) => h('p', { class: 'banner bad', role: 'alert' }, problem)),
-    later > 0 && h('p', { class: 'banner' }, `${page.title} as of sequence ${sequence}, without the ${plural(later, 'record')} since. `,
-      h('a', { href: route.with({ 'as-of': undefined }) }, 'Show the latest')),
-  ];
-}
+const REASONS = {
+  given: '', now: ', which is now', last: ', the time of the last event', seen: ', as the last input saw it', busiest: ', in the busiest part of the data',
+};
 
 /** "At 2026-03-10 03:12:00 UTC", and why then if the console chose it. @param {View} view */
 export function atInstant({ at, clock, chosen }) {
-  const why = { given: '', now: ', which is now', last: ', the time of the last event', busiest: ', in the busiest part of the data' };
-  return `At ${clock.show(at, chosen === 'given')} ${clock.zone}${why[chosen]}`;
+  return `At ${clock.show(at, chosen === 'given')} ${clock.zone}${REASONS[chosen]}`;
 }
 
 /** @param {View} view */
-export function overWindow({ window, clock }) {
-  return `From ${clock.showSpan(window)} ${clock.zone}`;
+export function overWindow({ window, clock, now }) {
+  return `From ${clock.showSpan(window)} ${clock.zone}${window.from < now && now < window.to ? `, counted up to ${clock.show(now)}` : ''}`;
+}
+
+/** Says that the present is only what was last heard of, long ago. @param {View} view */
+export function silence({ silent, moving, data, route, clock }) {
+  return silent && moving && data && h('p', { class: 'banner warn' },
+    `There has been no event since ${clock.show(data.to)}. What was running then counts as running still. `,
+    h('a', { href: route.with({ ...NO_TIME, at: iso(data.to) }) }, 'Go to that time'));
+}
+
+/** @param {View} view @param {Gap[]} gaps */
+export function uncovered({ route, clock, window }, gaps = []) {
+  const [first, ...others] = gaps;
+  return first !== undefined && h('p', { class: 'banner warn' },
+    'Data may be missing: no source covers cluster ', h('bdi', {}, first.cluster),
+    ` from ${clock.showSpan({ from: Date.parse(first.from), to: Date.parse(first.to) })}`,
+    others.length > 0 ? `, nor ${plural(others.length, 'other stretch', 'other stretches')}. ` : '. ',
+    route.page !== 'planning' && h('a', { href: route.to('planning', windowOf(window)) }, 'See the findings'));
 }
 
 export function welcome() {
-  return empty('Nothing has been recorded yet', 'Import a scheduler’s log or follow a live cluster, and this page will fill in by itself.',
-    h('pre', {}, 'allocledger import resourcemanager.log --cluster prod\nallocledger collect kubernetes --cluster prod'));
+  return h('div', { class: 'card' }, empty('Nothing has been recorded yet',
+    'Import a scheduler’s log or follow a live cluster, and this page will fill in by itself.',
+    h('pre', {}, 'allocledger import resourcemanager.log --cluster prod\nallocledger collect kubernetes --cluster prod')));
 }
 
-/** @param {unknown} error @param {Route} route @param {() => void} retry */
-export function failure(error, route, retry) {
-  const status = error instanceof Refusal ? error.status : undefined;
-  const detail = error instanceof Error ? error.message : String(error);
-  if (status === 401 || (status === 403 && token.get())) return tokenForm(detail, retry);
-  const title = new Map([[0, 'The ledger does not answer'], [400, 'That cannot be answered as asked'], [404, 'Not found']]).get(status ?? -1);
-  const bare = { ...NO_TIME, tz: undefined, 'as-of': undefined, ...route.pick([route.page]) };
-  return h('div', { role: 'alert', class: 'card' }, empty(title ?? 'This page could not be loaded', withCode(detail),
-    h('p', { class: 'actions' }, status !== 400 && button('Try again', retry, { id: 'retry' }), button('Go back', () => history.back()),
-      status === 400 && h('a', { class: 'button', href: route.to(route.page, bare) }, 'Clear the time and filters'))));
-}
+const FAILURES = new Map([
+  [0, 'The ledger does not answer'], [400, 'That cannot be answered as asked'], [403, 'That is not open to you'], [404, 'Not found'],
+]);
 
-/** The server's messages put commands in backticks. @param {string} text */
-function withCode(text) {
-  return h('p', {}, ...text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h('code', {}, part) : part)));
-}
-
-/** @param {string} refusal @param {() => void} retry */
-function tokenForm(refusal, retry) {
-  const refused = token.get() !== null;
-  token.forget();
-  const input = h('input', { id: 'token', type: 'password', 'aria-label': 'Token', required: true, size: 36, autofocus: true,
-    pattern: '\\s*[!-~]+\\s*', title: 'A token has only ASCII letters, digits and punctuation' });
-  const signIn = () => {
-    token.set(input.value.trim());
-    retry();
-  };
-  return h('div', { class: 'card' }, empty('This ledger needs a token', 'It is kept in this tab only, until you close it.',
-    refused && h('p', { class: 'failure', role: 'alert' }, `That token was refused: ${refusal}`),
-    form({ class: 'joined' }, signIn, input, h('button', {}, 'Continue'))));
+/** @param {unknown} error @param {Route} route @param {Status | undefined} status */
+export function failure(error, route, status) {
+  const code = error instanceof Refusal ? error.status : -1, subject = route.get(route.page);
+  /** @param {string} text @param {string} href */
+  const link = (text, href) => h('a', { class: 'button', href }, text);
+  const denied = code === 403 && status?.token !== undefined;
+  return h('div', { role: 'alert', class: 'card' }, empty(FAILURES.get(code) ?? 'This page could not be loaded',
+    withCode(error instanceof Error ? error.message : String(error)),
+    isOutage(error) && 'The page will load by itself when the ledger is back.',
+    h('p', { class: 'actions' },
+      ![400, 403, 404].includes(code) && button('Try again', () => route.go({}), { id: 'retry' }),
+      code === 400 && link('Clear the time and filters', route.to(route.page, { ...NO_TIME, ...NO_PIN, tz: undefined, ...route.pick([route.page]) })),
+      code === 404 && subject !== undefined && link('Search for it', route.to('search', { text: subject })),
+      denied && link('Show what this token may see', route.to('overview', { cluster: undefined })),
+      denied && button('Use another token', signOut),
+      button('Go back', () => history.back()))));
 }

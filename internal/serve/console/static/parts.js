@@ -4,10 +4,10 @@
 /** @import {Child} from './dom.js' */
 /** @import {View} from './view.js' */
 import { amountOf, describe, partOf, percent, resourceName, resourcesIn } from './amounts.js';
-import { getCSV } from './api.js';
-import { button, h, place } from './dom.js';
+import { getCSV, Refusal } from './api.js';
+import { button, fill, h, place } from './dom.js';
 
-/** @param {string} title @param {Child} about @param {...Child} actions */
+/** @param {Child} title @param {Child} about @param {...Child} actions */
 export function heading(title, about, ...actions) {
   return h('div', { class: 'heading' }, h('div', {}, h('h1', {}, title), h('p', { class: 'muted' }, about)),
     h('div', { class: 'actions' }, ...actions));
@@ -23,6 +23,21 @@ export function empty(title, ...advice) {
   return h('div', { class: 'empty' }, h('h2', {}, title), ...advice.map((part) => (typeof part === 'string' ? h('p', {}, part) : part)));
 }
 
+/** A part that is too large or too slow to answer spoils only its own card. @param {string} title @param {() => Promise<Child>} render */
+export async function orFailure(title, render) {
+  try {
+    return await render();
+  } catch (error) {
+    if (!(error instanceof Refusal) || ![422, 504].includes(error.status)) throw error;
+    return card(title, [], h('div', { class: 'failure', role: 'alert' }, withCode(error.message)));
+  }
+}
+
+/** The server's messages put commands in backticks. @param {string} text */
+export function withCode(text) {
+  return h('p', {}, ...text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h('code', {}, part) : part)));
+}
+
 /** @param {string} text @param {'plain' | 'good' | 'warn' | 'bad'} tone */
 export function badge(text, tone = 'plain') {
   return h('span', { class: `badge ${tone}` }, text);
@@ -35,6 +50,7 @@ export function tile(name, value, note, href) {
 
 /** What a tile says in place of a share of capacity. @param {View} view */
 export function noCapacity(view) {
+  if (view.ofTeams) return '';
   return view.mixed ? 'not all capacity is reported' : 'capacity not reported';
 }
 
@@ -99,16 +115,16 @@ export function slowButton(text, id, work) {
   return h('span', { class: 'actions' }, failure, button(text, async (pressed) => {
     if (pressed.ariaDisabled) return;
     [pressed.ariaDisabled, failure.textContent] = ['true', ''];
-    await work().catch((/** @type {Error} */ error) => failure.append(error.message));
+    await work().catch((/** @type {Error} */ error) => fill(failure, error.message));
     pressed.ariaDisabled = null;
   }, { id }));
 }
 
 /** @param {View} view @param {keyof Rows} report @param {Query} query */
 export function download(view, report, query) {
-  return slowButton('Download CSV', 'download', async () => {
+  return slowButton('Download CSV', `download-${report}`, async () => {
     const href = URL.createObjectURL(await getCSV(report, view.query(query)));
-    h('a', { href, download: `${report}-as-of-${view.sequence}.csv` }).click();
+    h('a', { href, download: `${report.replace('/', '-')}-as-of-${view.sequence}.csv` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   });
 }

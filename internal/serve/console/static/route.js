@@ -1,11 +1,12 @@
-// All that a view shows follows from its address: #/PAGE?PARAMETERS, named as the API names them.
+// All that a view shows follows from its address: #/PAGE?PARAMETERS, named as the API names them. One is the console's own:
+// pin=SEQUENCE@TIME is as-of and now for one page, which links do not take along.
 
 /** @import {Query} from './types.js' */
 
-export const TIME_PARAMETERS = ['at', 'from', 'to', 'month'];
+const TIME_PARAMETERS = ['at', 'from', 'to', 'month'];
 
 /** What a link takes along from one page to another. */
-const CARRIED = ['cluster', ...TIME_PARAMETERS, 'tz', 'as-of'];
+const CARRIED = ['cluster', ...TIME_PARAMETERS, 'tz', 'as-of', 'now'];
 
 /** @param {URLSearchParams} params @param {Query} changes */
 export function changed(params, changes) {
@@ -47,15 +48,24 @@ export class Route {
 
   /** @param {Query} changes */
   go(changes) {
-    location.hash = this.with(changes);
+    goTo(this.with(changes));
   }
+}
+
+/** Going to the address that is shown shows it anew. @param {string} hash */
+export function goTo(hash) {
+  if (new Route(hash).with({}) === new Route(location.hash).with({})) dispatchEvent(new HashChangeEvent('hashchange'));
+  else location.hash = hash;
 }
 
 /** @param {string} page @param {URLSearchParams} params */
 function address(page, params) {
-  const query = params.toString().replaceAll('%3A', ':').replaceAll('%2F', '/');
+  const query = params.toString().replaceAll('%3A', ':').replaceAll('%2F', '/').replaceAll('%40', '@');
   return `#/${page}${query && '?'}${query}`;
 }
 
 /** Changes that take every time out of an address. @type {Query} */
 export const NO_TIME = Object.fromEntries(TIME_PARAMETERS.map((name) => [name, undefined]));
+
+/** The same for every pin. @type {Query} */
+export const NO_PIN = { 'as-of': undefined, now: undefined, pin: undefined };

@@ -3,7 +3,7 @@
 /** @import {Query, Span, Usage} from './types.js' */
 /** @import {View} from './view.js' */
 import { amountOf } from './amounts.js';
-import { DAY, HOUR, INTERVALS, windowOf } from './time.js';
+import { DAY, HOUR, INTERVALS, MINUTE, windowOf } from './time.js';
 
 /** There are this many colours. */
 export const MOST_GROUPS = 8;
@@ -21,8 +21,9 @@ export async function loadSteps(view, span, query) {
     const step = length <= 16 * DAY ? 'hour' : length <= 400 * DAY ? 'day' : length <= 2500 * DAY ? 'week' : 'month';
     return (await view.ask('usage', { ...query, ...windowOf(span), step })).rows;
   }
-  // The API's shortest step is an hour, so a short window is asked for slice by slice, with every group in each.
   const interval = INTERVALS.find((candidate) => candidate * MOST_SLICES >= length) ?? HOUR;
+  if (interval >= MINUTE) return (await view.ask('usage', { ...query, ...windowOf(span), step: `${interval / MINUTE}m` })).rows;
+  // The API has no shorter step, so such a window is asked for slice by slice, with every group in each.
   const slices = [];
   for (let from = span.from, to = 0; from < span.to; from = to) {
     to = Math.min(span.to, (Math.floor(from / interval) + 1) * interval);
@@ -31,14 +32,14 @@ export async function loadSteps(view, span, query) {
   return (await Promise.all(slices)).flatMap((slice) => slice.rows);
 }
 
-/** A row's value of a grouping key. @param {Usage} row @param {string} key */
+/** A row's value of a grouping key. @param {object} row @param {string} key */
 export function groupOf(row, key) {
   return String(Reflect.get(row, key) ?? '');
 }
 
 /** @param {string} key @param {string} value */
 export function groupName(key, value) {
-  return value || (key === 'label' ? '<default>' : `(no ${key.replace(/^tag\./, '')})`);
+  return value || ({ label: '<default>', team: '<unassigned>' }[key] ?? `(no ${key.replace(/^tag\./, '')})`);
 }
 
 /** @param {number} rank */

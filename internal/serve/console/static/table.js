@@ -24,27 +24,32 @@ const LONG_NAME = 20;
 /**
  * @template Row
  * @param {View} view @param {Row[]} rows @param {(Column<Row> | false)[]} wanted
+ * @param {{whole?: boolean}} options  A whole table has every row, and its total even under one.
  */
-export function table(view, rows, wanted) {
-  const columns = wanted.filter((column) => column !== false);
+export function table(view, rows, wanted, { whole = false } = {}) {
+  const columns = wanted.filter((column) => column !== false), name = columns.map((column) => column.title).join();
   const sort = columns.find((column) => column.title === view.route.get('sort'));
   const sorted = sort?.order ? sortedBy(rows, sort.order) : rows;
   const body = h('tbody'), more = h('p', { class: 'more' });
-  const showPart = () => {
-    const shown = body.rows.length;
-    body.append(...sorted.slice(shown, shown + Math.max(PART, shown)).map((row) =>
-      h('tr', {}, ...columns.map((column) => h('td', { class: column.kind }, column.cell(row))))));
-    if (shown > 0) body.rows[shown].querySelector('a')?.focus();
+  /** @param {number} count */
+  const showFirst = (count) => {
+    for (const row of sorted.slice(body.rows.length, count)) {
+      body.append(h('tr', {}, ...columns.map((column) => h('td', { class: column.kind }, column.cell(row)))));
+    }
     more.hidden = body.rows.length === rows.length;
-    fill(more, `${number(body.rows.length)} of ${number(rows.length)} rows`, button('Show more', showPart));
+    fill(more, `${number(body.rows.length)} of ${number(rows.length)} rows`, button('Show more', () => {
+      view.memory.rows.set(name, 2 * count);
+      showFirst(2 * count);
+      body.rows[count].querySelector('a')?.focus();
+    }));
   };
-  showPart();
+  showFirst(whole ? rows.length : (view.memory.rows.get(name) ?? PART));
   const head = columns.map((column, i) => {
     const direction = column.kind === 'figure' ? 'descending' : 'ascending';
     return h('th', { scope: 'col', class: column.kind, 'aria-sort': column === sort && direction },
       column.order ? h('a', { id: `sort-${i}`, href: view.route.with({ sort: column.title }) }, column.title) : column.title);
   });
-  const totals = rows.length > 1 && columns.some((column) => column.total);
+  const totals = (whole || rows.length > 1) && columns.some((column) => column.total);
   return h('div', {}, h('div', { class: 'scroll' }, h('table', {}, h('thead', {}, h('tr', {}, ...head)), body,
     totals && h('tfoot', {}, h('tr', {}, ...columns.map((column, i) => h('td', { class: column.kind }, i === 0 ? 'Total' : column.total)))))), more);
 }

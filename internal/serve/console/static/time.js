@@ -21,6 +21,12 @@ export function windowOf(span) {
   return { from: iso(span.from), to: iso(span.to), month: undefined };
 }
 
+/** @param {string} month such as 2026-03 @param {number} later may be negative */
+export function monthAfter(month, later) {
+  const first = new Date(month);
+  return new Date(first.setUTCMonth(first.getUTCMonth() + later)).toISOString().slice(0, 7);
+}
+
 /** "3 h 12 min". @param {number} length */
 export function duration(length) {
   /** @type {[number, string][]} */
@@ -53,23 +59,40 @@ export class Clock {
     return new Date(instant + this.#offset(instant));
   }
 
+  /** The offset, where the clocks show the same time twice. @param {number} instant */
+  #suffix(instant) {
+    const own = this.#offset(instant);
+    const twice = [instant - DAY, instant + DAY].map((near) => this.#offset(near))
+      .some((other) => other !== own && this.#offset(instant + own - other) === other);
+    return twice ? (own < 0 ? '-' : '+') + new Date(Math.abs(own)).toISOString().slice(11, 16) : '';
+  }
+
+  /** The instant at which the clocks show what a date's UTC fields do. @param {number} wall */
+  #instant(wall) {
+    return wall - this.#offset(wall - this.#offset(wall));
+  }
+
   /** "2026-03-10 03:12:00", with any milliseconds if exact. @param {number | string} time */
   show(time, exact = false) {
-    const text = this.#wall(new Date(time).getTime()).toISOString().replace('T', ' ');
-    return text.slice(0, exact && !text.endsWith('.000Z') ? 23 : 19);
+    const instant = new Date(time).getTime(), text = this.#wall(instant).toISOString().replace('T', ' ');
+    return text.slice(0, exact && !text.endsWith('.000Z') ? 23 : 19) + this.#suffix(instant);
   }
 
   /** @param {Span} span */
   showSpan(span) {
     const [from, to] = [this.show(span.from), this.show(span.to)];
-    const end = from.endsWith(':00') && to.endsWith(':00') ? 16 : 19;
-    return `${from.slice(0, end)} to ${to.slice(from.slice(0, 10) === to.slice(0, 10) ? 11 : 0, end)}`;
+    const end = [from, to].every((text) => text.slice(16, 19) === ':00') ? 16 : 19;
+    return `${from.slice(0, end)}${from.slice(19)} to ${to.slice(from.slice(0, 10) === to.slice(0, 10) ? 11 : 0, end)}${to.slice(19)}`;
   }
 
-  /** "2026-03", or a month before or after it. @param {number} instant */
-  month(instant, later = 0) {
-    const wall = this.#wall(instant);
-    return new Date(Date.UTC(wall.getUTCFullYear(), wall.getUTCMonth() + later)).toISOString().slice(0, 7);
+  /** "2026-03". @param {number} instant */
+  month(instant) {
+    return this.#wall(instant).toISOString().slice(0, 7);
+  }
+
+  /** @param {string} month */
+  startOf(month) {
+    return this.#instant(Date.parse(month));
   }
 
   /** Round times for an axis. @param {Span} span @param {number} most */
@@ -82,7 +105,7 @@ export class Clock {
       const date = new Date(wall), month = MONTHS[date.getUTCMonth()];
       const day = interval ? `${date.getUTCDate()} ${month}` : `${month} ${date.getUTCFullYear()}`;
       const text = wall % DAY === 0 ? day : date.toISOString().slice(11, (interval ?? 0) < MINUTE ? 19 : 16);
-      return { instant: wall - this.#offset(wall - this.#offset(wall)), text };
+      return { instant: this.#instant(wall), text };
     });
   }
 }

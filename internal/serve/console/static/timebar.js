@@ -1,44 +1,52 @@
 // The controls that every page has: cluster, instant or window, zone and sequence.
 
 /** @import {Query} from './types.js' */
-/** @import {Page, View} from './view.js' */
+/** @import {View} from './view.js' */
 import { button, field, form, h, select } from './dom.js';
+import { sequenceOf } from './filters.js';
 import { NO_TIME } from './route.js';
-import { DAY, HOUR, iso, windowOf } from './time.js';
+import { DAY, HOUR, iso, monthAfter, windowOf } from './time.js';
 
 const TIME_FORMS = '2026-03-10 03:12, a date, RFC 3339, now or -24h';
+const FIELDS = { instant: ['at'], window: ['from', 'to'], log: ['from', 'to'], month: ['month'], none: [] };
+const PLACEHOLDERS = new Map([['from', 'the start'], ['month', '2026-03']]);
 
-/**
- * With resolved false, the address could not be read, so its own text is shown for mending.
- * @param {View} view @param {Page} page @param {boolean} resolved
- */
-export function timebar(view, page, resolved) {
-  const { route, status } = view;
-  const times = resolved ? view.times(page) : {};
-  const shown = (/** @type {string} */ name) => (resolved ? times[name] && view.clock.show(String(times[name])) : route.get(name));
-  const timeInputs = (page.time === 'instant' ? ['at'] : ['from', 'to']).map((name) =>
-    h('input', { id: name, class: 'time', value: shown(name), title: TIME_FORMS, placeholder: name === 'from' ? 'the start' : 'the end' }));
-  const zone = h('input', { id: 'tz', value: route.get('tz') ?? 'UTC', list: 'zones' });
-  const asOf = h('input', { id: 'as-of', value: route.get('as-of'), placeholder: `latest, ${status.sequence}`, inputmode: 'numeric',
+/** If the address could not be read, its own text is shown for mending. @param {View} view */
+export function timebar(view) {
+  const { route, status, page, resolved } = view;
+  if (page.time === 'none') return status.clusters.length > 1 && h('div', { class: 'row' }, clusterField(view));
+  const times = resolved ? view.times() : {};
+  /** @param {string} name */
+  const shown = (name) => (!resolved ? route.get(name) : name === 'month' ? view.month : times[name] && view.clock.show(String(times[name])));
+  const timeInputs = FIELDS[page.time].map((name) => h('input', {
+    id: name, class: name !== 'month' && 'time', value: shown(name), size: String(shown(name)).length > 19 && 25,
+    title: name !== 'month' && TIME_FORMS, placeholder: PLACEHOLDERS.get(name) ?? 'the end',
+  }));
+  const usualZone = status.billing_zone ?? 'UTC';
+  const zone = h('input', { id: 'tz', value: route.get('tz') ?? view.zone ?? usualZone, list: 'zones' });
+  const asOf = h('input', { id: 'as-of', value: view.pinned && view.sequence, placeholder: `latest, ${status.sequence}`, inputmode: 'numeric',
     title: 'Answer from only the records up to this sequence' });
 
   const apply = () => {
     const edited = (/** @type {HTMLInputElement} */ input) => input.value !== input.defaultValue;
     /** @type {Query} */
-    const changes = { tz: zone.value.trim() === 'UTC' ? undefined : zone.value.trim() || undefined, 'as-of': asOf.value.trim() || undefined };
+    const changes = { ...(page.time !== 'instant' && timeInputs.some(edited) && NO_TIME) };
+    if (edited(zone)) changes.tz = zone.value.trim() || undefined;
+    if (edited(asOf)) Object.assign(changes, { 'as-of': sequenceOf(asOf.value), now: undefined, pin: undefined });
     // A time that was left alone keeps its instant, whatever happens to the other end or to the zone.
     for (const input of timeInputs) {
       if (edited(input)) changes[input.id] = input.value.trim() || undefined;
-      else if (resolved && (timeInputs.some(edited) || (edited(zone) && route.get(input.id)))) changes[input.id] = times[input.id];
+      else if (timeInputs.some(edited) || (edited(zone) && route.get(input.id))) changes[input.id] = resolved ? times[input.id] : route.get(input.id);
     }
-    route.go(page.time !== 'instant' && timeInputs.some(edited) ? { ...changes, month: undefined, at: undefined } : changes);
+    route.go(changes);
   };
+  const shortcuts = { instant: instantShortcuts, window: windowShortcuts, log: windowShortcuts, month: monthShortcuts }[page.time];
   return form({ class: 'row', 'aria-label': 'Time' }, apply,
     clusterField(view),
     ...timeInputs.map((input) => field(input.id[0].toUpperCase() + input.id.slice(1), input)),
-    resolved && (page.time === 'instant' ? instantShortcuts(view) : windowShortcuts(view)),
-    field('Zone', zone), zoneList(), field('As of', asOf), h('button', {}, 'Apply'),
-    resolved && copyButton(view.permanentAddress(page)));
+    resolved && shortcuts(view),
+    page.time !== 'month' && field('Zone', zone), zoneList(), field('As of', asOf), h('button', { id: 'apply' }, 'Apply'),
+    resolved && copyButton(view.permanentAddress()));
 }
 
 /** @param {View} view */
@@ -54,25 +62,38 @@ function zoneList() {
   return h('datalist', { id: 'zones' }, ...[...new Set(['UTC', own, ...Intl.supportedValuesOf('timeZone')])].map((value) => h('option', { value })));
 }
 
-/** @param {View} view */
-function instantShortcuts({ route, at }) {
-  return h('span', { class: 'joined' },
-    button('‹', () => route.go({ at: iso(at - HOUR) }), { id: 'earlier', 'aria-label': 'An hour earlier', title: 'An hour earlier' }),
-    button('›', () => route.go({ at: iso(at + HOUR) }), { id: 'later', 'aria-label': 'An hour later', title: 'An hour later' }),
-    button('Now', () => route.go({ ...NO_TIME, at: 'now' }), { id: 'now' }));
+/** @param {string} unit @param {(direction: number) => void} go */
+function stepButtons(unit, go) {
+  return [
+    button('‹', () => go(-1), { id: 'earlier', 'aria-label': `${unit} earlier`, title: `${unit} earlier` }),
+    button('›', () => go(1), { id: 'later', 'aria-label': `${unit} later`, title: `${unit} later` }),
+  ];
 }
 
-/** Over old data, these count back from its end. @param {View} view */
-function windowShortcuts({ route, data, past, clock }) {
-  const end = past && data ? data.to : Date.now();
+/** @param {View} view */
+function instantShortcuts({ route, at }) {
+  return h('span', { class: 'joined' }, ...stepButtons('An hour', (direction) => route.go({ at: iso(at + direction * HOUR) })),
+    button('Now', () => route.go({ ...NO_TIME, at: 'now', now: undefined, pin: undefined }), { id: 'now' }));
+}
+
+/** @param {View} view */
+function monthShortcuts({ route, month }) {
+  return h('span', { class: 'joined' }, ...stepButtons('A month', (direction) => route.go({ ...NO_TIME, month: monthAfter(month, direction) })));
+}
+
+/** Over old data, these count back from its end. The menu shows the one in force, so that the arrow keys go on from it. @param {View} view */
+function windowShortcuts({ route, data, past, clock, now }) {
+  const end = past && data ? data.to : now;
   const last = (/** @type {number} */ days) => (past ? windowOf({ from: end - days * DAY, to: end }) : { from: `-${days}d` });
+  const months = [0, -1, -2].map((later) => monthAfter(clock.month(Math.min(end, data?.to ?? end)), later));
   /** @type {Map<string, Query>} */
   const windows = new Map(Object.entries({
     'Last day': last(1), 'Last 7 days': last(7), 'Last 30 days': last(30),
-    ...Object.fromEntries([0, -1, -2].map((later) => [clock.month(end, later), { month: clock.month(end, later) }])),
-    Everything: data ? windowOf({ from: data.from, to: end + 1 }) : {},
+    ...Object.fromEntries([clock.month(end), ...months].map((month) => [month, { month }])),
+    Everything: data && past ? windowOf({ from: data.from, to: end + 1 }) : { from: iso(data?.from ?? 0) },
   }));
-  return select({ id: 'windows', 'aria-label': 'Choose a window' }, ['', ...windows.keys()].map((name) => [name, name || 'Window…']), '',
+  const chosen = [...windows].find(([, times]) => Object.keys(NO_TIME).every((name) => route.get(name) === times[name]))?.[0] ?? '';
+  return select({ id: 'windows', 'aria-label': 'Choose a window' }, ['', ...windows.keys()].map((name) => [name, name || 'Window…']), chosen,
     (name) => route.go({ ...NO_TIME, ...windows.get(name) }));
 }
 
@@ -83,7 +104,7 @@ function copyButton(address) {
       await navigator.clipboard.writeText(new URL(address, location.href).href);
       pressed.textContent = 'Copied';
     } catch {
-      history.replaceState(null, '', address);
+      history.replaceState(history.state, '', address);
       pressed.textContent = 'In the address bar';
     }
   }, { id: 'copy', class: 'last', 'aria-live': 'polite', title: 'A link with the time and sequence fixed, which will always show this' });

@@ -1,47 +1,78 @@
-// Works out which instant, window and sequence an address means, so that all parts of a page answer the same question.
+// Works out which instant, window, sequence and "now" an address means, so that all parts of a page answer the same question.
 
 /** @import {Query, Rows, Span, Status} from './types.js' */
 /** @import {Child} from './dom.js' */
+/** @import {Memory} from './memory.js' */
 /** @import {Route} from './route.js' */
-import { getReport } from './api.js';
 import { findActivity, isIdle } from './activity.js';
+import { isNothing } from './amounts.js';
+import { getReport } from './api.js';
 import { Clock, DAY, HOUR, iso, windowOf } from './time.js';
 
 /**
  * @typedef {object} Page
  * @property {string} title
- * @property {'instant' | 'window' | 'log'} time  What its time control sets. A log's window is open at both ends until set.
+ * @property {'instant' | 'window' | 'month' | 'log' | 'none'} time  What its time control sets. A month is of the billing zone,
+ *   and a log's window is open at both ends until set.
+ * @property {boolean} [monthly]  Its window is a month unless another is given.
  * @property {boolean} [whole]  It is about one thing's whole life, so it opens at the end of the data.
+ * @property {boolean} [forTeams]  A team's token may see it.
+ * @property {string[]} [filters]
  * @property {string} [under]  The page that stands for it in the navigation.
  * @property {(view: View) => Promise<Child[]>} render
  */
 
 export class View {
-  /** @param {Route} route @param {Status} status @param {AbortSignal} signal */
-  constructor(route, status, signal) {
+  /** The server's clock at the first answer, which every later question is held to. @type {string | undefined} */
+  #now;
+
+  /** @param {Route} route @param {Page} page @param {Status} status @param {Memory} memory @param {AbortSignal} signal */
+  constructor(route, page, status, memory, signal) {
     this.route = route;
+    this.page = page;
     this.status = status;
+    this.memory = memory;
     this.signal = signal;
-    this.sequence = route.get('as-of') ?? String(status.sequence);
-    this.clusters = status.clusters.filter(({ cluster }) => cluster === (route.get('cluster') ?? cluster));
+    const [sequence, now] = route.get('pin')?.split('@') ?? [route.get('as-of'), route.get('now')];
+    this.sequence = sequence ?? String(status.sequence);
+    this.#now = now;
+    /** Whether the address fixes the sequence, and whether it fixes "now". */
+    this.pinned = sequence !== undefined;
+    this.frozen = now !== undefined;
+    this.askedAt = Date.now();
+    this.ofTeams = status.token?.teams !== undefined;
+    this.zone = page.time === 'month' ? status.billing_zone : route.get('tz');
+    this.clusters = status.clusters.filter(({ cluster, last_time }) => last_time && cluster === (route.get('cluster') ?? cluster));
     /** Whether rows must say which cluster they are from. */
-    this.mixed = this.clusters.filter((cluster) => cluster.last_time).length > 1;
+    this.mixed = this.clusters.length > 1;
     const times = this.clusters.flatMap((cluster) => [cluster.first_time ?? [], cluster.last_time ?? []].flat().map(Date.parse));
     /** From the first event to the last. @type {Span | undefined} */
     this.data = times.length > 0 ? { from: Math.min(...times), to: Math.max(...times) } : undefined;
-    /** Whether the data ended so long ago that "now" would show nothing of it. */
-    this.past = this.data !== undefined && this.data.to < Date.now() - DAY;
+
+    // resolve sets the rest.
+    this.resolved = false;
     this.clock = new Clock('UTC');
+    this.now = 0;
+    /** After a day with no event, the data is past if nothing is running, and silent if something is. */
+    this.past = false;
+    this.silent = false;
     this.at = 0;
-    /** Why the instant is what it is. @type {'given' | 'now' | 'last' | 'busiest'} */
+    /** Why the instant is what it is. @type {'given' | 'now' | 'last' | 'seen' | 'busiest'} */
     this.chosen = 'given';
     /** @type {Span} */
     this.window = { from: 0, to: 0 };
+    this.month = '';
+  }
+
+  /** Whether its figures change with the clock alone. */
+  get moving() {
+    const { time } = this.page;
+    return this.resolved && (time === 'instant' ? this.chosen === 'now' : (time === 'window' || time === 'month') && this.window.to >= this.now);
   }
 
   /** @param {Query} query @returns {Query} */
   query(query) {
-    return { cluster: this.route.get('cluster'), tz: this.route.get('tz'), 'as-of': this.sequence, ...query };
+    return { cluster: this.route.get('cluster'), tz: this.zone, 'as-of': this.sequence, now: this.#now, ...query };
   }
 
   /**
@@ -52,28 +83,66 @@ export class View {
     return getReport(name, this.query(query), this.signal);
   }
 
-  /** @param {Page} page */
-  async resolve(page) {
-    const at = this.route.get('at');
-    this.chosen = at && at !== 'now' ? 'given' : this.past && !at ? 'last' : 'now';
-    const state = await this.ask('labels', { at: this.chosen === 'last' && this.data ? iso(this.data.to) : at });
-    this.at = Date.parse(state.at);
-    this.clock = new Clock(this.route.get('tz') ?? 'UTC');
-    this.window = await this.#resolveWindow(page);
-    if (this.chosen === 'last' && page.time === 'instant' && !page.whole && isIdle(state.rows)) await this.#moveToActivity();
+  /** The page's filters, as the address gives them. */
+  filters() {
+    return this.route.pick(this.page.filters ?? []);
   }
 
-  /** @param {Page} page @returns {Promise<Span>} */
-  async #resolveWindow(page) {
-    const given = this.route.pick(['from', 'to', 'month']);
-    if (Object.values(given).flat().length > 0) {
-      const { from, to } = await this.ask('usage', given);
-      const window = { from: Date.parse(from), to: Date.parse(to) };
-      if (page.time !== 'instant') return window;
+  /** The address of what a figure is made of, which must count the same records up to the same time. @param {string} page @param {Query} query */
+  detail(page, query, sequence = this.sequence) {
+    return this.route.to(page, { pin: `${sequence}@${this.#now}`, ...query });
+  }
+
+  async resolve() {
+    const present = await this.ask('usage', { from: '-1s', to: 'now' });
+    this.now = Date.parse(present.to);
+    this.#now = iso(this.now);
+    this.clock = new Clock((this.zone = present.zone));
+    if (this.ofTeams) await this.#findTeamsData();
+    const idle = present.rows.every((row) => [row.allocated_seconds, row.reserved_seconds, row.pending_seconds].every(isNothing));
+    const old = this.data !== undefined && this.data.to < this.now - DAY;
+    [this.past, this.silent] = [old && idle, old && !idle];
+
+    await this.#resolveInstant();
+    this.window = await this.#resolveWindow();
+    if (idle && this.page.time === 'instant' && !this.page.whole && !this.ofTeams && !this.route.get('at') && this.chosen !== 'given') {
+      await this.#moveToActivity();
+    }
+    this.resolved = true;
+  }
+
+  /** The status tells a team of no cluster. */
+  async #findTeamsData() {
+    const { from, to, rows } = await this.ask('usage', { by: 'cluster' });
+    [this.data, this.mixed] = [{ from: Date.parse(from), to: Date.parse(to) }, rows.length > 1];
+  }
+
+  async #resolveInstant() {
+    const at = this.route.get('at');
+    if (at && at !== 'now') { // Only the server reads times, and this is the cheapest question that any token may ask.
+      [this.at, this.chosen] = [Date.parse((await this.ask('containers', { at, container: '-' })).at), 'given'];
+    } else {
+      [this.at, this.chosen] = this.past && this.data && !at ? [this.data.to, 'last'] : [this.now, 'now'];
+    }
+  }
+
+  /** @returns {Promise<Span>} */
+  async #resolveWindow() {
+    const { route, page } = this;
+    /** @param {Query} query */
+    const read = (query) => this.ask('usage', query).then(({ from, to }) => ({ from: Date.parse(from), to: Date.parse(to) }));
+    const times = route.pick(['from', 'to', 'month']), given = Object.values(times).flat().length > 0 ? await read(times) : undefined;
+    if (page.time === 'month' || (page.monthly && !given)) {
+      const latest = route.get('at') ? this.at : Math.min(this.now, (this.data?.to ?? Infinity) - 1);
+      this.month = this.clock.month(given ? given.to - 1 : latest);
+      return read({ month: this.month });
+    }
+    if (given && page.time !== 'instant') return given;
+    if (given) {
       // Someone who comes from March's usage wants to see the cluster in March.
-      const closed = this.route.get('to') ?? this.route.get('month');
-      if (closed && window.to < this.at && !this.route.get('at') && !page.whole) [this.at, this.chosen] = [window.to - 1, 'given'];
-      if (window.from <= this.at && (this.at <= window.to || !closed)) return window;
+      const closed = route.get('to') ?? route.get('month');
+      if (closed && given.to < this.at && !route.get('at') && !page.whole) [this.at, this.chosen] = [given.to - 1, 'given'];
+      if (given.from <= this.at && (this.at <= given.to || !closed)) return given;
     }
     return this.#windowAround(this.at);
   }
@@ -86,12 +155,17 @@ export class View {
     return { from: from < at ? from : at - HOUR, to: at };
   }
 
-  /** An imported log ends with all of its jobs over, so its last instant says little. */
+  /** What an imported file leaves open ends where the file does, and a log ends with its jobs over, so the end says little. */
   async #moveToActivity() {
-    const activity = await findActivity(this);
-    if (!activity) return;
-    [this.at, this.chosen] = [activity.at, 'busiest'];
-    if (!this.route.get('from')) this.window = activity.window;
+    const [seen] = this.mixed ? [] : Object.values((await this.ask('labels', {})).last_seen ?? {}).map((taken) => Date.parse(taken) - 1);
+    if (seen !== undefined && !await isIdle(this, seen)) {
+      [this.at, this.chosen] = [seen, 'seen'];
+      if (seen < this.window.from) this.window = this.#windowAround(seen);
+    } else if (this.past && await isIdle(this, this.at)) {
+      const activity = await findActivity(this);
+      if (activity) [this.at, this.chosen] = [activity.at, 'busiest'];
+      if (activity && !this.route.get('from')) this.window = activity.window;
+    }
   }
 
   /** The bounds of a log: those of the address, or else up to its instant, or else none. @returns {Query} */
@@ -102,19 +176,21 @@ export class View {
     return { from: route.get('from') && iso(this.window.from), to: route.get('to') ? iso(this.window.to) : upToInstant };
   }
 
-  /** The times of a page, as absolute parameters. @param {Page} page @returns {Query} */
-  times(page) {
+  /** The page's times, as absolute parameters. @returns {Query} */
+  times() {
     const times = {
-      instant: { at: iso(this.at), ...(page.whole ? {} : windowOf(this.window)) },
+      instant: { at: iso(this.at), ...(this.page.whole ? {} : windowOf(this.window)) },
       window: { at: undefined, ...windowOf(this.window) },
+      month: { at: undefined, from: undefined, to: undefined, month: this.month },
       log: { at: undefined, month: undefined, ...this.logWindow() },
+      none: {},
     };
-    return times[page.time];
+    return times[this.page.time];
   }
 
-  /** An address that will always show the same, so its window stops now: what still runs would add to it. @param {Page} page */
-  permanentAddress(page) {
-    const now = Date.now(), growing = page.time === 'window' && this.window.from < now && now < this.window.to;
-    return this.route.with({ ...this.times(page), ...(growing && { to: iso(now) }), 'as-of': this.sequence });
+  /** An address that will always show the same. */
+  permanentAddress() {
+    const unfinished = this.window.to >= this.now || this.page.time === 'month'; // A budget's forecast moves whatever the month.
+    return this.route.with({ ...this.times(), 'as-of': this.sequence, now: unfinished ? this.#now : undefined, pin: undefined });
   }
 }

@@ -7,9 +7,9 @@ import { atInstant } from '../notices.js';
 import { badge, card, facts, heading, tile, tiles } from '../parts.js';
 import { NO_TIME } from '../route.js';
 import { sortedBy } from '../table.js';
-import { duration, iso, windowOf } from '../time.js';
+import { duration, iso } from '../time.js';
 import { timeline } from '../timeline.js';
-import { containerTable } from './containers.js';
+import { containersThrough, containerTable } from './containers.js';
 
 /** @type {Page} */
 export const app = {
@@ -27,11 +27,17 @@ export const app = {
   },
 };
 
+/** @param {App} row */
+function stateOf(row) {
+  if (row.used_containers > 0) return badge('running', 'good');
+  if (row.reserved_containers + row.pending_containers > 0) return badge('waiting', 'warn');
+  return badge(row.end ? 'ended' : 'holds nothing');
+}
+
 /** One cluster's application of that id. @param {View} view @param {App} row */
 async function report(view, row) {
   const life = { from: Date.parse(row.start), to: row.end ? Date.parse(row.end) : view.at };
-  const when = life.from < life.to ? windowOf(life) : { at: iso(life.to) };
-  const { rows } = await view.ask('containers', { cluster: row.cluster, app: row.app, ...when });
+  const rows = await containersThrough(view, life, { cluster: row.cluster, app: row.app });
   /** @param {Amounts} amounts @param {number} count */
   const held = (amounts, count) => count > 0 && `${describe(amounts)} in ${plural(count, 'container')}`;
   return [
@@ -39,7 +45,7 @@ async function report(view, row) {
       ...resourcesIn([row.allocated_seconds]).map((resource) => tile(hoursName(resource), hours(row.allocated_seconds, resource),
         describe(row.preempted_seconds) ? `${hours(row.preempted_seconds, resource)} of them preempted` : 'none preempted'))),
     h('section', { class: 'card' }, facts([
-      ['State', row.end ? badge('ended') : badge('running', 'good')], ['Cluster', view.mixed && row.cluster], ['User', row.user], ['Queue', row.queue],
+      ['State', stateOf(row)], ['Cluster', view.mixed && row.cluster], ['User', row.user], ['Queue', row.queue],
       ['Labels', row.labels.map(labelName).join(', ')], ['Start', view.clock.show(row.start)], ['End', row.end && view.clock.show(row.end)],
       ['Used', held(row.used, row.used_containers)], ['Reserved', held(row.reserved, row.reserved_containers)],
       ['Needed', row.reserved_containers > 0 && describe(row.needed)], ['Pending', held(row.pending, row.pending_containers)],

@@ -1,5 +1,6 @@
 /** @import {Page} from '../view.js' */
 import { describe, hours, hoursName, resourcesIn } from '../amounts.js';
+import { Refusal } from '../api.js';
 import { h } from '../dom.js';
 import { labelName, linkTo } from '../links.js';
 import { atInstant } from '../notices.js';
@@ -15,10 +16,11 @@ export const container = {
   under: 'containers',
   async render(view) {
     const id = view.route.get('container') ?? '', to = view.route.get('at') && iso(view.at + 1);
-    const [life, held, events] = await Promise.all([
+    const [life, held, named, events] = await Promise.all([
       view.ask('containers', { container: id, to: iso(view.at) }), view.ask('containers', { container: id, at: iso(view.at) }),
-      recordList(view, { container: id, to }, 'No event had named this container by then. Check its id, or choose a later time.'),
+      view.ask('history', { container: id, limit: 1 }), recordList(view, { container: id, to }, 'No event had named this container by then. Choose a later time.'),
     ]);
+    if (named.rows.length === 0) throw new Refusal(404, `No event has named the container “${id}”.`);
     const state = held.rows[0]?.state ?? (life.rows.length > 0 ? 'ended' : 'holds nothing');
     return [
       heading(`Container ${id}`, atInstant(view), badge(state, state === 'allocated' ? 'good' : 'plain')),

@@ -1,10 +1,10 @@
-/** @import {Container} from '../types.js' */
+/** @import {Container, Query, Span} from '../types.js' */
 /** @import {Page, View} from '../view.js' */
 import { describe, plural } from '../amounts.js';
 import { h } from '../dom.js';
 import { filterBar, FILTERS } from '../filters.js';
 import { linkTo } from '../links.js';
-import { atInstant, overWindow } from '../notices.js';
+import { atInstant, overWindow, silence } from '../notices.js';
 import { badge, download, empty, heading } from '../parts.js';
 import { clusterColumn, hoursColumns, nameColumn, table } from '../table.js';
 import { duration, iso, windowOf } from '../time.js';
@@ -13,7 +13,9 @@ import { duration, iso, windowOf } from '../time.js';
 export const containers = {
   title: 'Containers',
   time: 'instant',
-  render: (view) => list(view, [...FILTERS, 'name', 'state'], { at: iso(view.at) }, atInstant(view)),
+  forTeams: true,
+  filters: [...FILTERS, 'name', 'state', 'older-than'],
+  render: (view) => list(view, { at: iso(view.at) }, atInstant(view)),
 };
 
 /** Each one's part of a window's usage. @type {Page} */
@@ -21,18 +23,28 @@ export const usageContainers = {
   title: 'Containers',
   time: 'window',
   under: 'usage',
-  render: (view) => list(view, [...FILTERS, 'name'], windowOf(view.window), overWindow(view)),
+  forTeams: true,
+  filters: [...FILTERS, 'name'],
+  render: (view) => list(view, windowOf(view.window), overWindow(view)),
 };
 
-/** @param {View} view @param {string[]} filters @param {Record<string, string | undefined>} time @param {string} when */
-async function list(view, filters, time, when) {
-  const query = { ...view.route.pick(filters), ...time };
+/** @param {View} view @param {Query} time @param {string} when */
+async function list(view, time, when) {
+  const query = { ...view.filters(), ...time };
   const { rows } = await view.ask('containers', query);
+  const withChildren = view.route.get('queue') && !view.route.params.getAll('exact').includes('queue');
   return [
-    heading(plural(rows.length, 'container'), when + (view.route.get('queue') ? '. A queue includes its children.' : ''), download(view, 'containers', query)),
-    filterBar(view, filters),
+    heading(plural(rows.length, 'container'), when + (withChildren ? '. A queue includes its children.' : ''), download(view, 'containers', query)),
+    filterBar(view), silence(view),
     h('section', { class: 'card' }, rows.length > 0 ? containerTable(view, rows) : empty('No container matches', 'Choose another time, or remove a filter.')),
   ];
+}
+
+/** Those of a window, and those that begin at the view's instant, which a window that ends there lacks. @param {View} view @param {Span} span @param {Query} filters */
+export async function containersThrough(view, span, filters) {
+  const [over, then] = await Promise.all([windowOf(span), { at: iso(view.at) }].map((time) => view.ask('containers', { ...filters, ...time })));
+  const key = (/** @type {Container} */ row) => `${row.cluster}\0${row.container}`, listed = new Set(over.rows.map(key));
+  return [...over.rows, ...then.rows.filter((row) => !listed.has(key(row)))];
 }
 
 /** @param {View} view @param {Container[]} rows */

@@ -4,17 +4,16 @@ import { filterBar, FILTERS } from '../filters.js';
 import { heading } from '../parts.js';
 import { recordList } from '../records.js';
 
-const RECORD_FILTERS = ['type', ...FILTERS, 'name', 'outcome', 'source', 'id', 'import', 'sequence'];
-
 /** @type {Page} */
 export const history = {
   title: 'History',
   time: 'log',
+  filters: ['type', ...FILTERS, 'name', 'outcome', 'source', 'id', 'import', 'sequence'],
   async render(view) {
-    const query = { ...view.route.pick(RECORD_FILTERS), ...view.logWindow() };
+    const query = { ...view.filters(), ...view.logWindow() };
     return [
       heading('History', 'The records of the log in the order that they arrived, with what each did to the books'),
-      filterBar(view, RECORD_FILTERS),
+      filterBar(view),
       h('section', { class: 'card' }, await recordList(view, query, 'Widen the window, or remove a filter.')),
     ];
   },

@@ -1,14 +1,15 @@
 /** @import {Page} from '../view.js' */
 import { describe, number } from '../amounts.js';
+import { Refusal } from '../api.js';
 import { zoomLinks } from '../chart.js';
 import { h } from '../dom.js';
 import { labelName } from '../links.js';
 import { atInstant } from '../notices.js';
 import { card, empty, facts, heading, meters } from '../parts.js';
 import { sortedBy } from '../table.js';
-import { iso, windowOf } from '../time.js';
+import { iso } from '../time.js';
 import { timeline } from '../timeline.js';
-import { containerTable } from './containers.js';
+import { containersThrough, containerTable } from './containers.js';
 import { nodeState } from './nodes.js';
 
 /** @type {Page} */
@@ -18,9 +19,10 @@ export const node = {
   under: 'nodes',
   async render(view) {
     const { route, clock, window } = view, name = route.get('node') ?? '';
-    const [state, { rows }] = await Promise.all([
-      view.ask('nodes', { node: name, at: iso(view.at) }), view.ask('containers', { node: name, ...windowOf(window) }),
-    ]);
+    const [state, rows] = await Promise.all([view.ask('nodes', { node: name, at: iso(view.at) }), containersThrough(view, window, { node: name })]);
+    if (state.rows.length + rows.length === 0 && (await view.ask('history', { node: name, limit: 1 })).rows.length === 0) {
+      throw new Refusal(404, `No event has named the node “${name}”.`);
+    }
     return [
       heading(`Node ${name}`, atInstant(view),
         ...[['usage', 'Usage'], ['history', 'History'], ['anomalies', 'Anomalies']].map(([page, text]) =>

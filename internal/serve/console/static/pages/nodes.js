@@ -4,23 +4,24 @@ import { amountOf, isNothing, number, partOf, plural, quantity, resourceName, re
 import { h } from '../dom.js';
 import { filterBar } from '../filters.js';
 import { labelName, linkTo } from '../links.js';
-import { atInstant } from '../notices.js';
+import { atInstant, silence } from '../notices.js';
 import { badge, bar, download, empty, heading } from '../parts.js';
 import { clusterColumn, nameColumn, sortedBy, table } from '../table.js';
 import { iso } from '../time.js';
-
-const FILTERS = ['label', 'node'];
+import { matches } from './search.js';
 
 /** @type {Page} */
 export const nodes = {
   title: 'Nodes',
   time: 'instant',
+  filters: ['node', 'label'],
   async render(view) {
-    const query = { ...view.route.pick(FILTERS), at: iso(view.at) };
+    const query = { ...view.filters(), at: iso(view.at) }, name = view.route.get('node');
     const { rows } = await view.ask('nodes', query);
     return [
-      heading(plural(rows.length, 'node'), atInstant(view), download(view, 'nodes', query)), filterBar(view, FILTERS),
-      h('section', { class: 'card' }, rows.length === 0 ? empty('No node matches', 'Choose another time, or remove a filter.')
+      heading(plural(rows.length, 'node'), atInstant(view), download(view, 'nodes', query)), filterBar(view), silence(view),
+      ...(rows.length === 0 && name ? await matches(view, name, ['node']) : []),
+      h('section', { class: 'card' }, rows.length === 0 ? empty('No node matches exactly at this instant', 'Choose another time, or remove a filter.')
         : table(view, sortedBy(rows, (row) => row.node), [
           nameColumn('Node', rows, (row) => row.node, (row) => linkTo(view, 'node', row.cluster, row.node)),
           clusterColumn(view, rows), nameColumn('Label', rows, (row) => labelName(row.label)), { title: 'State', cell: nodeState },

@@ -6,7 +6,7 @@ import {
 import { chart, zoomLinks } from '../chart.js';
 import { field, form, h } from '../dom.js';
 import { inCluster, labelName } from '../links.js';
-import { atInstant } from '../notices.js';
+import { atInstant, silence } from '../notices.js';
 import { badge, card, empty, heading, meters, noCapacity, resourceChoice, share, tile, tiles } from '../parts.js';
 import { loadSeries } from '../series.js';
 import { clusterColumn, table } from '../table.js';
@@ -19,13 +19,15 @@ export const overview = {
   async render(view) {
     const at = iso(view.at);
     const [labels, queues, headroom, open, overTime] = await Promise.all([
-      view.ask('labels', { at }), view.ask('queues', { at }), loadHeadroom(view), openAnomalies(view), allocationOverTime(view),
+      view.ask('labels', { at }), view.ask('queues', { at }), loadHeadroom(view), openAnomalies(view),
+      allocationOverTime(view, {
+        instant: true, hint: 'Click to see the cluster at that time', pick: (step) => view.route.go({ at: iso(step.from), ...windowOf(view.window) }),
+      }),
     ]);
     const cards = labels.rows.map((label) =>
       labelCard(view, label, queues.rows.filter((queue) => queue.cluster === label.cluster && queue.label === label.label)));
-    const named = view.clusters.filter((cluster) => cluster.last_time);
     return [
-      heading(named.length === 1 ? `Cluster ${named[0].cluster}` : 'Overview', atInstant(view)),
+      heading(view.clusters.length === 1 ? `Cluster ${view.clusters[0].cluster}` : 'Overview', atInstant(view)), silence(view),
       summary(view, labels.rows, headroom.rows, open), overTime,
       cards.length > 0 ? h('div', { class: 'labels' }, ...cards)
         : h('div', { class: 'card' }, empty('No label at this instant', 'No node or container had been reported by then.')),
@@ -36,9 +38,11 @@ export const overview = {
 
 /** Of those that are open as of the view's sequence, how many date from its instant or before. @param {View} view */
 async function openAnomalies(view) {
-  const all = view.clusters.flatMap((cluster) => Object.values(cluster.open_anomalies)).reduce((total, count) => total + count, 0);
-  if (!view.route.get('as-of') && (all === 0 || view.chosen !== 'given')) return all;
-  return (await view.ask('anomalies', { to: view.chosen === 'given' ? iso(view.at + 1) : undefined })).rows.length;
+  const all = view.status.clusters.filter(({ cluster }) => cluster === (view.route.get('cluster') ?? cluster))
+    .flatMap((cluster) => Object.values(cluster.open_anomalies)).reduce((total, count) => total + count, 0);
+  if (!view.pinned && (all === 0 || view.chosen !== 'given')) return all;
+  const { rows } = await view.ask('anomalies', { to: view.chosen === 'given' ? iso(view.at + 1) : undefined });
+  return rows.filter((row) => !row.resolved).length;
 }
 
 /** @param {View} view @param {Label[]} labels @param {Headroom[]} headroom @param {number} open */
@@ -61,15 +65,13 @@ function summary(view, labels, headroom, open) {
     tile('Lag', status.lag === undefined ? 'Unknown' : number(status.lag), 'records behind'));
 }
 
-/** @param {View} view */
-async function allocationOverTime(view) {
-  const [total] = (await view.ask('usage', windowOf(view.window))).rows;
+/** @param {View} view @param {Parameters<typeof chart>[2]} options */
+export async function allocationOverTime(view, options) {
+  const filters = view.filters(), [total] = (await view.ask('usage', { ...filters, ...windowOf(view.window) })).rows;
   const { resource, links } = resourceChoice(view, resourcesIn([total?.allocated_seconds]));
   if (!resource) return false;
-  const series = await loadSeries(view, { by: view.mixed ? 'cluster' : 'label', resource, filters: {}, capacity: {} });
-  return card('Average allocation', [zoomLinks(view), links], chart(view, series, {
-    instant: true, hint: 'Click to see the cluster at that time', pick: (step) => view.route.go({ at: iso(step.from), ...windowOf(view.window) }),
-  }));
+  const series = await loadSeries(view, { by: view.mixed ? 'cluster' : 'label', resource, filters, capacity: filters });
+  return card('Average allocation', [options.instant && zoomLinks(view), links], chart(view, series, options));
 }
 
 /** @param {View} view @param {Label} label @param {Queue[]} queues */
@@ -128,7 +130,7 @@ function headroomCard(view, rows, refusal) {
         return amountOf(row.available, resource) ? quantity(resource, amountOf(row.available, resource)) : '–';
       },
     })),
-    view.route.get('request') !== '' && refusal === '' && {
+    view.route.get('request') !== undefined && refusal === '' && {
       title: 'Fit', kind: 'figure',
       cell: (row) => h('b', {}, (row.fits === undefined ? 'unknown' : number(row.fits)) + (row.fits_borrowed ? ` and ${number(row.fits_borrowed)} on other labels` : '')),
     },

@@ -4,27 +4,31 @@
 import { amountOf, hours, hoursName, jointCapacity, percent, resourceName, resourcesIn, sum } from '../amounts.js';
 import { chart } from '../chart.js';
 import { field, form, h } from '../dom.js';
-import { filterBar, FILTERS } from '../filters.js';
-import { overWindow } from '../notices.js';
+import { filterBar, FILTERS, sequenceOf } from '../filters.js';
+import { overWindow, silence, uncovered } from '../notices.js';
 import { card, choices, download, empty, heading, noCapacity, resourceChoice, share, tile, tiles } from '../parts.js';
 import { colourOf, groupName, groupOf, loadSeries } from '../series.js';
 import { hoursColumns, sortedBy, table } from '../table.js';
 import { windowOf } from '../time.js';
 
-const KEYS = new Map([['user', 'User'], ['queue', 'Queue'], ['label', 'Label'], ['app', 'Application'], ['node', 'Node'], ['cluster', 'Cluster']]);
+const KEYS = new Map([
+  ['user', 'User'], ['queue', 'Queue'], ['team', 'Team'], ['label', 'Label'], ['app', 'Application'], ['node', 'Node'], ['cluster', 'Cluster'],
+]);
 
 /** @type {Page} */
 export const usage = {
   title: 'Usage',
   time: 'window',
+  forTeams: true,
+  filters: FILTERS,
   async render(view) {
-    const by = view.route.get('by') ?? 'user', filters = view.route.pick(FILTERS), capacity = view.route.pick(['label', 'node']);
+    const by = view.route.get('by') ?? 'user', filters = view.filters(), capacity = view.route.pick(['label', 'node']);
     const query = { ...filters, ...windowOf(view.window), by, since: view.route.get('since') };
-    const [{ rows }, clusters] = await Promise.all([
+    const [{ rows, uncovered: gaps }, clusters] = await Promise.all([
       view.ask('usage', query), view.ask('usage', { ...capacity, ...windowOf(view.window), by: 'cluster' }),
     ]);
     const top = [heading('Usage', overWindow(view), sinceField(view), download(view, 'usage', query)),
-      h('div', { class: 'toolbar' }, grouping(view, by), filterBar(view, FILTERS))];
+      h('div', { class: 'toolbar' }, grouping(view, by), filterBar(view)), silence(view) || uncovered(view, gaps)];
     const allocated = sum(rows.map((row) => row.allocated_seconds));
     // What was reported may all have been voided since.
     const resources = resourcesIn([allocated, ...rows.map((row) => row.reported?.allocated_seconds)]);
@@ -44,15 +48,16 @@ export const usage = {
 /** @param {View} view @param {string} by */
 function grouping(view, by) {
   const tag = h('input', { id: 'tag', 'aria-label': 'Group by this tag', placeholder: 'or a tag', size: 9, value: /^tag\.(.*)/s.exec(by)?.[1] });
+  const offered = [...KEYS].filter(([key]) => (key !== 'cluster' || view.mixed) && (key !== 'team' || view.status.billing_zone));
   return form({ class: 'actions' }, () => view.route.go({ by: tag.value.trim() ? `tag.${tag.value.trim()}` : undefined }),
-    h('span', { class: 'muted' }, 'By'), choices(view, 'by', 'Group by', [...KEYS].filter(([key]) => key !== 'cluster' || view.mixed), by), tag);
+    h('span', { class: 'muted' }, 'By'), choices(view, 'by', 'Group by', offered, by), tag);
 }
 
 /** @param {View} view */
 function sinceField({ route }) {
   const since = h('input', { id: 'since', value: route.get('since'), placeholder: 'sequence', size: 9, inputmode: 'numeric',
     title: 'Show how this window’s usage has changed since a bill was pinned to this sequence' });
-  return form({}, () => route.go({ since: since.value.trim() || undefined }), field('Adjustment since', since));
+  return form({}, () => route.go({ since: sequenceOf(since.value) }), field('Adjustment since', since));
 }
 
 /** @param {View} view @param {string[]} resources @param {Usage[]} rows @param {Usage[]} clusters */
@@ -98,12 +103,13 @@ function usageTable(view, rows, { by, resource, groups, total }) {
 }
 
 /** The address of the containers that add up to a row. @param {View} view @param {string} by @param {string} value */
-function containersOf({ route, window }, by, value) {
+function containersOf(view, by, value) {
+  const { route, window } = view;
   /** @param {string} name @param {string} more @returns {Query} */
   const also = (name, more) => ({ [name]: [...new Set([...route.params.getAll(name), more])] });
   let filter = also('without', by);
   if (by.startsWith('tag.') && value) filter = also('tag', `${by.slice('tag.'.length)}=${value}`);
-  else if (value || by === 'label') filter = { [by]: groupName(by, value) };
+  else if (value || by === 'label' || by === 'team') filter = { [by.replace('_', '-')]: groupName(by, value) };
   if (value && (by === 'queue' || by === 'node' || value === '<none>')) filter = { ...filter, ...also('exact', by) };
-  return route.to('usage/containers', { ...route.pick(FILTERS), ...windowOf(window), ...filter });
+  return view.detail('usage/containers', { ...view.filters(), ...windowOf(window), ...filter });
 }
