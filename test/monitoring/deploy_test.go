@@ -67,7 +67,8 @@ func TestTheMetricsFollowTheConventionsAndTheManual(t *testing.T) {
 	l.await(series{"unpublished_anomalies": 0})
 	text := l.exposition()
 	promtool(t, text, "check", "metrics")
-	given, documented := found(`# TYPE allocledger_(\w+)`, text), found("(?m)^\\| `([a-z_]+)`", read(t, "../../docs/monitoring.md"))
+	listed := regexp.MustCompile(`(?s)## Metrics\n.*?\n(- .*?)\n\n`).FindStringSubmatch(read(t, "../../docs/monitoring.md"))[1]
+	given, documented := found(`# TYPE allocledger_(\w+)`, text), found("`([a-z_]+)`", listed)
 	if !slices.Equal(given, documented) {
 		t.Errorf("the metrics are %v, and the manual has %v", given, documented)
 	}
