@@ -21,6 +21,7 @@ const (
 // jobSample keeps a few Slurm jobs that ran only once: the first and the last, where dumps overlap, and some from between.
 type jobSample struct{ first, last, between []sampled }
 
+// sampled has an end only if the dump states one.
 type sampled struct{ start, end *events.Event }
 
 func (s *jobSample) see(told []item) {
@@ -32,7 +33,7 @@ func (s *jobSample) see(told []item) {
 			return
 		case e.Type == events.ContainerAllocated:
 			job.start = e
-		case e.Type == events.ContainerReleased:
+		case e.Type == events.ContainerReleased && !e.Inferred:
 			job.end = e
 		}
 	}
@@ -77,13 +78,17 @@ func (j *job) checkZone(ctx context.Context) error {
 		} else if len(holders) == 0 {
 			continue
 		}
-		ends, _, err := j.standingShifts(ctx, job.end)
-		if agreeing[shifts[0]]++; slices.Contains(ends, shifts[0]) && !job.end.Inferred {
-			agreeing[shifts[0]]++
+		agreeing[shifts[0]]++
+		if job.end != nil {
+			ends, _, err := j.standingShifts(ctx, job.end)
+			if err != nil {
+				return err
+			}
+			if slices.Contains(ends, shifts[0]) {
+				agreeing[shifts[0]]++
+			}
 		}
-		if err != nil {
-			return err
-		} else if agreeing[shifts[0]] >= 2 {
+		if agreeing[shifts[0]] >= 2 {
 			return errOtherZone(job.start, shifts[0], holders[len(holders)-1])
 		}
 	}

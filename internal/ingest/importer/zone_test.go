@@ -29,6 +29,8 @@ func TestJobsUnderAnotherZoneAreRefused(t *testing.T) {
 		}
 		return text
 	}
+	const oneRunning = "JobID|State|Start|End|AllocTRES\n1|RUNNING|2026-03-01T10:00:00|Unknown|cpu=1\n"
+	const twoRunning = oneRunning + "2|RUNNING|2026-03-01T10:07:00|Unknown|cpu=1\n"
 	for name, c := range map[string]struct {
 		before, after string
 		offset        time.Duration
@@ -37,6 +39,8 @@ func TestJobsUnderAnotherZoneAreRefused(t *testing.T) {
 		"one file":          {dump(1, 1), dump(1, 1), time.Hour, `job 1 starts at 2026-02-28T23:07:00Z here, and at 2026-03-01T00:07:00Z there`},
 		"a later dump":      {dump(1, 200), dump(198, 400), -345 * time.Minute, "job 198 starts at 2026-03-02T04:51:00Z here, and at 2026-03-01T23:06:00Z there"},
 		"an earlier dump":   {dump(198, 400), dump(1, 200), 9 * time.Hour, "job 200 starts at 2026-03-01T14:20:00Z here, and at 2026-03-01T23:20:00Z there"},
+		"two running jobs":  {twoRunning, twoRunning, time.Hour, "job 2 starts at 2026-03-01T09:07:00Z here, and at 2026-03-01T10:07:00Z there"},
+		"a running requeue": {oneRunning, strings.Replace(oneRunning, "T10:00", "T11:30", 1), 0, ""},
 		"the same zone":     {dump(1, 200), dump(100, 300), 0, ""},
 		"other jobs":        {dump(1, 20), dump(21, 40), time.Hour, ""},
 		"one requeue":       {dump(1, 1), strings.Replace(dump(1, 9), "00:07:00|2026-03-01 01:07:00", "01:37:00|2026-03-01 01:50:00", 1), 0, ""},
