@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/sources"
 )
 
 // longestSilence is how long after one log's last line the next may begin, and still be taken to follow it.
@@ -98,7 +99,7 @@ func (m *merger) watchedUntil(source string, seen time.Time) watch {
 			if stop.by == nil || log.Stops[at].Before(stop.until) {
 				stop = watch{log.Stops[at], i}
 			}
-		} else if log.TakenAt.After(later(seen, next.until)) {
+		} else if log.TakenAt.After(sources.Latest(seen, next.until)) {
 			next = watch{log.TakenAt, i}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/sources"
 )
 
 // merger works out what should stand of one subject, from what the standing imports of one source tell of it.
@@ -99,7 +100,7 @@ func Combine(subject Subject, parts []Part, all Catalog) ([]*events.Event, error
 
 func latest(at time.Time, all []*events.Event) time.Time {
 	for _, e := range all {
-		at = later(at, e.Time)
+		at = sources.Latest(at, e.Time)
 	}
 	return at
 }

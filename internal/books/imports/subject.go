@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/sources"
 )
 
 // Subject is what is settled as one: no event about it bears on what should stand of another.
@@ -27,8 +28,6 @@ const (
 	LoneEvent Kind = "event"
 )
 
-const startLayout = "20060102T150405Z"
-
 // SubjectOf returns what an event is about.
 func SubjectOf(e *events.Event) Subject {
 	switch {
@@ -46,10 +45,10 @@ func SubjectOf(e *events.Event) Subject {
 func splitRun(container string) (job, start string, ok bool) {
 	job, rest, _ := strings.Cut(container, "@")
 	start, _, _ = strings.Cut(rest, "/")
-	if job == "" || len(start) != len(startLayout) {
+	if job == "" || len(start) != len(sources.StartLayout) {
 		return "", "", false
 	}
-	_, err := time.Parse(startLayout, start)
+	_, err := time.Parse(sources.StartLayout, start)
 	return job, start, err == nil
 }
 
@@ -106,13 +105,13 @@ func (c *Case) Widen(container string, at time.Time) {
 	if c.Runs == nil {
 		c.Runs, c.From, c.To = map[string]bool{}, at, at
 	}
-	if c.From, c.To = earlier(c.From, at), later(c.To, at); c.Runs[RunOf(container)] {
+	if c.From, c.To = sources.Earliest(c.From, at), sources.Latest(c.To, at); c.Runs[RunOf(container)] {
 		return
 	}
 	c.Runs[RunOf(container)] = true
 	_, text, _ := splitRun(container)
-	if start, err := time.Parse(startLayout, text); err == nil {
-		c.From, c.To = earlier(c.From, start), later(c.To, start)
+	if start, err := time.Parse(sources.StartLayout, text); err == nil {
+		c.From, c.To = sources.Earliest(c.From, start), sources.Latest(c.To, start)
 	}
 }
 
@@ -120,7 +119,8 @@ func (c *Case) Widen(container string, at time.Time) {
 // The last run before the range may reach into it, so it is needed too.
 func (c *Case) Containers() (prefix, from, before string) {
 	prefix = c.Name + "@"
-	return prefix, prefix + c.From.Add(-longestPowerUp).UTC().Format(startLayout), prefix + c.To.Add(longestPowerUp+time.Second).UTC().Format(startLayout)
+	name := func(start time.Time) string { return prefix + start.UTC().Format(sources.StartLayout) }
+	return prefix, name(c.From.Add(-longestPowerUp)), name(c.To.Add(longestPowerUp + time.Second))
 }
 
 // Record is a stored record about a subject.
@@ -133,17 +133,3 @@ type Record struct {
 
 // Stands reports whether the books have the record.
 func (r *Record) Stands() bool { return r.Applied && r.Void == nil }
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/reports/report"
+	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/values/calendar"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/resources"
@@ -54,14 +55,14 @@ func (u *Usage) add(changes []*Change) {
 			for resource, amount := range posting.Size.All() {
 				signed := new(big.Int).Mul(amount.BigInt(), big.NewInt(sign*int64(posting.Sign)))
 				addTo(levels, step{next.UnixMilli(), resource}, signed)
-				addTo(parts, step{month.UnixMilli(), resource}, signed.Mul(signed, big.NewInt(earlier(next, u.now).UnixMilli()-posting.Time)))
+				addTo(parts, step{month.UnixMilli(), resource}, u.held(signed, at, next))
 			}
 		}
 	}
 	for from, level := range levels {
 		for month = time.UnixMilli(from.month); level.Sign() != 0 && month.Before(u.now); month = next {
 			_, next = u.monthOf(month)
-			addTo(parts, step{month.UnixMilli(), from.resource}, new(big.Int).Mul(level, big.NewInt(earlier(next, u.now).UnixMilli()-month.UnixMilli())))
+			addTo(parts, step{month.UnixMilli(), from.resource}, u.held(level, month, next))
 		}
 	}
 	for at, part := range parts {
@@ -71,6 +72,11 @@ func (u *Usage) add(changes []*Change) {
 		}
 		u.count(time.UnixMilli(at.month).In(u.zone).Format("2006-01"), at.resource, new(big.Rat).SetFrac(part, big.NewInt(divisor)))
 	}
+}
+
+// held multiplies an amount by the milliseconds between two instants, as far as they have passed.
+func (u *Usage) held(amount *big.Int, from, to time.Time) *big.Int {
+	return new(big.Int).Mul(amount, big.NewInt(sources.Earliest(to, u.now).UnixMilli()-from.UnixMilli()))
 }
 
 func postingsOf(changes []*Change, standing func(*Change) []*events.Event) (postings []ledger.Posting) {

@@ -30,12 +30,12 @@ func (c *Collector) windowStart(now time.Time) (time.Time, lookBacks) {
 	case first && lastPoll.IsZero():
 		return now.Add(-lookBack), lookBacks{now, now}
 	case first:
-		return earlier(lastPoll, now).Add(-lookBack), lookBacks{now, lastPoll}
+		return sources.Earliest(lastPoll, now).Add(-lookBack), lookBacks{now, lastPoll}
 	case now.Sub(c.lookedBack.at) >= lookBackEvery:
 		// What was delayed by an outage may have arrived only after the look that followed it.
 		return c.lookedBack.before.Add(-lookBack), lookBacks{now, lastPoll}
 	}
-	return earlier(lastPoll, now).Add(-pollOverlap), c.lookedBack
+	return sources.Earliest(lastPoll, now).Add(-pollOverlap), c.lookedBack
 }
 
 // addRuns gives a snapshot the runs of its last days. Earlier ones it records first, a day at a time, in flat memory.

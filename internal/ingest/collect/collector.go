@@ -183,7 +183,7 @@ func (c *Collector) recordPoll(ctx context.Context, snapshot *sources.Snapshot, 
 		}
 		from = snapshot.Runs.From
 	} else if c.config.Feed != nil && c.coverage.sentTo.IsZero() {
-		from = earlier(from, cmp.Or(c.config.Feed.Began(), from))
+		from = sources.Earliest(from, cmp.Or(c.config.Feed.Began(), from))
 	}
 	plan, err := c.reconcile(ctx, snapshot, round)
 	if err != nil || c.config.DryRun != nil {

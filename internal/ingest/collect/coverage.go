@@ -63,11 +63,11 @@ func (c *Collector) cover(ctx context.Context, from, to time.Time) error {
 	// A process that was frozen has not watched, although no poll failed. A feed has kept what happened meanwhile.
 	frozen := c.config.Feed == nil && from.Sub(known.stretch.To) > 2*c.config.Interval+coverageEvery
 	if !known.stretch.To.IsZero() && !known.stretch.To.After(to) && !frozen {
-		from = earlier(from, known.stretch.From)
+		from = sources.Earliest(from, known.stretch.From)
 	} else if err := c.sendCoverage(ctx); err != nil {
 		return err
 	}
-	known.stretch, known.unsent, known.lastPoll = events.Coverage{From: from, To: to}, true, later(known.lastPoll, to)
+	known.stretch, known.unsent, known.lastPoll = events.Coverage{From: from, To: to}, true, sources.Latest(known.lastPoll, to)
 	if to.Sub(known.sentTo).Abs() < coverageEvery {
 		return nil
 	}

@@ -31,11 +31,7 @@ func (c *Collector) gaps(ctx context.Context, snapshot *sources.Snapshot, p *pla
 	// A reading takes a while, and what began during it is in the scheduler's totals.
 	at := snapshot.Time
 	for _, container := range snapshot.Containers {
-		for _, change := range []sources.Moment{container.Started, container.Ended} {
-			if change.Time.After(at) {
-				at = change.Time
-			}
-		}
+		at = sources.Latest(at, container.Started.Time, container.Ended.Time)
 	}
 	var labels []state.Label
 	then := state.Params{Question: p.about(report.Question{At: at})}

@@ -79,7 +79,7 @@ func (p *plan) withRunsOfHeld(ctx context.Context, runs []sources.Run) ([]source
 		if ours, err := p.oursContainer(ctx, id); err != nil {
 			return nil, err
 		} else if ours {
-			apps[held.App], from = true, earlier(from, held.Start)
+			apps[held.App], from = true, sources.Earliest(from, held.Start)
 		}
 	}
 	if len(apps) == 0 {

@@ -73,10 +73,10 @@ func (p *plan) lastSeen(names ...sighting) (at time.Time, witnessed bool) {
 	at = p.coverage.lastPoll
 	for _, name := range names {
 		if seen, known := p.sightings[name]; known {
-			at, witnessed = later(at, seen), true
+			at, witnessed = sources.Latest(at, seen), true
 		}
 	}
-	return earlier(at, p.now.Time), witnessed
+	return sources.Earliest(at, p.now.Time), witnessed
 }
 
 // lastSeenRelease ends a container that has vanished when it was last seen, so that nothing counts that no poll saw.
@@ -88,14 +88,11 @@ func (p *plan) lastSeenRelease(ctx context.Context, held usage.Container) (*even
 		if err != nil {
 			return nil, err
 		}
-		end = later(end, earlier(past.latest(), p.now.Time))
+		end = sources.Latest(end, sources.Earliest(past.latest(), p.now.Time))
 	}
 	if removed, known := p.removed[held.Node]; known {
-		end = earlier(end, removed)
+		end = sources.Earliest(end, removed)
 	}
 	gone := sources.Container{ID: held.Container, Name: held.Name, Reason: events.ReasonLastSeen}
 	return gone.Release(sources.Around(end).NotBefore(held.Since)), nil
 }
-
-func later(a, b time.Time) time.Time   { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
-func earlier(a, b time.Time) time.Time { return slices.MinFunc([]time.Time{a, b}, time.Time.Compare) }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/values/calendar"
 )
 
@@ -29,20 +30,16 @@ func (w *jobWindow) observe(e *events.Event) {
 	case e.Type == events.ContainerReleased && !e.Inferred && (w.firstEnd.IsZero() || e.Time.Before(w.firstEnd)):
 		w.firstEnd = e.Time
 	case e.Type == events.ContainerRequested:
-		w.waiter, w.lastArrival = job, later(w.lastArrival, e.Time)
+		w.waiter, w.lastArrival = job, sources.Latest(w.lastArrival, e.Time)
 	case e.Type == events.ContainerAllocated:
-		if w.lastStart = later(w.lastStart, e.Time); job != w.waiter {
-			w.lastArrival = later(w.lastArrival, e.Time)
+		if w.lastStart = sources.Latest(w.lastStart, e.Time); job != w.waiter {
+			w.lastArrival = sources.Latest(w.lastArrival, e.Time)
 		}
 	}
 }
 
-func later(a, b time.Time) time.Time {
-	return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare)
-}
-
 func (w *jobWindow) covered() []events.Coverage {
-	to := slices.MinFunc([]time.Time{w.lastStart, w.lastArrival.Add(usualWait)}, time.Time.Compare)
+	to := sources.Earliest(w.lastStart, w.lastArrival.Add(usualWait))
 	if w.firstEnd.IsZero() || !w.firstEnd.Before(to) {
 		return nil
 	}
@@ -65,7 +62,7 @@ func (j *job) covered(cluster string) (joined []events.Coverage) {
 	slices.SortFunc(all, func(a, b events.Coverage) int { return a.From.Compare(b.From) })
 	for _, stretch := range all {
 		if last := len(joined) - 1; last >= 0 && !stretch.From.After(joined[last].To) {
-			joined[last].To = later(joined[last].To, stretch.To)
+			joined[last].To = sources.Latest(joined[last].To, stretch.To)
 		} else {
 			joined = append(joined, stretch)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/books/imports"
+	"github.com/allocledger/allocledger/internal/sources"
 )
 
 // part is what was taken at one time: a file, or a set of logs.
@@ -89,9 +90,7 @@ func (c *intake) besides(p *part) (latest time.Time, others int) {
 		if other.Source != p.Source || other.Manner == "" {
 			continue
 		}
-		if other.TakenAt.After(latest) {
-			latest = other.TakenAt
-		}
+		latest = sources.Latest(latest, other.TakenAt)
 		if other != p && other.hasContainers {
 			others++
 		}
@@ -121,9 +120,7 @@ func (c *intake) readings(cluster string) (all []events.ImportReading) {
 		if sum.From.IsZero() || (!p.From.IsZero() && p.From.Before(sum.From)) {
 			sum.From = p.From
 		}
-		if p.TakenAt.After(sum.TakenAt) {
-			sum.TakenAt = p.TakenAt
-		}
+		sum.TakenAt = sources.Latest(sum.TakenAt, p.TakenAt)
 		if p.ListedAt.After(sum.ListedAt) {
 			sum.ListedAt, sum.Lists, sum.ListsAll = p.ListedAt, p.Lists, p.ListsAll
 		} else if p.ListedAt.Equal(sum.ListedAt) {

@@ -106,7 +106,7 @@ func (c Conversion) decodeNode(encoded []byte, origin time.Time) (object, error)
 	}
 	last := converted.Added.Time
 	for _, condition := range node.Status.Conditions {
-		last = later(last, later(condition.LastHeartbeatTime.Time, condition.LastTransitionTime.Time))
+		last = sources.Latest(last, condition.LastHeartbeatTime.Time, condition.LastTransitionTime.Time)
 	}
 	return object{node: &converted, lastSeen: last, replicas: replicasOf(&node)}, err
 }
@@ -117,6 +117,6 @@ func (c Conversion) decodePod(encoded []byte) (object, error) {
 		return object{}, err
 	}
 	converted, err := c.pod(&pod)
-	last := later(later(converted.Started.Time, converted.Ended.Time), later(lastTransition(&pod), deletion(&pod)))
+	last := sources.Latest(converted.Started.Time, converted.Ended.Time, lastTransition(&pod), deletion(&pod))
 	return object{pod: &converted, lastSeen: last}, err
 }

@@ -101,7 +101,7 @@ func (r *reading) survey(ctx context.Context, file sources.File) (Dump, error) {
 			whole = false // What could not be read is not thereby absent.
 			return r.sink.Invalid(at, fault)
 		}
-		d.Taken = later(d.Taken, o.lastSeen)
+		d.Taken = sources.Latest(d.Taken, o.lastSeen)
 		switch {
 		case o.node != nil:
 			hasNodes = true

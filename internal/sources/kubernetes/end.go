@@ -32,7 +32,7 @@ func end(pod *corev1.Pod) sources.Moment {
 	unfinished := false
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		if ended := status.State.Terminated; ended != nil && ended.FinishedAt.Unix() > 0 {
-			last = later(last, ended.FinishedAt.Time)
+			last = sources.Latest(last, ended.FinishedAt.Time)
 		} else if ended != nil || status.State.Running != nil || status.RestartCount > 0 || !blocked {
 			unfinished = true
 		}
@@ -40,7 +40,7 @@ func end(pod *corev1.Pod) sources.Moment {
 	if !unfinished && !last.IsZero() {
 		return sources.Exactly(last)
 	}
-	return sources.Around(later(later(last, lastTransition(pod)), stopped(pod)))
+	return sources.Around(sources.Latest(last, lastTransition(pod), stopped(pod)))
 }
 
 // stopped is when a pod's deadline or its deletion ended it, or zero. One that failed for another reason may be
@@ -68,7 +68,7 @@ func deletion(pod *corev1.Pod) time.Time {
 
 func lastTransition(pod *corev1.Pod) (last time.Time) {
 	for _, c := range pod.Status.Conditions {
-		last = later(last, c.LastTransitionTime.Time)
+		last = sources.Latest(last, c.LastTransitionTime.Time)
 	}
 	return last
 }

@@ -50,7 +50,7 @@ type job struct {
 }
 
 func containerID(job string, from time.Time) string {
-	return job + "@" + from.UTC().Format("20060102T150405Z")
+	return job + "@" + from.UTC().Format(sources.StartLayout)
 }
 
 func (j *job) write(w *rows.Writer, line int) error {

@@ -5,13 +5,14 @@ import (
 	"time"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/sources"
 )
 
 // Shifted returns an event of a job's first container as Read would have given it under a zone that makes it so much later.
 // It has yet to get its id.
 func Shifted(event *events.Event, by time.Duration) *events.Event {
 	job, text, _ := strings.Cut(event.Data.Container, "@")
-	start, _ := time.Parse("20060102T150405Z", text) // containerID wrote it.
+	start, _ := time.Parse(sources.StartLayout, text) // containerID wrote it.
 	shifted := *event
 	shifted.Time, shifted.Data.Container = event.Time.Add(by), containerID(job, start.Add(by))
 	return &shifted
