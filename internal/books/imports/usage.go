@@ -1,11 +1,9 @@
 package imports
 
 import (
-	"encoding/json"
 	"maps"
 	"math/big"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/allocledger/allocledger/events"
@@ -137,7 +135,7 @@ func (u *Usage) Months() (months []report.MonthChange) {
 		month := report.MonthChange{Month: name, Seconds: report.Amounts{}}
 		for resource, seconds := range u.seconds[name] {
 			if seconds.Sign() != 0 {
-				month.Seconds[resource] = json.Number(strings.TrimSuffix(strings.TrimRight(seconds.FloatString(6), "0"), "."))
+				month.Seconds[resource] = report.Rounded(seconds, 6)
 			}
 		}
 		if len(month.Seconds) > 0 {

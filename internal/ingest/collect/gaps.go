@@ -66,7 +66,7 @@ func gapsOf(label *string, book string, said *resources.Resources, rows []state.
 	}
 	name := "<all>"
 	if label != nil {
-		name = cmp.Or(*label, "<default>")
+		name = cmp.Or(*label, report.DefaultLabel)
 	}
 	var gaps []Gap
 	for _, resource := range slices.Sorted(maps.Keys(differences)) {

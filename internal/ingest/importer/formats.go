@@ -9,6 +9,7 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/ingest/collect"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/sources/eventsfile"
 	"github.com/allocledger/allocledger/internal/sources/foreign"
@@ -48,13 +49,7 @@ var (
 )
 
 // Formats returns the values of Options.Format.
-func Formats() []string {
-	names := make([]string, len(formats))
-	for i, f := range formats {
-		names[i] = f.name
-	}
-	return names
-}
+func Formats() []string { return report.Map(formats, func(f *format) string { return f.name }) }
 
 // recognise returns nil for an empty file.
 func recognise(in *input, options *Options) (*format, error) {

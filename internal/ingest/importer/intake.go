@@ -10,6 +10,7 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/books/imports"
+	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/sources/rows"
 	"github.com/allocledger/allocledger/internal/sources/text"
@@ -26,18 +27,15 @@ type intake struct {
 	bySubject spool
 	verbatim  spool // the events of events files, in their own order
 	claims    spool
-	voided    map[identity]bool // what the voids in the input name
-	origins   map[origin]bool   // of the verbatim events
-	hasTerms  bool              // among them; the status does not tell of their sources
+	voided    map[recall.Identity]bool // what the voids in the input name
+	origins   map[origin]bool          // of the verbatim events
+	hasTerms  bool                     // among them; the status does not tell of their sources
 
 	skipped     map[string]*imports.Bits // the lines left out, by file
 	invalid     int64
 	first, last time.Time
 	key, value  []byte // scratch
 }
-
-// identity is what identifies an event.
-type identity struct{ cluster, source, id string }
 
 // origin is who reports on which cluster.
 type origin struct{ cluster, source string }
@@ -46,7 +44,7 @@ func newIntake(importID string, options *Options) *intake {
 	return &intake{
 		importID: importID, now: time.Now(), skipInvalid: options.SkipInvalid, note: options.Note,
 		bySubject: spool{limit: runBytes}, verbatim: spool{limit: runBytes}, claims: spool{limit: runBytes / 4},
-		voided: map[identity]bool{}, origins: map[origin]bool{}, skipped: map[string]*imports.Bits{},
+		voided: map[recall.Identity]bool{}, origins: map[origin]bool{}, skipped: map[string]*imports.Bits{},
 	}
 }
 
@@ -125,7 +123,7 @@ func (c *intake) Record(at sources.Position, event *events.Event, record []byte)
 
 func (c *intake) observe(event *events.Event) {
 	if event.Type == events.EventVoided {
-		c.voided[identity{event.Cluster, event.Data.Source, event.Data.ID}] = true
+		c.voided[recall.TargetOf(event)] = true
 		return
 	}
 	if c.first.IsZero() || event.Time.Before(c.first) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/books/imports"
+	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/ledger"
 )
@@ -26,7 +27,7 @@ type known struct {
 // findKnown writes nothing. The import holds the known records that stand.
 func (j *job) findKnown(ctx context.Context) (*known, error) {
 	j.progress.begin("checking", j.verbatim.count, false)
-	found, stories := new(known), map[identity]story{}
+	found, stories := new(known), map[recall.Identity]story{}
 	var index int64
 	err := inBatches(ctx, &j.verbatim, new(imports.Bits), func(ctx context.Context, batch [][]byte) error {
 		standings, err := j.ledger.Check(ctx, batch)
@@ -70,17 +71,17 @@ type step struct {
 }
 
 // storyOf returns no event if the record is in no story.
-func (c *intake) storyOf(record []byte) (identity, *events.Event) {
+func (c *intake) storyOf(record []byte) (recall.Identity, *events.Event) {
 	if len(c.voided) == 0 {
-		return identity{}, nil
+		return recall.Identity{}, nil
 	}
 	event, _ := events.Decode(record) // Only valid records are spooled.
-	subject := identity{event.Cluster, event.Source, event.ID}
+	subject := recall.IdentityOf(event)
 	if event.Type == events.EventVoided {
-		subject = identity{event.Cluster, event.Data.Source, event.Data.ID}
+		subject = recall.TargetOf(event)
 	}
 	if !c.voided[subject] {
-		return identity{}, nil
+		return recall.Identity{}, nil
 	}
 	return subject, event
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/books/imports"
+	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
 // mostRereadings bounds the work for a cluster whose every import has settings of its own. The latest are tried.
@@ -19,10 +20,8 @@ const mostRereadings = 8
 
 // checkSettings refuses an input that the ledger has as it was read with other settings: it would count twice.
 func (j *job) checkSettings(ctx context.Context) error {
-	var formats, tried []string
-	for _, in := range j.inputs {
-		formats = append(formats, in.format.name)
-	}
+	var tried []string
+	formats := report.Map(j.inputs, func(in *input) string { return in.format.name })
 	for _, t := range j.targets {
 		for _, earlier := range slices.Backward(t.earlier) {
 			if err := j.checkNaming(t, earlier); err != nil {

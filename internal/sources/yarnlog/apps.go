@@ -19,10 +19,6 @@ func (o *owner) learn(f *fact) {
 	}
 }
 
-func hasLeaf(path, leaf string) bool {
-	return len(path) > len(leaf) && path[len(path)-len(leaf)-1:] == "."+leaf
-}
-
 func queueOf(f *fact) string {
 	if f.kind == appAccepted && f.value != "" {
 		return QueuePath(f.queue) // The Fair Scheduler leaves out nothing but the root.

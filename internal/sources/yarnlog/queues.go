@@ -14,6 +14,8 @@ const rootQueue = "root"
 
 func isPath(queue string) bool { return queue == rootQueue || strings.HasPrefix(queue, rootQueue+".") }
 
+func hasLeaf(path, leaf string) bool { return strings.HasSuffix(path, "."+leaf) }
+
 // QueuePath returns the full path of a queue that is named by its path, with or without the root.
 func QueuePath(queue string) string {
 	if queue == "" || isPath(queue) {
@@ -47,7 +49,7 @@ func (t *queueTree) see(f *fact) {
 		t.parents = append(t.parents, f.queue)
 		t.learn(f.queue)
 	case queueEnded:
-		if n := len(t.parents) - 1; n >= 0 && (t.parents[n] == f.queue || strings.HasSuffix(t.parents[n], "."+f.queue)) {
+		if n := len(t.parents) - 1; n >= 0 && (t.parents[n] == f.queue || hasLeaf(t.parents[n], f.queue)) {
 			t.parents = t.parents[:n]
 		} else if n >= 0 && !isPath(f.queue) {
 			t.learn(t.parents[n] + "." + f.queue)

@@ -50,10 +50,7 @@ func (l *Ledger) Shell() testenv.Shell {
 // Rows returns a report on the cluster. The filters are a query string.
 func Rows[Row any](l *Ledger, spec report.Spec, filters string) []Row {
 	l.t.Helper()
-	query, err := url.ParseQuery(filters)
-	if err != nil {
-		l.t.Fatal(err)
-	}
+	query := must.Get(url.ParseQuery(filters))(l.t)
 	query.Set("cluster", l.Cluster)
 	query.Set("wait", "true")
 	result, err := client.Get[Row](l.t.Context(), l.Client, spec, query)
@@ -79,18 +76,10 @@ func (l *Ledger) Send(source string, all ...*events.Event) {
 	var records [][]byte
 	for _, event := range all {
 		event.Cluster, event.Source = l.Cluster, source
-		if err := sources.Identify(event); err != nil {
-			l.t.Fatal(err)
-		}
-		record, err := events.Encode(event)
-		if err != nil {
-			l.t.Fatal(err)
-		}
-		records = append(records, record)
+		must.OK(l.t, sources.Identify(event))
+		records = append(records, must.Get(events.Encode(event))(l.t))
 	}
-	if _, err := l.Client.Send(l.t.Context(), records, report.SendOptions{Wait: true, SkipKnown: true}); err != nil {
-		l.t.Fatal(err)
-	}
+	must.Get(l.Client.Send(l.t.Context(), records, report.SendOptions{Wait: true, SkipKnown: true}))(l.t)
 }
 
 // WantNoAnomalies fails the test if one was ever raised, even one that has been resolved.
