@@ -18,10 +18,10 @@ type Batch struct {
 func (b *Batch) add(p *Planner, change *Change) {
 	b.Voided = append(b.Voided, change.Voids...)
 	for _, r := range slices.Backward(change.Voids) {
-		if change.Leads(r) {
-			b.leading = append(b.leading, p.Void(r))
+		if change.leads(r) {
+			b.leading = append(b.leading, p.void(r))
 		} else {
-			b.trailing = append(b.trailing, p.Void(r))
+			b.trailing = append(b.trailing, p.void(r))
 		}
 	}
 	if len(change.Adds) > 1 && change.Adds[0].Data.Container != "" {
@@ -50,7 +50,7 @@ func describe(r *Record) string {
 	if e.Data.Container == "" {
 		of = fmt.Sprintf("node %q", e.Data.Node)
 	}
-	return fmt.Sprintf("the %s of %s at %s, which is record %d of %s", e.Type, of, show(e.Time), r.Sequence, &Import{ID: IDOf(e.Import)})
+	return fmt.Sprintf("the %s of %s at %s, which is record %d of %s", e.Type, of, show(e.Time), r.Sequence, &Import{ID: idOf(e.Import)})
 }
 
 // Sweep takes what is left of some imports out of the books, a batch at a time, and puts back what they had overruled.
@@ -72,7 +72,7 @@ func (p *Planner) Sweep(books Books, reach Reach, usage *Usage, record func(*Bat
 			}
 			batch, changes := new(Batch), make([]*Change, len(all))
 			for i, c := range all {
-				changes[i], _ = p.Settle(c) // Only a draft can clash.
+				changes[i], _ = p.settle(c) // Only a draft can clash.
 				batch.add(p, changes[i])
 				c.markSettled(&settled)
 			}

@@ -102,7 +102,7 @@ func (p *Planner) isOnPurpose(void *Record) bool {
 
 // tellersOf returns the standing imports that sent a record or hold it.
 func (p *Planner) tellersOf(r *Record) (tellers []*Import) {
-	if id := IDOf(r.Event.Import); id != "" && !isSettlement(r.Event) {
+	if id := idOf(r.Event.Import); id != "" && !isSettlement(r.Event) {
 		if p.byID[id] == nil {
 			p.byID[id] = &Import{ID: id}
 		}

@@ -47,7 +47,7 @@ func (c Catalog) Reach(draft *Import, going Catalog) Reach {
 	if draft != nil {
 		changing = append(changing, draft)
 	}
-	return Reach{going, c.Sightings(changing...), ListsNodes(changing...)}
+	return Reach{going, c.sightings(changing...), listsNodes(changing...)}
 }
 
 // Entry describes an import to an importer.
@@ -142,29 +142,35 @@ func cases(told []*events.Event, places []Place) (all []*Case, indexes [][]int) 
 	for i, e := range told {
 		at := caseOf(SubjectOf(e))
 		all[at].Told, indexes[at] = append(all[at].Told, e), append(indexes[at], i)
-		all[at].Widen(e.Data.Container, e.Time)
+		all[at].widen(e.Data.Container, e.Time)
 	}
 	for _, place := range places {
-		all[caseOf(place.Subject())].Widen(place.Container, place.Time)
+		all[caseOf(place.Subject())].widen(place.Container, place.Time)
 	}
 	return all, indexes
 }
 
-// Holders returns the standing imports that have any of some events.
+// Holders returns the standing imports that have any of some events, with "" for a sender that made none.
 func Holders(books Books, catalog Catalog, told []*events.Event) (holders []string, err error) {
 	all, _ := cases(told, nil)
 	if err := books.Load(all); err != nil {
 		return nil, err
 	}
-	planner, found := NewPlanner(catalog, nil, ""), new(Change)
+	planner := NewPlanner(catalog, nil, "")
 	for _, c := range all {
 		said := planner.gather(c.history(), len(c.Told))
 		for _, e := range c.Told {
-			found.noteHolders(said.of(e))
+			one := said.of(e)
+			if one.fixed && len(one.tellers) == 0 {
+				holders = append(holders, "")
+			}
+			for _, teller := range one.tellers {
+				holders = append(holders, teller.ID)
+			}
 		}
 	}
-	slices.Sort(found.Holders)
-	return slices.Compact(found.Holders), nil
+	slices.Sort(holders)
+	return slices.Compact(holders), nil
 }
 
 // Plan settles some of an input's events, and some places. The usage, which may be nil, takes the whole change.
@@ -176,7 +182,7 @@ func (p *Planner) Plan(books Books, told []*events.Event, places []Place, usage,
 	plan, fates, batch := new(Plan), make([]byte, len(told)), new(Batch)
 	var changes []*Change
 	for at, c := range all {
-		change, err := p.Settle(c)
+		change, err := p.settle(c)
 		if clash, ok := errors.AsType[*Clash](err); ok {
 			return &Plan{Clash: clash}, nil
 		}
@@ -188,7 +194,7 @@ func (p *Planner) Plan(books Books, told []*events.Event, places []Place, usage,
 		changes = append(changes, change)
 	}
 	usage.add(changes)
-	changes = slices.DeleteFunc(changes, func(c *Change) bool { return !c.Corrects() })
+	changes = slices.DeleteFunc(changes, func(c *Change) bool { return !c.corrects() })
 	corrections.add(changes)
 	plan.Fates, plan.Corrected, plan.CorrectedUsage, plan.Usage = string(fates), len(changes), corrections.Months(), usage.Months()
 	if at := slices.IndexFunc(batch.Voided, func(r *Record) bool { return !IsGuess(r.Event) }); at >= 0 {

@@ -7,6 +7,7 @@
 package imports
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -66,12 +67,16 @@ func (i *Import) State() string {
 	return "unfinished"
 }
 
-// reading returns how the import read one source, or nil if its events are to be taken as they are.
-func (i *Import) reading(source string) *events.ImportReading {
+func (i *Import) readings() []events.ImportReading {
 	if i.ImportStart == nil {
 		return nil
 	}
-	if at := slices.IndexFunc(i.Readings, func(r events.ImportReading) bool { return r.Source == source }); at >= 0 {
+	return i.Readings
+}
+
+// reading returns how the import read one source, or nil if its events are to be taken as they are.
+func (i *Import) reading(source string) *events.ImportReading {
+	if at := slices.IndexFunc(i.readings(), func(r events.ImportReading) bool { return r.Source == source }); at >= 0 {
 		return &i.Readings[at]
 	}
 	return nil
@@ -140,10 +145,7 @@ func (i *Import) take(sequence int64, at time.Time, about events.AboutImport, ex
 
 // Find returns the import with an id, on record or not.
 func (c Catalog) Find(id string) *Import {
-	if at := slices.IndexFunc(c, func(i *Import) bool { return i.ID == id }); at >= 0 {
-		return c[at]
-	}
-	return &Import{ID: id}
+	return cmp.Or(find(c, func(i *Import) bool { return i.ID == id }), &Import{ID: id})
 }
 
 // Without returns the catalog as it will be once some imports are withdrawn.
@@ -166,12 +168,12 @@ func (c Catalog) LeftOver() Catalog {
 // nothing new, and under the import's bare id it would stay void.
 const settledBy = "/settled-by-"
 
-// IDOf returns the import in an event's import attribute, without what an imported file brought along.
-func IDOf(attribute string) string {
+// idOf returns the import in an event's import attribute, without what an imported file brought along.
+func idOf(attribute string) string {
 	id, _, _ := strings.Cut(attribute, "/")
 	return id
 }
 
 func isSettlement(e *events.Event) bool {
-	return strings.HasPrefix(e.Import[len(IDOf(e.Import)):], settledBy)
+	return strings.HasPrefix(e.Import[len(idOf(e.Import)):], settledBy)
 }

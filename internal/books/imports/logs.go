@@ -35,8 +35,7 @@ func (m *merger) mergeLogs(tellings []*telling) {
 		}
 	}
 	// A log that lacks the loss of the container's node tells the same end with less of a reason.
-	if lost := slices.IndexFunc(kept, func(e *events.Event) bool { return isEnd(e) && e.Data.Reason == events.ReasonNodeLost }); lost >= 0 {
-		loss := kept[lost]
+	if loss := find(kept, func(e *events.Event) bool { return isEnd(e) && e.Data.Reason == events.ReasonNodeLost }); loss != nil {
 		kept = slices.DeleteFunc(kept, func(e *events.Event) bool { return isEnd(e) && e.ID != loss.ID && e.Time.Equal(loss.Time) })
 	}
 	m.wanted = append(m.wanted, kept...)
@@ -112,10 +111,10 @@ func (m *merger) watchedUntil(source string, seen time.Time) watch {
 	return next
 }
 
-// Sightings returns the instants at which a guess may lie that the logs of some imports bear on.
-func (c Catalog) Sightings(of ...*Import) (instants []time.Time) {
+// sightings returns the instants at which a guess may lie that the logs of some imports bear on.
+func (c Catalog) sightings(of ...*Import) (instants []time.Time) {
 	for _, changed := range of {
-		for _, log := range readingsOf(changed) {
+		for _, log := range changed.readings() {
 			if log.WatchedFrom.IsZero() {
 				continue
 			}
@@ -129,11 +128,4 @@ func (c Catalog) Sightings(of ...*Import) (instants []time.Time) {
 		}
 	}
 	return instants
-}
-
-func readingsOf(i *Import) []events.ImportReading {
-	if i.ImportStart == nil {
-		return nil
-	}
-	return i.Readings
 }

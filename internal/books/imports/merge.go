@@ -39,9 +39,9 @@ func (m *merger) merge(tellings []*telling) error {
 	case m.manner == events.WholeLives:
 		return m.mergeLives(tellings)
 	case m.manner == events.Snapshots:
-		m.eachContainer(tellings, m.mergeSnapshots)
+		m.eachRun(tellings, m.mergeSnapshots)
 	default:
-		m.eachContainer(tellings, m.mergeLogs)
+		m.eachRun(tellings, m.mergeLogs)
 	}
 	return nil
 }
@@ -52,8 +52,8 @@ func (m *merger) keepAll(tellings []*telling) {
 	}
 }
 
-func (m *merger) eachContainer(tellings []*telling, merge func([]*telling)) {
-	for _, ofOne := range groupBy(tellings, func(t *telling) string { return RunOf(t.events[0].Data.Container) }) {
+func (m *merger) eachRun(tellings []*telling, merge func([]*telling)) {
+	for _, ofOne := range groupBy(tellings, (*telling).run) {
 		merge(ofOne)
 	}
 }
@@ -64,7 +64,7 @@ func split(by *Import, reading *events.ImportReading, told []*events.Event) (tel
 		if reading != nil && reading.Manner != events.LogLines {
 			slices.SortStableFunc(run, inLifeOrder)
 		} else {
-			slices.SortStableFunc(run, func(a, b *events.Event) int { return a.Time.Compare(b.Time) })
+			slices.SortStableFunc(run, byTime)
 		}
 		tellings = append(tellings, &telling{by, reading, run})
 	}
@@ -85,8 +85,8 @@ func Combine(subject Subject, parts []Part, all Catalog) ([]*events.Event, error
 	for _, part := range parts {
 		reading, told := &part.File.Readings[0], part.Events
 		for _, life := range groupBy(part.Events, func(e *events.Event) string { return e.Data.Container }) {
-			if start := slices.IndexFunc(life, IsStart); start >= 0 && !slices.ContainsFunc(life, isEnd) {
-				told = append(told, lastSight(life[start], part.File, latest(reading.TakenAt, life)))
+			if isOpen(life) {
+				told = append(told, lastSight(find(life, IsStart), part.File, latest(reading.TakenAt, life)))
 			}
 		}
 		if len(parts) == 1 && subject.Kind != Node {

@@ -8,10 +8,10 @@ import (
 	"github.com/allocledger/allocledger/events"
 )
 
-// ListsNodes reports whether one of some imports has a complete list of nodes, and so bears on those that it lacks.
-func ListsNodes(imports ...*Import) bool {
+// listsNodes reports whether one of some imports has a complete list of nodes, and so bears on those that it lacks.
+func listsNodes(imports ...*Import) bool {
 	return slices.ContainsFunc(imports, func(i *Import) bool {
-		return slices.ContainsFunc(readingsOf(i), func(r events.ImportReading) bool { return !r.ListedAt.IsZero() })
+		return slices.ContainsFunc(i.readings(), func(r events.ImportReading) bool { return !r.ListedAt.IsZero() })
 	})
 }
 
@@ -48,7 +48,7 @@ func (m *merger) mergeNode(tellings []*telling) {
 		default:
 			life.retell(t)
 		}
-		slices.SortStableFunc(life.events, func(a, b *events.Event) int { return a.Time.Compare(b.Time) })
+		slices.SortStableFunc(life.events, byTime)
 	}
 	m.wanted = append(m.wanted, life.events...)
 }
@@ -132,7 +132,7 @@ func (n *nodeLife) retell(t *telling) {
 		n.events = slices.Delete(n.events, from, from+1+stay)
 	}
 	n.events = append(n.events, t.events...)
-	slices.SortStableFunc(n.events, func(a, b *events.Event) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(n.events, byTime)
 	if !t.reading.ListedAt.IsZero() && lastState(n.events).removed {
 		n.catchUp(t)
 	}

@@ -30,7 +30,7 @@ func NewPlanner(catalog Catalog, draft *Import, reason string) *Planner {
 		}
 	}
 	if draft != nil {
-		if same := p.standing.Repeated(draft.Digest); same != nil {
+		if same := p.standing.repeated(draft.Digest); same != nil {
 			draft.Order = same.Order
 		}
 		p.standing, p.command = append(p.standing, draft), draft.ID
@@ -38,12 +38,9 @@ func NewPlanner(catalog Catalog, draft *Import, reason string) *Planner {
 	return p
 }
 
-// Repeated returns the standing import of the same files with the same settings, or nil.
-func (c Catalog) Repeated(digest string) *Import {
-	if at := slices.IndexFunc(c, func(i *Import) bool { return i.ImportStart != nil && i.Stands() && i.Digest == digest }); at >= 0 {
-		return c[at]
-	}
-	return nil
+// repeated returns the standing import of the same files with the same settings, or nil.
+func (c Catalog) repeated(digest string) *Import {
+	return find(c, func(i *Import) bool { return i.ImportStart != nil && i.Stands() && i.Digest == digest })
 }
 
 // Fate is what becomes of an event of the input.
@@ -62,8 +59,6 @@ const (
 type Change struct {
 	Fates []Fate  // of what the case told
 	Holds []int64 // the records that are Known
-	// Holders are the imports that have any of what the case told, with "" for a sender that made none.
-	Holders []string
 
 	Voids []*Record
 	Adds  []*events.Event // what comes back, or follows from several inputs
@@ -72,13 +67,13 @@ type Change struct {
 	Overruled     int // runs that newer inputs tell otherwise than the draft
 }
 
-// Corrects reports whether the change takes back more than a guess.
-func (c *Change) Corrects() bool {
+// corrects reports whether the change takes back more than a guess.
+func (c *Change) corrects() bool {
 	return slices.ContainsFunc(c.Voids, func(r *Record) bool { return r.Event.Data.Container != "" && !IsGuess(r.Event) })
 }
 
-// Settle returns the change for a case. An error is a *Clash.
-func (p *Planner) Settle(c *Case) (*Change, error) {
+// settle returns the change for a case. An error is a *Clash.
+func (p *Planner) settle(c *Case) (*Change, error) {
 	said, change := p.gather(c.history(), len(c.Told)), new(Change)
 	told := make([]*claim, len(c.Told))
 	for i, e := range c.Told {
@@ -121,15 +116,6 @@ func (p *Planner) Settle(c *Case) (*Change, error) {
 		change.decide(one)
 	}
 	return change, nil
-}
-
-func (c *Change) noteHolders(said *claim) {
-	if said.fixed && len(said.tellers) == 0 {
-		c.Holders = append(c.Holders, "")
-	}
-	for _, teller := range said.tellers {
-		c.Holders = append(c.Holders, teller.ID)
-	}
 }
 
 // keepOtherRuns leaves alone the runs of a job that were loaded only to be compared with. A run with the same submission as
@@ -219,11 +205,11 @@ func (p *Planner) diff(change *Change, said *claims, again map[*claim]bool) {
 
 func (p *Planner) settlement(said *claim) *events.Event {
 	e := *said.event
-	owner := IDOf(e.Import)
+	owner := idOf(e.Import)
 	if len(said.tellers) > 0 {
 		owner = said.tellers[len(said.tellers)-1].ID
 	} else if owner == "" && said.held.Void != nil {
-		owner = IDOf(said.held.Void.Event.Import)
+		owner = idOf(said.held.Void.Event.Import)
 	}
 	e.Import = cmp.Or(owner, p.command) + settledBy + p.command
 	return &e
@@ -250,8 +236,8 @@ func isSettlingVoid(e *events.Event) bool {
 	return e.Source == Source && strings.HasPrefix(e.ID, settlingVoid)
 }
 
-// Void returns the event that voids a record for the planner's command.
-func (p *Planner) Void(r *Record) *events.Event {
+// void returns the event that voids a record for the planner's command.
+func (p *Planner) void(r *Record) *events.Event {
 	void := NewVoid(settlingVoid, r.Sequence, r.Event, p.reason)
 	if p.draft != nil {
 		void.Import = p.draft.ID
@@ -269,8 +255,8 @@ func NewVoid(prefix string, sequence int64, target *events.Event, reason string)
 
 func randomID(prefix string) string { return prefix + "-" + strings.ToLower(rand.Text()[:12]) }
 
-// Leads reports whether a void goes before the events that are added with it. The others follow them, so that
+// leads reports whether a void goes before the events that are added with it. The others follow them, so that
 // no container is for a moment without its start, which would raise anomalies.
-func (c *Change) Leads(void *Record) bool {
+func (c *Change) leads(void *Record) bool {
 	return isEnd(void.Event) || slices.ContainsFunc(c.After, func(e *events.Event) bool { return identityOf(e) == identityOf(void.Event) })
 }

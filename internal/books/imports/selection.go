@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
@@ -51,8 +50,4 @@ func (s *Selection) Weigh(books Books, places []Place, usage *Usage) error {
 	}
 	usage.add(changes)
 	return nil
-}
-
-func isOpen(life []*events.Event) bool {
-	return slices.ContainsFunc(life, IsStart) && !slices.ContainsFunc(life, isEnd)
 }

@@ -97,8 +97,8 @@ func (c *Case) history() []Record {
 	return c.records
 }
 
-// Widen takes in the run that an event or a stored record is about.
-func (c *Case) Widen(container string, at time.Time) {
+// widen takes in the run that an event or a stored record is about.
+func (c *Case) widen(container string, at time.Time) {
 	if c.Kind != Job {
 		return
 	}

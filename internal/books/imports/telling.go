@@ -41,17 +41,11 @@ func (t *telling) first(kind events.Type) *events.Event { return firstOf(t.event
 
 // end returns the release that counts, or nil.
 func (t *telling) end() *events.Event {
-	if at := slices.IndexFunc(t.events, isStatedEnd); at >= 0 {
-		return t.events[at]
-	}
-	return t.first(events.ContainerReleased)
+	return cmp.Or(find(t.events, isStatedEnd), t.first(events.ContainerReleased))
 }
 
 func firstOf(all []*events.Event, kind events.Type) *events.Event {
-	if at := slices.IndexFunc(all, func(e *events.Event) bool { return e.Type == kind }); at >= 0 {
-		return all[at]
-	}
-	return nil
+	return find(all, func(e *events.Event) bool { return e.Type == kind })
 }
 
 func isEnd(e *events.Event) bool       { return e.Type == events.ContainerReleased }
@@ -59,6 +53,10 @@ func isStatedEnd(e *events.Event) bool { return isEnd(e) && !e.Inferred }
 
 func isLastSight(e *events.Event) bool {
 	return isEnd(e) && e.Inferred && e.Data.Reason == events.ReasonLastSeen
+}
+
+func isOpen(life []*events.Event) bool {
+	return slices.ContainsFunc(life, IsStart) && !slices.ContainsFunc(life, isEnd)
 }
 
 // IsStart holds for an event that brings a container into a book.
@@ -76,8 +74,10 @@ var lifeOrder = []events.Type{
 	events.ContainerUpdated, events.ResourcesAdded, events.ResourcesRemoved, events.ContainerReleased, events.NodeRemoved,
 }
 
+func byTime(a, b *events.Event) int { return a.Time.Compare(b.Time) }
+
 func inLifeOrder(a, b *events.Event) int {
-	return cmp.Or(a.Time.Compare(b.Time), slices.Index(lifeOrder, a.Type)-slices.Index(lifeOrder, b.Type))
+	return cmp.Or(byTime(a, b), slices.Index(lifeOrder, a.Type)-slices.Index(lifeOrder, b.Type))
 }
 
 // infer returns an event that follows from what an import told, in the cluster and source of another.
@@ -89,6 +89,14 @@ func infer(like *events.Event, by *Import, kind events.Type, at time.Time, data 
 
 func lastSight(of *events.Event, by *Import, at time.Time) *events.Event {
 	return infer(of, by, events.ContainerReleased, at, events.Data{Container: of.Data.Container, Name: of.Data.Name, Reason: events.ReasonLastSeen})
+}
+
+// find returns the first item that fits, or nil.
+func find[Item any](items []*Item, fits func(*Item) bool) *Item {
+	if at := slices.IndexFunc(items, fits); at >= 0 {
+		return items[at]
+	}
+	return nil
 }
 
 // groupBy splits items by a key, and keeps their order and that of the keys' first use.

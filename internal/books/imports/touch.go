@@ -63,9 +63,9 @@ func (t Touch) Among(closed *report.Closed) (touched []string) {
 		return nil
 	}
 	zone, _ := calendar.ParseZone(closed.Zone)
-	calendar := billing.Terms{Zone: cmp.Or(zone, time.UTC)}
+	terms := billing.Terms{Zone: cmp.Or(zone, time.UTC)}
 	quarters, level := slices.Sorted(maps.Keys(t)), int64(0)
-	for _, month := range calendar.Months(calendar.MonthNamed(closed.First).From, calendar.MonthNamed(closed.Last).To) {
+	for _, month := range terms.Months(terms.MonthNamed(closed.First).From, terms.MonthNamed(closed.Last).To) {
 		for ; len(quarters) > 0 && quarters[0] < month.From/quarterHour; quarters = quarters[1:] {
 			level += t[quarters[0]]
 		}
