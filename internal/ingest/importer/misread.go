@@ -132,6 +132,6 @@ func (c *intake) eachRecord(visit func(record []byte) error) error {
 		if e.payload[0] == placeMark {
 			return nil
 		}
-		return visit(e.payload[max(bytes.Index(e.payload, []byte(`{"specversion"`)), 0):])
+		return visit(c.unpack(e.payload).record)
 	}))
 }

@@ -165,7 +165,7 @@ func (s *subject) runs() []*subject {
 }
 
 func (p *planning) ask(ctx context.Context, q *question) error {
-	if p.ledger == nil || (q.isNew && !p.showsUsage()) {
+	if q.isNew && !p.showsUsage() {
 		q.answer <- &imports.Plan{Fates: string(slices.Repeat([]byte{byte(imports.New)}, len(q.told)))}
 		return nil
 	}
@@ -208,8 +208,7 @@ func (p *planning) take(q *question, plan *imports.Plan) error {
 		if err != nil {
 			return err
 		}
-		made, _ := madeItem(event, record) // It has its record.
-		if err := p.outbox.addItem(made); err != nil {
+		if err := p.outbox.addItem(madeItem(event, record)); err != nil {
 			return err
 		}
 	}

@@ -19,7 +19,7 @@ type item struct {
 	record  []byte
 	rank    rows.Rank
 	ordinal uint64
-	part    *part
+	part    *part // nil if no reader gave it
 }
 
 // subject is all that an import has to settle of one job, container or node.
@@ -54,7 +54,7 @@ func (c *intake) eachSubject(visit func(*subject) error) error {
 		}
 		return visit(done)
 	}
-	err := c.bySubject.each(func(e entry) error {
+	err := c.bySubject.each(func(e entry) (err error) {
 		if !bytes.Equal(e.key, key) {
 			if err := flush(); err != nil {
 				return err
@@ -65,7 +65,8 @@ func (c *intake) eachSubject(visit func(*subject) error) error {
 			current.places = append(current.places, imports.Place{})
 			return json.Unmarshal(e.payload[1:], &current.places[len(current.places)-1])
 		}
-		told, err := c.readItem(e.payload)
+		told := c.unpack(slices.Clone(e.payload))
+		told.event, err = events.Decode(told.record)
 		current.told = append(current.told, told)
 		return err
 	})
@@ -75,12 +76,11 @@ func (c *intake) eachSubject(visit func(*subject) error) error {
 	return flush()
 }
 
-func (c *intake) readItem(payload []byte) (told item, err error) {
+// unpack reads what addToSubject wrote. The item has no event yet, and its record is a part of the payload.
+func (c *intake) unpack(payload []byte) item {
 	part, size := binary.Uvarint(payload[1:])
 	ordinal, more := binary.Uvarint(payload[1+size:])
-	told = item{record: slices.Clone(payload[1+size+more:]), rank: rows.Rank(payload[0]), ordinal: ordinal + 1, part: c.parts[part]}
-	told.event, err = events.Decode(told.record)
-	return told, err
+	return item{record: payload[1+size+more:], rank: rows.Rank(payload[0]), ordinal: ordinal + 1, part: c.parts[part]}
 }
 
 func (c *intake) combine(s *subject) error {
@@ -135,11 +135,11 @@ func (c *intake) merge(cluster string, told []item) (merged []item, err error) {
 		switch {
 		case !listed:
 			event.Import = c.importID
-			made, err := madeItem(event, nil)
+			record, err := events.Encode(event)
 			if err != nil {
 				return nil, err
 			}
-			one = &made
+			one = new(madeItem(event, record))
 		case one == nil:
 			continue // a repeat
 		case event.Type == events.ContainerReleased && one.part.Manner == events.Snapshots && i > 0 && event.Time.After(wanted[i-1].Time):
@@ -151,10 +151,8 @@ func (c *intake) merge(cluster string, told []item) (merged []item, err error) {
 }
 
 // madeItem places an event that no reader gave. Of one instant, starts come first and ends last.
-func madeItem(event *events.Event, record []byte) (made item, err error) {
-	if made = (item{event: event, record: record, rank: rows.RankOther, ordinal: math.MaxUint64 - 1}); record == nil {
-		made.record, err = events.Encode(event)
-	}
+func madeItem(event *events.Event, record []byte) item {
+	made := item{event: event, record: record, rank: rows.RankOther, ordinal: math.MaxUint64 - 1}
 	switch {
 	case imports.IsStart(event):
 		made.ordinal = 0
@@ -165,7 +163,7 @@ func madeItem(event *events.Event, record []byte) (made item, err error) {
 	case event.Type == events.ContainerReleased:
 		made.ordinal = math.MaxUint64
 	}
-	return made, err
+	return made
 }
 
 // outbox holds records in the order of sending: the voids that lead, the events by time, and the other voids.

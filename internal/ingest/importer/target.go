@@ -25,7 +25,7 @@ type target struct {
 
 	earlier     []earlierImport // those on record that stand and are not being replaced, oldest first
 	replaced    []string
-	interrupted []string // and those whose void or replacement was
+	interrupted []string // those that do not stand and have yet to be cleared out of the books
 	holds       imports.Bits
 }
 
@@ -50,7 +50,7 @@ func (j *job) aim() error {
 	text, _ := json.Marshal([]any{slices.Compact(files), given}) // They are only texts.
 	for _, cluster := range j.clusters() {
 		t := &target{cluster: cluster, isNew: true}
-		t.start = j.fact(t, events.ImportStarted, &events.ImportStart{
+		t.start = t.fact(events.ImportStarted, &events.ImportStart{
 			OfImport: events.OfImport{Import: j.importID}, Digest: fmt.Sprintf("%x", sha256.Sum256(text)), Settings: given, Readings: j.readings(cluster),
 		})
 		start, err := events.Encode(t.start)
@@ -62,7 +62,7 @@ func (j *job) aim() error {
 	return nil
 }
 
-func (j *job) fact(t *target, kind events.Type, about events.Fact) *events.Event {
+func (t *target) fact(kind events.Type, about events.Fact) *events.Event {
 	return imports.NewFact(t.cluster, kind, about, time.Now())
 }
 
@@ -181,10 +181,10 @@ func (j *job) openingFacts() (facts []*events.Event) {
 					break
 				}
 			}
-			facts = append(facts, j.fact(t, events.ImportRead, read))
+			facts = append(facts, t.fact(events.ImportRead, read))
 		}
 		for _, id := range t.replaced {
-			withdrawal := j.fact(t, events.ImportWithdrawn, &events.ImportWithdrawal{OfImport: events.OfImport{Import: id}})
+			withdrawal := t.fact(events.ImportWithdrawn, &events.ImportWithdrawal{OfImport: events.OfImport{Import: id}})
 			withdrawal.Data.Reason = "replaced by import " + j.importID
 			facts = append(facts, withdrawal)
 		}
@@ -197,13 +197,13 @@ func (j *job) closingFacts() (facts []*events.Event) {
 	own := events.OfImport{Import: j.importID}
 	for _, t := range j.targets {
 		for sequences := range t.holds.Sequences().Texts() {
-			facts = append(facts, j.fact(t, events.ImportHeld, &events.ImportHold{OfImport: own, Sequences: sequences}))
+			facts = append(facts, t.fact(events.ImportHeld, &events.ImportHold{OfImport: own, Sequences: sequences}))
 		}
 		for _, stretch := range j.covered(t.cluster) {
 			stretch.Import = j.importID
-			facts = append(facts, j.fact(t, events.SourceCovered, &stretch))
+			facts = append(facts, t.fact(events.SourceCovered, &stretch))
 		}
-		facts = append(facts, j.fact(t, events.ImportFinished, &events.ImportFinish{OfImport: own}))
+		facts = append(facts, t.fact(events.ImportFinished, &events.ImportFinish{OfImport: own}))
 	}
 	return facts
 }
@@ -211,7 +211,7 @@ func (j *job) closingFacts() (facts []*events.Event) {
 func (j *job) clearances(through int64) (facts []*events.Event) {
 	for _, t := range j.targets {
 		for _, id := range slices.Concat(t.replaced, t.interrupted) {
-			facts = append(facts, j.fact(t, events.ImportCleared, &events.ImportClearance{OfImport: events.OfImport{Import: id}, Through: through}))
+			facts = append(facts, t.fact(events.ImportCleared, &events.ImportClearance{OfImport: events.OfImport{Import: id}, Through: through}))
 		}
 	}
 	return facts
