@@ -56,7 +56,12 @@ func (v *ledgerView) readHistory(ctx context.Context, filters report.Question) (
 }
 
 func (v *ledgerView) containerHistory(ctx context.Context, id string) (pastEvents, error) {
-	found, err := v.history(ctx, report.Question{Container: id})
+	found, err := v.containerRecords(ctx, id)
+	return found.standing(), err
+}
+
+func (v *ledgerView) containerRecords(ctx context.Context, id string) (pastEvents, error) {
+	found, err := v.records(ctx, report.Question{Container: id})
 	return found.where(func(f pastEvent) bool { return f.about.Container == id }), err
 }
 

@@ -138,11 +138,11 @@ func (p *plan) planLife(ctx context.Context, l *life, known bool) (agreed bool, 
 	agreed = true
 	// Most containers are new, or only end, and need no look at their past.
 	if !l.Pause.From.IsZero() || (isHeld && !sameSize) || (!isHeld && (!l.Ended.Known() || (begun && len(l.missing) > 0))) {
-		past, err := p.records(ctx, report.Question{Container: l.ID})
+		records, err := p.containerRecords(ctx, l.ID)
 		if err != nil {
 			return false, err
 		}
-		agreed = p.allowForPast(l, past.where(func(e pastEvent) bool { return e.about.Container == l.ID }))
+		agreed = p.allowForPast(l, records)
 	}
 	for _, event := range l.missing {
 		if isHeld && (event.Type == events.ContainerReleased || event.Data.Resources.IsZero()) {

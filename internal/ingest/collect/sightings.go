@@ -2,7 +2,6 @@ package collect
 
 import (
 	"context"
-	"iter"
 	"slices"
 	"time"
 
@@ -18,8 +17,7 @@ type sighting struct{ node, container, app string }
 // sightings says when a poll last listed what the ledger holds. What it lacks was last seen when the coverage ends.
 type sightings map[sighting]time.Time
 
-func listedIn(snapshot *sources.Snapshot) iter.Seq[sighting] {
-	var listed []sighting
+func listedIn(snapshot *sources.Snapshot) (listed []sighting) {
 	for _, node := range snapshot.Nodes {
 		listed = append(listed, sighting{node: node.Name})
 	}
@@ -38,12 +36,12 @@ func listedIn(snapshot *sources.Snapshot) iter.Seq[sighting] {
 			listed = append(listed, sighting{container: c.ID})
 		}
 	}
-	return slices.Values(listed)
+	return listed
 }
 
 // refresh notes a snapshot that the ledger did not get. It adds nothing, so that it cannot grow while the ledger is away.
 func (s sightings) refresh(snapshot *sources.Snapshot) {
-	for listed := range listedIn(snapshot) {
+	for _, listed := range listedIn(snapshot) {
 		if _, known := s[listed]; known {
 			s[listed] = snapshot.Time
 		}
@@ -58,7 +56,7 @@ func (p *plan) nextSightings() sightings {
 			next[unlisted] = at
 		}
 	}
-	for listed := range listedIn(p.snapshot) {
+	for _, listed := range listedIn(p.snapshot) {
 		next[listed] = p.snapshot.Time
 	}
 	return next

@@ -173,7 +173,7 @@ func (r *jobReader) parse(cells []string, remark func(string)) (*job, error) {
 	cell := func(f field) string { return r.cell(cells, f) }
 	id := cell(jobID)
 	if !idShape.MatchString(id) {
-		return nil, fmt.Errorf("%s: %.60q is not a job's id", r.names[r.column[jobID]], id)
+		return nil, r.blame(jobID, fmt.Errorf("%.60q is not a job's id", id))
 	}
 	if array, _, isRest := strings.Cut(id, "_["); isRest {
 		id = array + unstartedTasks
@@ -197,7 +197,7 @@ func (r *jobReader) parse(cells []string, remark func(string)) (*job, error) {
 	j.state, _, _ = strings.Cut(strings.ToUpper(cell(state)), " ")
 	if j.state != "" && !slices.Contains(endStates, j.state) && !slices.Contains(liveStates, j.state) {
 		if !stateShape.MatchString(j.state) || strings.HasSuffix(j.state, "+") {
-			return nil, fmt.Errorf("%s: %.60q is not a job's state", r.names[r.column[state]], cell(state))
+			return nil, r.blame(state, fmt.Errorf("%.60q is not a job's state", cell(state)))
 		}
 		remark("a job in a state that is not known is taken to run until its End")
 	}

@@ -119,24 +119,23 @@ func (a *allotment) include(gres string) error {
 	var t tally
 	err := t.addGRES(gres)
 	listed := t.finish()
-	for name, amount := range listed.All() {
-		if a.Get(name).IsZero() {
-			a.Resources = a.With(name, amount)
-		}
-	}
-	a.gpuType = cmp.Or(a.gpuType, listed.gpuType)
+	a.Resources, a.gpuType = filledIn(a.Resources, listed.Resources), cmp.Or(a.gpuType, listed.gpuType)
 	return err
 }
 
 func (t *tally) finish() allotment {
-	total := t.whole
-	for name, amount := range t.byType.All() {
-		if total.Get(name).IsZero() {
-			total = total.With(name, amount)
+	slices.Sort(t.gpuTypes)
+	return allotment{filledIn(t.whole, t.byType), strings.Join(slices.Compact(t.gpuTypes), ","), t.nodes}
+}
+
+// filledIn takes from another size the resources of which a size has none.
+func filledIn(size, other resources.Resources) resources.Resources {
+	for name, amount := range other.All() {
+		if size.Get(name).IsZero() {
+			size = size.With(name, amount)
 		}
 	}
-	slices.Sort(t.gpuTypes)
-	return allotment{total, strings.Join(slices.Compact(t.gpuTypes), ","), t.nodes}
+	return size
 }
 
 // share returns one of so many parts, which differ by at most one held unit and add up to the total.

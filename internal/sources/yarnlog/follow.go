@@ -195,11 +195,10 @@ func (f *Follower) start(ctx context.Context) error {
 		}
 		for _, file := range s.tail.files {
 			text := func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(file, 0, math.MaxInt64)), nil }
-			found, err := surveyFile(ctx, sources.File{Name: file.Name(), Open: text}, ahead.see)
+			found, err := surveyFile(ctx, sources.File{Name: file.Name(), Open: text}, ahead)
 			if err != nil {
 				return err
 			}
-			ahead.endFile()
 			s.file = cmp.Or(s.file, found)
 			if info, err := file.Stat(); err == nil && !found.first.IsZero() {
 				// A file that is in use was last changed when its last line was written.

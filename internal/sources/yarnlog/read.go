@@ -29,11 +29,10 @@ func (l Logs) Read(ctx context.Context, files []sources.File, options sources.Op
 	ahead := newHindsight()
 	var surveys []*survey
 	for _, file := range files {
-		found, err := surveyFile(ctx, file, ahead.see)
+		found, err := surveyFile(ctx, file, ahead)
 		if err != nil {
 			return err
 		}
-		ahead.endFile()
 		if found.cutLine > 0 {
 			sink.Note(fmt.Sprintf("%s:%d: the last line is unfinished and was left out", file.Name, found.cutLine))
 		}

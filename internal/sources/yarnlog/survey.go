@@ -43,8 +43,8 @@ const (
 
 func newSurvey(file sources.File) *survey { return &survey{File: file, running: map[string]bool{}} }
 
-// surveyFile reads a file once, and shows each record to visit.
-func surveyFile(ctx context.Context, file sources.File, visit func(*record)) (*survey, error) {
+// surveyFile reads a file once, and adds what it shows to the hindsight.
+func surveyFile(ctx context.Context, file sources.File, ahead *hindsight) (*survey, error) {
 	input, err := file.Open()
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.Name, err)
@@ -54,6 +54,7 @@ func surveyFile(ctx context.Context, file sources.File, visit func(*record)) (*s
 	for lines := newScanner(file.Name, input); ctx.Err() == nil; {
 		line, err := lines.next()
 		if errors.Is(err, io.EOF) {
+			ahead.endFile()
 			s.running, s.cutLine = nil, lines.cutLine
 			if s.first.IsZero() && lines.lines.number > 1 {
 				return nil, fmt.Errorf("%s: no line begins with a time such as 2026-03-01 10:00:00,000: is it a ResourceManager log?", file.Name)
@@ -63,7 +64,7 @@ func surveyFile(ctx context.Context, file sources.File, visit func(*record)) (*s
 			return nil, err
 		}
 		s.see(&line)
-		visit(&line)
+		ahead.see(&line)
 	}
 	return nil, ctx.Err()
 }
