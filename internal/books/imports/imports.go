@@ -39,6 +39,16 @@ type Import struct {
 	Changed, ClearedThrough int64
 }
 
+func (i *Import) String() string {
+	switch {
+	case i.ID == "":
+		return "the ledger"
+	case i.ImportStart != nil && i.Digest == "":
+		return i.ID // a file of the import that is being made
+	}
+	return "import " + i.ID
+}
+
 // Stands reports whether the books follow the import.
 func (i *Import) Stands() bool { return i.Withdrawn == 0 && (i.ImportStart == nil || i.Finished) }
 

@@ -27,16 +27,6 @@ func clash(with *Import, format string, arguments ...any) *Clash {
 	return &Clash{with.ID, fmt.Sprintf(format, arguments...)}
 }
 
-func (i *Import) String() string {
-	switch {
-	case i.ID == "":
-		return "the ledger"
-	case i.ImportStart != nil && i.Digest == "":
-		return i.ID // a file of the import that is being made
-	}
-	return "import " + i.ID
-}
-
 func show(at time.Time) string { return at.UTC().Format(time.RFC3339Nano) }
 
 // mergeLives is for inputs that tell each run whole: the newest telling of a run is all that stands of it.

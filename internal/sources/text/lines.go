@@ -5,12 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"strings"
-	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 // MaxLineBytes bounds the memory that one line or row can take.
@@ -55,34 +49,4 @@ func (l *Lines) Each(file string, visit func(number int, line []byte) error) err
 		return fmt.Errorf("%s: %w", file, err)
 	}
 	return nil
-}
-
-var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
-
-// Clean gives one form to cells that look the same: no padding or colour codes, plain spaces, composed accents.
-func Clean(cell string) string {
-	if strings.ContainsFunc(cell, func(r rune) bool { return r >= utf8.RuneSelf || r == '\x1b' }) {
-		cell = norm.NFC.String(strings.ReplaceAll(colourCode.ReplaceAllString(cell, ""), "\u00a0", " "))
-	}
-	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == 0 || r == '\u200b' })
-}
-
-// Key reduces a column's name to its letters and digits in lower case, so that "Start Time" is start_time.
-func Key(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, norm.NFKC.String(name))
-}
-
-// UnsettledError is a doubt about how to read a file, which a flag settles. Skipping rows does not.
-type UnsettledError struct{ message string }
-
-func (e *UnsettledError) Error() string { return e.message }
-
-// Unsettled returns an UnsettledError, whose message names the cause and the flag.
-func Unsettled(format string, arguments ...any) error {
-	return &UnsettledError{fmt.Sprintf(format, arguments...)}
 }

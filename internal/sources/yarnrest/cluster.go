@@ -115,13 +115,6 @@ func (c *Cluster) Snapshot(ctx context.Context) (*sources.Snapshot, error) {
 	return r.Snapshot, nil
 }
 
-func (i integer) time() time.Time {
-	if i <= 0 {
-		return time.Time{}
-	}
-	return time.UnixMilli(int64(i)).UTC()
-}
-
 func (r *reading) warn(message string) {
 	if !slices.Contains(r.Warnings, message) {
 		r.Warnings = append(r.Warnings, message)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 )
 
 // Depending on its version and on the type, a ResourceManager quotes numbers and booleans, writes a list of one
@@ -19,6 +20,13 @@ func (i *integer) UnmarshalJSON(text []byte) error {
 		return fmt.Errorf("%.40s is not a whole number", text)
 	}
 	return nil
+}
+
+func (i integer) time() time.Time {
+	if i <= 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(int64(i)).UTC()
 }
 
 type fraction float64
