@@ -16,6 +16,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/ingest/collect"
 	"github.com/allocledger/allocledger/internal/reports/render"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/certs"
 	"github.com/allocledger/allocledger/internal/serve/server"
 )
@@ -126,9 +127,8 @@ func (f *collectFlags) summarize(cmd *cobra.Command, round *collect.Round) error
 		text = "nothing new"
 	}
 	for _, gap := range round.Gaps {
-		amount := strings.TrimSuffix(strings.TrimRight(gap.Amount.FloatString(3), "0"), ".")
 		cmd.PrintErrln(render.Escape(fmt.Sprintf("note: label %s, %s %s: the scheduler's total less the ledger's is %s",
-			gap.Label, gap.Book, gap.Resource, amount)))
+			gap.Label, gap.Book, gap.Resource, report.Rounded(gap.Amount, 3))))
 	}
 	if _, err := fmt.Fprintf(out, "%s: %s\n", render.Escape(f.cluster), text); err != nil || round.Invalid == 0 {
 		return err

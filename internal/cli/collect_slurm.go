@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allocledger/allocledger/internal/sources/sacct"
-	"github.com/allocledger/allocledger/internal/values/calendar"
 )
 
 func newCollectSlurmCommand() *cobra.Command {
@@ -32,13 +31,11 @@ The events are those of an import of sacct's output, so a job that both have see
 		if err != nil {
 			return err
 		}
-		if now := time.Now(); *since != "" {
-			if config.RunsSince, err = calendar.ParseTime(*since, zone.location(), now); err != nil {
-				return usagef("--since: %v", err)
-			}
-			if config.NodesSince = config.RunsSince; config.RunsSince.After(now) {
-				return usagef("--since: %s is in the future", *since)
-			}
+		if config.RunsSince, err = zone.parseTime("since", *since); err != nil {
+			return err
+		}
+		if config.NodesSince = config.RunsSince; config.RunsSince.After(time.Now()) {
+			return usagef("--since: %s is in the future", *since)
 		}
 		config.Scheduler, config.Archive = slurm, slurm
 		return common.run(cmd, config)

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"net/url"
-
 	"github.com/spf13/cobra"
 
 	"github.com/allocledger/allocledger/internal/sources/storm"
@@ -27,8 +25,8 @@ so every time is inferred.`,
 		if err != nil {
 			return err
 		}
-		base, err := url.Parse(*address)
-		if err != nil || base.Host == "" || (base.Scheme != "http" && base.Scheme != "https") {
+		base := httpURL(*address)
+		if base == nil {
 			return usagef("--url: must be the Storm UI's URL, such as http://storm-ui:8080")
 		}
 		client, err := schedulerClient(*caFile)

@@ -11,7 +11,6 @@ import (
 	"github.com/allocledger/allocledger/internal/sources"
 	"github.com/allocledger/allocledger/internal/sources/yarnlog"
 	"github.com/allocledger/allocledger/internal/sources/yarnrest"
-	"github.com/allocledger/allocledger/internal/values/calendar"
 )
 
 type yarnFlags struct {
@@ -73,10 +72,8 @@ func (f *yarnFlags) configure(config *collect.Config) (err error) {
 	if f.grace < 0 || f.rest.RecoveryTime < 0 {
 		return usagef("--grace and --recovery-time must not be negative")
 	}
-	if f.nodesSince != "" {
-		if config.NodesSince, err = calendar.ParseTime(f.nodesSince, f.zone.location(), time.Now()); err != nil {
-			return usagef("--nodes-since: %v", err)
-		}
+	if config.NodesSince, err = f.zone.parseTime("nodes-since", f.nodesSince); err != nil {
+		return err
 	}
 	client, err := schedulerClient(*f.caFile)
 	if err != nil {

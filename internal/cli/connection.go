@@ -42,14 +42,14 @@ func (c *connection) client() (*client.Client, error) {
 	if !strings.Contains(address, "://") {
 		address = "http://" + address
 	}
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
+	if httpURL(address) == nil {
 		return nil, usagef("--server: %q is not a URL such as http://%s", withoutLogin(c.server), defaultListen)
 	}
-	ledger := &client.Client{Server: address, User: userName()}
-	if ledger.Token, err = c.token(); err != nil {
+	token, err := c.token()
+	if err != nil {
 		return nil, err
 	}
+	ledger := &client.Client{Server: address, User: userName(), Token: token}
 	if c.caFile != "" {
 		transport := http.DefaultTransport.(*http.Transport).Clone()
 		if transport.TLSClientConfig, err = certs.Client(c.caFile); err != nil {
@@ -58,6 +58,15 @@ func (c *connection) client() (*client.Client, error) {
 		ledger.HTTP = &http.Client{Transport: transport}
 	}
 	return ledger, nil
+}
+
+// httpURL returns nil unless the address is an HTTP or HTTPS URL with a host.
+func httpURL(address string) *url.URL {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Host == "" || (parsed.Scheme != "http" && parsed.Scheme != "https") {
+		return nil
+	}
+	return parsed
 }
 
 // withoutLogin makes an address safe to quote even if it cannot be parsed.

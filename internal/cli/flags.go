@@ -62,6 +62,18 @@ func (z *zoneFlag) location() *time.Location {
 	return z.given
 }
 
+// parseTime reads another flag's time in the zone. It returns the zero time if that flag is empty.
+func (z *zoneFlag) parseTime(flag, text string) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	instant, err := calendar.ParseTime(text, z.location(), time.Now())
+	if err != nil {
+		return time.Time{}, usagef("--%s: %w", flag, err)
+	}
+	return instant, nil
+}
+
 func (z *zoneFlag) Set(name string) (err error) {
 	z.given, err = calendar.ParseZone(name)
 	return err

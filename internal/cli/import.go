@@ -13,7 +13,6 @@ import (
 	"github.com/allocledger/allocledger/internal/sources/rows"
 	"github.com/allocledger/allocledger/internal/sources/table"
 	"github.com/allocledger/allocledger/internal/sources/text"
-	"github.com/allocledger/allocledger/internal/values/calendar"
 )
 
 func newImportCommand() *cobra.Command {
@@ -127,15 +126,11 @@ func (f *importFlags) resolve(cmd *cobra.Command, paths []string) (options impor
 	if options.Table.Map, err = table.ParseMap(f.mappings); err != nil {
 		return options, usagef("--map: %w", err)
 	}
-	if f.origin != "" {
-		if options.Origin, err = calendar.ParseTime(f.origin, f.zone.location(), time.Now()); err != nil {
-			return options, usagef("--origin: %w", err)
-		}
+	if options.Origin, err = f.zone.parseTime("origin", f.origin); err != nil {
+		return options, err
 	}
-	if f.takenAt != "" {
-		if options.TakenAt, err = calendar.ParseTime(f.takenAt, f.zone.location(), time.Now()); err != nil {
-			return options, usagef("--taken-at: %w", err)
-		}
+	if options.TakenAt, err = f.zone.parseTime("taken-at", f.takenAt); err != nil {
+		return options, err
 	}
 	if cmd.Flags().Changed("covers") {
 		if options.Covers, err = importer.ParseCovers(f.covers, f.zone.location(), time.Now()); err != nil {

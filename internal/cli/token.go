@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/allocledger/allocledger/internal/reports/render"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/internal/serve/tokens"
 )
 
@@ -65,17 +66,15 @@ func newTokenAddCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		cmd.PrintErrf("Added %s, with the role %s on %s. Its secret cannot be shown again.\n", token.Name, token.Role, clustersOf(token))
+		cmd.PrintErrf("Added %s, with the role %s on %s. Its secret cannot be shown again.\n", token.Name, token.Role, scopeOf(token))
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), secret)
 		return err
 	})
 }
 
-func clustersOf(token tokens.Token) string {
-	quoted := make([]string, len(token.Clusters))
-	for i, cluster := range token.Clusters {
-		quoted[i] = `"` + render.Escape(cluster) + `"`
-	}
+// scopeOf names the clusters and the teams that a token is limited to.
+func scopeOf(token tokens.Token) string {
+	quoted := report.Map(token.Clusters, func(cluster string) string { return `"` + render.Escape(cluster) + `"` })
 	return cmp.Or(strings.Join(quoted, ", "), "all clusters") + render.If(token.Teams != nil, render.Escape(fmt.Sprintf(", for the teams %q", token.Teams)))
 }
 
@@ -102,7 +101,7 @@ func writeTokens(out io.Writer, list []tokens.Token) error {
 		if !token.CreatedAt.IsZero() {
 			created = token.CreatedAt.Format(time.RFC3339)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", token.Name, token.Role, created, clustersOf(token))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", token.Name, token.Role, created, scopeOf(token))
 	}
 	return table.Flush()
 }
