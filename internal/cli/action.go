@@ -2,12 +2,15 @@ package cli
 
 import (
 	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
 
 	"github.com/allocledger/allocledger/internal/cli/client"
-	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/reports/report"
-	"github.com/spf13/cobra"
+	"github.com/allocledger/allocledger/internal/sources/termsfile"
 )
 
 // newActionCommand makes a command that posts its flags to a route, and shows the answer. An argument names a file, which is the body.
@@ -39,10 +42,18 @@ func newActionCommand[Answer any](cmd *cobra.Command, path string, params []repo
 	return cmd
 }
 
-func newAcknowledgeCommand() *cobra.Command {
-	return newActionCommand(&cobra.Command{
-		Use: "ack", Short: "Mark the open anomalies that match as seen",
-		Long:    "Mark the open anomalies that match as seen, so that check and the alerts pass over them.\nWithout --yes, this only counts them.",
-		Example: `  allocledger anomalies ack --kind rejected --month 2026-03 --reason 'a test producer' --yes`,
-	}, "/v1/anomalies/ack", audit.AcknowledgeTakes(), audit.WriteAcknowledged)
+// readBody reads the file that a command was given, and names it to the server unless the user has.
+func readBody(cmd *cobra.Command, path string, args report.Args) ([]byte, error) {
+	input := cmd.InOrStdin()
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = file.Close() }()
+		if input = file; args["as"] == nil {
+			args["as"] = []string{filepath.Base(path)}
+		}
+	}
+	return io.ReadAll(io.LimitReader(input, termsfile.MaxBytes+1))
 }

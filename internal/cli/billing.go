@@ -1,14 +1,9 @@
 package cli
 
 import (
-	"io"
-	"os"
-	"path/filepath"
+	"github.com/spf13/cobra"
 
 	"github.com/allocledger/allocledger/internal/reports/bills"
-	"github.com/allocledger/allocledger/internal/reports/report"
-	"github.com/allocledger/allocledger/internal/sources/termsfile"
-	"github.com/spf13/cobra"
 )
 
 func newCloseCommand() *cobra.Command {
@@ -37,20 +32,4 @@ Without --yes, this only shows the difference, and what it does to each month's 
 		Example: `  allocledger terms apply terms.yaml --yes`,
 		Args:    oneArg("a FILE"),
 	}, "/v1/terms/apply", bills.ApplyTakes(), bills.WriteApplied)
-}
-
-// readBody reads the file that a command was given, and names it to the server unless the user has.
-func readBody(cmd *cobra.Command, path string, args report.Args) ([]byte, error) {
-	input := cmd.InOrStdin()
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = file.Close() }()
-		if input = file; args["as"] == nil {
-			args["as"] = []string{filepath.Base(path)}
-		}
-	}
-	return io.ReadAll(io.LimitReader(input, termsfile.MaxBytes+1))
 }

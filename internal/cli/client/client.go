@@ -147,3 +147,8 @@ func Each[P report.Params, Row any](ctx context.Context, c *Client, r *define.Re
 func (c *Client) Status(ctx context.Context, wait bool) (*report.Status, error) {
 	return call[report.Status](ctx, c, http.MethodGet, "/v1/status", url.Values{"wait": {fmt.Sprint(wait)}}, nil)
 }
+
+// Download returns a file as it arrives. The caller must close it.
+func (c *Client) Download(ctx context.Context, path string, args report.Args) (io.ReadCloser, error) {
+	return c.open(ctx, http.MethodGet, path, args, nil)
+}

@@ -74,8 +74,3 @@ func (c *Client) replay(ctx context.Context, path string, query url.Values, prog
 		}
 	}
 }
-
-// Download returns a file as it arrives. The caller must close it.
-func (c *Client) Download(ctx context.Context, path string, args report.Args) (io.ReadCloser, error) {
-	return c.open(ctx, http.MethodGet, path, args, nil)
-}
