@@ -27,7 +27,7 @@ func newWithdrawCommand() *cobra.Command {
 func newApplyCommand() *cobra.Command {
 	return newActionCommand(&cobra.Command{
 		Use: "apply FILE", Short: "Make the ledger's terms those of a YAML file",
-		Long: `Record the terms that are new in the file, and void those that it gave before and no longer has.
+		Long: `Record the terms that are new in the file, and void those that it gave before and no longer has. - is standard input.
 Without --yes, this only shows the difference, and what it does to each month's total.`,
 		Example: `  allocledger terms apply terms.yaml --yes`,
 		Args:    oneArg("a FILE"),

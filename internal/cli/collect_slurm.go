@@ -22,7 +22,7 @@ The events are those of an import of sacct's output, so a job that both have see
 	}
 	// Each poll is a query of Slurm's accounting database, and a shorter interval would make no job's times more exact.
 	common, flags := addCollectFlags(cmd, sacct.Source, time.Minute), cmd.Flags()
-	slurm, zone := new(sacct.Cluster), addZoneFlag(cmd, "the IANA `ZONE` of --since")
+	slurm, zone := new(sacct.Cluster), addZoneFlag(cmd, "the IANA `ZONE` of --since (default UTC)")
 	since := flags.String("since", "", "also read the jobs from this `TIME` on, and date the nodes back to it")
 	flags.StringVar(&slurm.Name, "slurm-cluster", "", "Slurm's `NAME` for the cluster, if it is not the local one")
 	flags.StringVar(&slurm.Partitions, "partitions", "", "count the nodes of only these `PARTITIONS`, with commas between them")

@@ -29,18 +29,18 @@ func newCollectYARNCommand() *cobra.Command {
 		Long: `Follow a YARN cluster through its ResourceManager's REST API.
 
 Polling misses containers that begin and end between two polls, and ends the others when it last saw them. For bills, run the collector
-beside the ResourceManager with --follow-log: the log then gives exact starts and ends, and the API only repairs.`,
+beside the ResourceManager with --follow-log: the log then gives exact starts and ends, and the API fills in what the log misses.`,
 		Example: `  allocledger collect yarn --cluster prod --url http://rm1:8088,http://rm2:8088
   allocledger collect yarn --cluster prod --url http://localhost:8088 --follow-log /var/log/hadoop/resourcemanager.log --tz UTC`,
 		Args: noArgs,
 	}
 	common, flags := addCollectFlags(cmd, yarnlog.Source, pollInterval), cmd.Flags()
-	f := &yarnFlags{zone: addZoneFlag(cmd, "the IANA `ZONE` of the log's times and of --nodes-since")}
+	f := &yarnFlags{zone: addZoneFlag(cmd, "the IANA `ZONE` of the log's times (default: worked out from the log) and of --nodes-since (default UTC)")}
 	flags.StringSliceVar(&f.rest.URLs, "url", nil, "the `URL` of each ResourceManager, repeated or with commas (required)")
 	flags.StringVar(&f.rest.User, "yarn-user", "", "the `USER` to read as, under YARN's simple authentication")
 	f.caFile = addSchedulerCAFlag(cmd)
 	flags.StringArrayVar(&f.logs, "follow-log", nil, "also follow the ResourceManager's log `FILE`; repeat it for a separate audit log")
-	flags.DurationVar(&f.grace, "grace", 15*time.Second, "with --follow-log, the `DURATION` that the log has before the API repairs")
+	flags.DurationVar(&f.grace, "grace", 15*time.Second, "with --follow-log, the `DURATION` to wait for the log before taking a change from the API")
 	flags.DurationVar(&f.rest.RecoveryTime, "recovery-time", yarnlog.RecoveryTime,
 		"the `DURATION` after a restart or failover in which nodes may still be registering")
 	flags.StringVar(&f.nodesSince, "nodes-since", "", "date today's nodes back to this `TIME`, for logs that begin after they registered")

@@ -34,7 +34,7 @@ overlapping files count once, a newer one corrects an older one, and what a file
 	flags := new(importFlags)
 	flags.register(cmd)
 	cmd.Flags().BoolVar(&flags.options.DryRun, "dry-run", false, "validate the files and show the change in usage, but write nothing")
-	cmd.Flags().StringSliceVar(&flags.options.Replace, "replace", nil, "void these `IMPORTS`, and load the files in their place")
+	cmd.Flags().StringSliceVar(&flags.options.Replace, "replace", nil, "void the imports with these `IDS`, which allocledger imports lists, and load the files in their place")
 	printing := cmd.Flags().Bool("print", false, "write the events to standard output as JSON Lines, and contact no ledger")
 	output, connection := addOutputFlag(cmd), addConnectionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
@@ -72,7 +72,7 @@ func (f *importFlags) register(cmd *cobra.Command) {
 	flags, o := cmd.Flags(), &f.options
 	// ALLOCLEDGER_TZ is the zone of reports, which need not be that of a file.
 	f.zone = new(zoneFlag)
-	flags.Var(f.zone, "tz", "the IANA `ZONE` of times that state no offset")
+	flags.Var(f.zone, "tz", "the IANA `ZONE` of times that state no offset; neither the machine's zone nor $ALLOCLEDGER_TZ is used")
 	flags.StringVar(&o.Cluster, "cluster", "", "the cluster's `NAME` (default: the one that the file names, or \"default\")")
 	flags.StringVar(&o.Source, "source", "", "the `NAME` of who reports (default: an event's own, or the scheduler's name)")
 	flags.BoolVar(&o.SkipInvalid, "skip-invalid", false, "list the lines that cannot be read, and import the rest")

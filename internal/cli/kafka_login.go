@@ -31,7 +31,7 @@ var kafkaLoginTexts = []string{"kafka-ca-file", "kafka-cert-file", "kafka-key-fi
 
 func addKafkaLoginFlags(cmd *cobra.Command) *kafkaLogin {
 	k, flags := &kafkaLogin{cmd: cmd}, cmd.Flags()
-	flags.BoolVar(&k.useTLS, "kafka-tls", false, "connect to Kafka with TLS, as the next three flags also do")
+	flags.BoolVar(&k.useTLS, "kafka-tls", false, "connect to Kafka with TLS; --kafka-ca-file and --kafka-cert-file imply it")
 	flags.StringVar(&k.caFile, "kafka-ca-file", "", "a PEM `FILE` of the authorities that vouch for Kafka, in place of the system's")
 	flags.StringVar(&k.certFile, "kafka-cert-file", "", "show Kafka the PEM certificate in this `FILE`")
 	flags.StringVar(&k.keyFile, "kafka-key-file", "", "the PEM `FILE` of that certificate's key")

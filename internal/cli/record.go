@@ -23,7 +23,7 @@ func newRecordCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "record TYPE",
 		Short: "Record one event",
-		Long:  "Record one event, and return once it is in the reports. The types and their fields ([optional]):\n" + typesAndFlags(),
+		Long:  "Record one event, and return once it is in the reports. The types and their flags, with the optional ones in brackets:\n" + typesAndFlags(),
 		Example: `  allocledger record node.added --cluster prod --node n1 --resources cpu=32,memory=128Gi
   allocledger record container.allocated --cluster prod --container c1 --node n1 --user u1 --resources cpu=2,memory=4Gi
   allocledger record container.released --cluster prod --container c1 --time '2026-03-10 03:12' --inferred --reason 'node was reimaged'
@@ -118,9 +118,9 @@ func addEventFlags(cmd *cobra.Command) *eventFlags {
 	f := &eventFlags{cmd: cmd}
 	flags, e := cmd.Flags(), &f.event
 	flags.SortFlags = false
-	flags.StringVar(&e.Cluster, "cluster", "", "the cluster's `NAME` (required, but for rules.adopted and the terms of billing, which are for all)")
+	flags.StringVar(&e.Cluster, "cluster", "", "the cluster's `NAME` (required, except that rules.adopted and the types of billing default to all clusters)")
 	flags.StringVar(&f.time, "time", "now", "the `TIME` at which it happened: RFC 3339, 2026-03-10 03:12, a date or -24h")
-	f.zone = addZoneFlag(cmd, "the IANA `ZONE` of times that are read and shown (default UTC)")
+	f.zone = addZoneFlag(cmd, "the IANA `ZONE` of times that are read and shown (default UTC, or for a term of billing, the billing zone)")
 	flags.BoolVar(&e.Inferred, "inferred", false, "the time is a guess: an inferred release gives way to the true one")
 	flags.StringVar(&e.Source, "source", "cli", "the `NAME` of who reports")
 	flags.StringVar(&e.ID, "id", "", "the event's `ID` (default: derived from its type, time and data)")
@@ -129,13 +129,25 @@ func addEventFlags(cmd *cobra.Command) *eventFlags {
 			if slices.ContainsFunc(f.fields, func(other *fieldFlag) bool { return other.Name == flag.Name }) {
 				continue
 			}
-			f.fields = append(f.fields, &fieldFlag{Flag: flag})
-			if added := flags.VarPF(f.fields[len(f.fields)-1], flag.Name, "", flag.Help); flag.Form == events.FormSwitch {
+			field := &fieldFlag{Flag: flag}
+			f.fields = append(f.fields, field)
+			if added := flags.VarPF(field, flag.Name, "", fieldHelp(flag)); flag.Form == events.FormSwitch {
 				added.NoOptDefVal = "true"
 			}
 		}
 	}
 	return f
+}
+
+// fieldHelp names the type if only one takes the flag, since a field's help is worded for a reader who knows its type.
+func fieldHelp(flag events.Flag) string {
+	takers := slices.DeleteFunc(events.Definitions(), func(definition *events.Definition) bool {
+		return !slices.ContainsFunc(definition.Flags(), func(other events.Flag) bool { return other.Name == flag.Name })
+	})
+	if len(takers) == 1 {
+		return string(takers[0].Type) + ": " + flag.Help
+	}
+	return flag.Help
 }
 
 // takeBillingZone makes a term's dates begin when the months of its bills do, unless a zone is given.

@@ -94,6 +94,10 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "allocledger",
 		Short: "An event-sourced ledger of what shared compute clusters allocate",
+		Long: `An event-sourced ledger of what shared compute clusters allocate.
+
+serve runs the ledger, and most other commands call it at --server. A flag with [$NAME] in its help can also be set by that variable.
+The exit status is 0 when done, 1 on failure, and 2 for a wrong flag or value.`,
 		Example: `  allocledger demo
   allocledger serve
   allocledger import resourcemanager.log --cluster prod

@@ -45,7 +45,10 @@ func newTokenAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "add NAME",
 		Short: "Make a token, and print its secret once",
-		Long:  "Make a token and print its secret, of which the file keeps only a hash. NAME is the sender in the audit trail.",
+		Long: `Make a token and print its secret, of which the file keeps only a hash. NAME is the sender in the audit trail.
+
+The role read may get reports and metrics. write may also record, import and collect.
+admin may also void, verify, rebuild and export, and change terms and statements.`,
 		Example: `  allocledger token add ops --role admin --tokens tokens.json > ops.token
   allocledger token add prod-collector --role write --cluster prod --tokens tokens.json`,
 		Args: oneArg("a NAME"),
