@@ -2,6 +2,7 @@ package events
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -73,6 +74,27 @@ const AllClusters = "*"
 // withReason makes a type need a reason that is not empty.
 func withReason(d Definition) Definition {
 	d.required, d.settle, d.schema = d.required+" reason", requireReason, `"properties": {"reason": {"minLength": 1}}`
+	return d
+}
+
+func requireReason(e *Event, _ fieldSet) error {
+	if e.Data.Reason == "" {
+		return fmt.Errorf("data.reason: %w", errEmpty)
+	}
+	return nil
+}
+
+// ofAllClusters makes a type need the subject AllClusters, and an admin of all of them.
+func ofAllClusters(d Definition) Definition {
+	settle := d.settle
+	d.Admin, d.settle = true, func(e *Event, given fieldSet) error {
+		if e.Cluster != AllClusters {
+			return fmt.Errorf("subject: must be %s for %s, which is about all clusters", AllClusters, e.Type)
+		} else if settle != nil {
+			return settle(e, given)
+		}
+		return nil
+	}
 	return d
 }
 

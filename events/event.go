@@ -33,7 +33,7 @@ const ReasonLost = "lost"
 // ReasonLastSeen marks the inferred release of a container that was still there when its source last looked.
 const ReasonLastSeen = "last seen"
 
-// Event is one fact about one cluster. Source and ID identify it within the cluster.
+// Event is one thing that happened to one cluster. Source and ID identify it within the cluster.
 type Event struct {
 	ID      string
 	Source  string // who reports
@@ -78,7 +78,7 @@ type Data struct {
 
 // SameContent reports whether two decoded events have the same type, time and data.
 func SameContent(a, b *Event) bool {
-	return a.Type == b.Type && a.Time.Equal(b.Time) && bytes.Equal(object(nil).data(a), object(nil).data(b))
+	return a.Type == b.Type && a.Time.Equal(b.Time) && bytes.Equal(a.DataJSON(), b.DataJSON())
 }
 
 // NormalizeLabel trims a label's name and turns the spellings of the default label into "".

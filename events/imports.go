@@ -104,8 +104,6 @@ type ImportClearance struct {
 	Through int64
 }
 
-const maxListBytes = 40 << 10
-
 var numberRuns = regexp.MustCompile(`^\d{1,18}(-\d{1,18})?(,\d{1,18}(-\d{1,18})?)*$`)
 
 func (h *ImportHold) check() error {

@@ -31,10 +31,12 @@ const (
 
 	maxNameBytes   = 512
 	maxReasonBytes = 4 << 10
+	maxListBytes   = 40 << 10
 	maxTags        = 32
 	maxNesting     = 32
 	maxLead        = 24 * time.Hour
 	sharePlaces    = 18
+	moneyPlaces    = 12
 )
 
 // definition returns nil for a type that these rules do not have.

@@ -102,8 +102,6 @@ type Budget struct {
 // Unassigned is what people call the team "", and so is no team's name.
 const Unassigned = "<unassigned>"
 
-const moneyPlaces = 12
-
 var (
 	aPrice   = decimalOf(18, false)
 	anAmount = decimalOf(18, true)
@@ -137,20 +135,6 @@ func term[T any, Pointer interface {
 	}
 	shared = slices.DeleteFunc(shared, func(f field[T]) bool { return !slices.Contains(strings.Fields(names), f.name) })
 	return fact[T, Pointer](Definition{Type: t, since: 2, Admin: true, Help: help}, append(shared, own...)...)
-}
-
-// ofAllClusters makes a type need the subject AllClusters, and an admin of all of them.
-func ofAllClusters(d Definition) Definition {
-	settle := d.settle
-	d.Admin, d.settle = true, func(e *Event, given fieldSet) error {
-		if e.Cluster != AllClusters {
-			return fmt.Errorf("subject: must be %s for %s, which is about all clusters", AllClusters, e.Type)
-		} else if settle != nil {
-			return settle(e, given)
-		}
-		return nil
-	}
-	return d
 }
 
 const everyCondition = "from to priority label queue user tags"

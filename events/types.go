@@ -8,7 +8,7 @@ import (
 // Type says what an event does.
 type Type string
 
-// The types that make the books. Each type of fact is in a file of its own.
+// The types that make the books. Each type of fact is declared beside its data.
 const (
 	NodeAdded          Type = "node.added"
 	NodeUpdated        Type = "node.updated"
@@ -86,13 +86,6 @@ func settleQueue(e *Event, _ fieldSet) error {
 	}
 	if *e.Data.Queue == "" {
 		return fmt.Errorf("data.queue: %w", errEmpty)
-	}
-	return nil
-}
-
-func requireReason(e *Event, _ fieldSet) error {
-	if e.Data.Reason == "" {
-		return fmt.Errorf("data.reason: %w", errEmpty)
 	}
 	return nil
 }

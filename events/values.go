@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -47,13 +48,8 @@ func (r *reader) close() { readers.Put(r) }
 
 func (r *reader) token(want string, kinds ...jsontext.Kind) (jsontext.Token, error) {
 	token, err := r.ReadToken()
-	if err != nil {
+	if err != nil || slices.Contains(kinds, token.Kind()) {
 		return token, err
-	}
-	for _, kind := range kinds {
-		if token.Kind() == kind {
-			return token, nil
-		}
 	}
 	return token, wrongKind(token.Kind(), want)
 }
