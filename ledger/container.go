@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/allocledger/allocledger/events"
-	"github.com/allocledger/allocledger/internal/books/recall"
 )
 
 type container struct {
@@ -55,13 +54,13 @@ func (l link) undo() {
 
 func (s *step) amendContainer(change edit) error {
 	data := &change.Event.Data
-	c, err := loadOne(s.containers, recall.Name{Cluster: s.Cluster, Name: data.Container}, s.loadContainers)
+	c, err := s.loadContainer(data.Container)
 	if err != nil {
 		return err
 	}
 	s.useContainer(c)
 	if data.Node != "" {
-		n, err := loadOne(s.nodes, recall.Name{Cluster: s.Cluster, Name: data.Node}, s.loadNodes)
+		n, err := s.loadNode(data.Node)
 		if err != nil {
 			return err
 		}

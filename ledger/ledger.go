@@ -133,7 +133,7 @@ func (l *Ledger) ApplySome(records []Record, rows int) ([]Effect, error) {
 	}
 	l.effects = slices.Grow(l.effects[:0], len(records))[:len(records)]
 	effects := l.effects
-	step := step{Ledger: l, records: records, prefetched: identities, wasAllocated: map[share]resources.Amount{}}
+	step := step{Ledger: l, records: records, prefetched: identities, wasAllocated: map[nodeResource]resources.Amount{}}
 	for i, record := range records {
 		effects[i].reset()
 		step.Record, step.Effect, step.touched = record, &effects[i], step.touched[:0]
@@ -156,7 +156,7 @@ type step struct {
 	records      []Record // of the batch
 	prefetched   []*identity
 	touched      []touchedNode
-	wasAllocated map[share]resources.Amount // of the unusual ones that the record has moved
+	wasAllocated map[nodeResource]resources.Amount // of those outside usualNames that the record has moved
 	// before and after are scratch space, kept from record to record.
 	before, after walk
 }

@@ -57,10 +57,10 @@ func (s *step) overLimit() (reason string, err error) {
 
 func (s *step) holderOf(data *events.Data) (*holder, error) {
 	if data.Container != "" {
-		c, err := loadOne(s.containers, recall.Name{Cluster: s.Cluster, Name: data.Container}, s.loadContainers)
+		c, err := s.loadContainer(data.Container)
 		return &c.holder, err
 	}
-	n, err := loadOne(s.nodes, recall.Name{Cluster: s.Cluster, Name: data.Node}, s.loadNodes)
+	n, err := s.loadNode(data.Node)
 	return &n.holder, err
 }
 

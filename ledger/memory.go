@@ -243,6 +243,14 @@ func namesIn(cluster string, names []string) []recall.Name {
 	return qualified
 }
 
+func (s *step) loadNode(name string) (*node, error) {
+	return loadOne(s.nodes, recall.Name{Cluster: s.Cluster, Name: name}, s.loadNodes)
+}
+
+func (s *step) loadContainer(name string) (*container, error) {
+	return loadOne(s.containers, recall.Name{Cluster: s.Cluster, Name: name}, s.loadContainers)
+}
+
 // loadOne is for what prefetch has nearly always loaded.
 func loadOne[Value any](memory map[recall.Name]*Value, name recall.Name, load func([]recall.Name) ([]*Value, error)) (*Value, error) {
 	if value := memory[name]; value != nil {

@@ -79,7 +79,7 @@ func (w *walk) takeAsNode(entry Entry) {
 }
 
 func (s *step) amendNode(change edit) error {
-	n, err := loadOne(s.nodes, recall.Name{Cluster: s.Cluster, Name: change.Event.Data.Node}, s.loadNodes)
+	n, err := s.loadNode(change.Event.Data.Node)
 	if err != nil {
 		return err
 	}

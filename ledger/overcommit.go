@@ -30,8 +30,8 @@ type touchedNode struct {
 	changed    bool // in its allocation, or in how it is judged
 }
 
-// share is one resource on one node.
-type share struct {
+// nodeResource is one resource on one node.
+type nodeResource struct {
 	node     *node
 	resource string
 }
@@ -81,8 +81,8 @@ func (s *step) moveAllocation(before, after *Holding) {
 			if n.allocated.set(name, apply(was, amount)) {
 				continue
 			}
-			if _, known := s.wasAllocated[share{n, name}]; !known {
-				s.wasAllocated[share{n, name}] = was
+			if _, known := s.wasAllocated[nodeResource{n, name}]; !known {
+				s.wasAllocated[nodeResource{n, name}] = was
 			}
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/allocledger/allocledger/internal/books/recall"
 )
 
-// statementsOf is in memory from the first record that bears on a statement, so none can be missed.
-func (l *Ledger) statementsOf() (_ *recall.Statements, err error) {
+// loadStatements keeps them in memory from the first record that bears on a statement, so none can be missed.
+func (l *Ledger) loadStatements() (_ *recall.Statements, err error) {
 	if l.statements == nil {
 		l.statements, err = l.store.Statements()
 	}
@@ -29,7 +29,7 @@ func (s *step) againstStatements(target *identity) (reason string, err error) {
 	if !bearsOnStatements(e) {
 		return "", nil
 	}
-	standing, err := s.statementsOf()
+	standing, err := s.loadStatements()
 	if err != nil {
 		return "", err
 	}
