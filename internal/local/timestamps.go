@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/allocledger/allocledger/internal/log/journal"
+	"github.com/allocledger/allocledger/internal/log/kafkalog"
 )
 
 // refuseFutureTimestamps does what message.timestamp.after.max.ms does on Apache Kafka, which this broker ignores.
@@ -15,7 +16,8 @@ import (
 func refuseFutureTimestamps(cluster *kfake.Cluster) {
 	cluster.ControlKey(kmsg.Produce.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
 		cluster.KeepControl()
-		response, latest, refused := request.ResponseKind().(*kmsg.ProduceResponse), time.Now().Add(time.Hour).UnixMilli(), false
+		response, refused := request.ResponseKind().(*kmsg.ProduceResponse), false
+		latest := time.Now().Add(kafkalog.MaxTimestampLead).UnixMilli()
 		for _, topic := range request.(*kmsg.ProduceRequest).Topics {
 			answer := kmsg.ProduceResponseTopic{Topic: topic.Topic, TopicID: topic.TopicID}
 			for _, partition := range topic.Partitions {

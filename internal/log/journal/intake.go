@@ -90,10 +90,12 @@ func (in *Intake) repeats(ctx context.Context, record kafkalog.Record, sequence 
 			index = 0
 		}
 		// Earlier repeats have moved it past the offset that goes with its sequence.
-		if earlier := in.searched.Records[index]; earlier.Offset != offset || numberIn(earlier, sequenceHeader) == 0 {
+		earlier := in.searched.Records[index]
+		switch marked := numberIn(earlier, sequenceHeader); {
+		case earlier.Offset != offset || marked == 0:
 			return false, nil
-		} else if numberIn(earlier, sequenceHeader) >= sequence {
-			return numberIn(earlier, sequenceHeader) == sequence && bytes.Equal(earlier.Value, record.Value), nil
+		case marked >= sequence:
+			return marked == sequence && bytes.Equal(earlier.Value, record.Value), nil
 		}
 	}
 	return false, nil

@@ -21,6 +21,9 @@ import (
 // DefaultPrefix starts the topics' names unless Config gives another.
 const DefaultPrefix = "allocledger"
 
+// clientID is what brokers know this program as, whatever the prefix.
+const clientID = "allocledger"
+
 const (
 	dialTimeout    = 5 * time.Second
 	requestTimeout = 15 * time.Second
@@ -100,7 +103,7 @@ func Open(config Config) *Client {
 	c.events, c.anomalies = c.newTopic(prefix+".events"), c.newTopic(prefix+".anomalies")
 	c.transport = &kafka.Transport{
 		Context:        c.open,
-		ClientID:       DefaultPrefix,
+		ClientID:       clientID,
 		DialTimeout:    dialTimeout,
 		MetadataTTL:    metadataTTL,
 		MetadataTopics: []string{c.events.name, c.anomalies.name},

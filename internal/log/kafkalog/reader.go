@@ -15,7 +15,7 @@ func readerOptions(open context.Context, config Config) []kgo.Opt {
 	versions := kversion.Stable()
 	versions.SetMaxKeyVersion(kmsg.Fetch.Int16(), 12) // Later ones name no topic.
 	options := []kgo.Opt{
-		kgo.WithContext(open), kgo.ClientID(DefaultPrefix), kgo.MaxVersions(versions), kgo.DisableClientMetrics(), kgo.DialTLSConfig(config.TLS),
+		kgo.WithContext(open), kgo.ClientID(clientID), kgo.MaxVersions(versions), kgo.DisableClientMetrics(), kgo.DialTLSConfig(config.TLS),
 		kgo.DialTimeout(dialTimeout), kgo.RequestTimeoutOverhead(requestTimeout), kgo.BrokerMaxReadBytes(1 << 30),
 	}
 	if config.SASL != nil {

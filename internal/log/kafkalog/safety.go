@@ -15,6 +15,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
+// MaxTimestampLead is how far ahead of the broker's clock a new topic lets a record's timestamp be.
+const MaxTimestampLead = time.Hour
+
 const (
 	maxReplicas = 3
 	// trustedFor is how long a topic counts as safe after its settings were read.
@@ -42,6 +45,9 @@ type setting struct {
 
 func (t *Topic) settingsFor(replicas int) []setting {
 	negative := func(found string) bool { return strings.HasPrefix(found, "-") }
+	atLeast := func(needed int) func(string) bool {
+		return func(found string) bool { n, err := strconv.Atoi(found); return err != nil || n >= needed }
+	}
 	inSync := inSyncFor(replicas)
 	settings := []setting{
 		{"retention.ms", "-1", negative, "deletes old records"},
@@ -50,20 +56,16 @@ func (t *Topic) settingsFor(replicas int) []setting {
 			"deletes records that share a key"},
 		{"unclean.leader.election.enable", "false", func(found string) bool { return !strings.EqualFold(found, "true") },
 			"lets a replica that lacks records lead"},
-		{"min.insync.replicas", strconv.Itoa(inSync), func(found string) bool { n, err := strconv.Atoi(found); return err != nil || n >= inSync },
-			"acknowledges records that only one broker holds"},
+		{"min.insync.replicas", strconv.Itoa(inSync), atLeast(inSync), "acknowledges records that only one broker holds"},
 		{"message.timestamp.type", "CreateTime", func(found string) bool { return found != "LogAppendTime" },
 			"overwrites the timestamps that a restore must keep"},
-		{name: "message.timestamp.after.max.ms", value: strconv.FormatInt(time.Hour.Milliseconds(), 10)},
+		{name: "message.timestamp.after.max.ms", value: strconv.FormatInt(MaxTimestampLead.Milliseconds(), 10)},
 		{name: "message.timestamp.before.max.ms", value: strconv.FormatInt(math.MaxInt64, 10)},
 	}
 	// Headers and the batch take some room, and compression may add a little.
 	const usualLimit, overheadBytes = 1_000_000, 4 << 10
 	if needed := t.RecordBytes + t.RecordBytes/128 + overheadBytes; needed > usualLimit {
-		settings = append(settings, setting{
-			"max.message.bytes", strconv.Itoa(needed),
-			func(found string) bool { n, err := strconv.Atoi(found); return err != nil || n >= needed }, "has no room for the largest record",
-		})
+		settings = append(settings, setting{"max.message.bytes", strconv.Itoa(needed), atLeast(needed), "has no room for the largest record"})
 	}
 	return settings
 }

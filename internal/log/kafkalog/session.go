@@ -55,14 +55,14 @@ func (s *session) Write(request []byte) (int, error) {
 // logIn runs under the deadline of the request that it precedes.
 func (s *session) logIn() error {
 	const version = 1 // the first that tells how long a login lasts
-	response, err := protocol.RoundTrip(s.Conn, version, 0, DefaultPrefix, &saslhandshake.Request{Mechanism: s.mechanism.Name()})
+	response, err := protocol.RoundTrip(s.Conn, version, 0, clientID, &saslhandshake.Request{Mechanism: s.mechanism.Name()})
 	if err != nil {
 		return err
 	}
 	exchange, message, err := s.mechanism.Start(context.Background())
 	err = cmp.Or(brokerError(response.(*saslhandshake.Response).ErrorCode), err)
 	for done := false; err == nil && !done; {
-		if response, err = protocol.RoundTrip(s.Conn, version, 0, DefaultPrefix, &saslauthenticate.Request{AuthBytes: message}); err != nil {
+		if response, err = protocol.RoundTrip(s.Conn, version, 0, clientID, &saslauthenticate.Request{AuthBytes: message}); err != nil {
 			return err
 		}
 		answer := response.(*saslauthenticate.Response)
