@@ -55,6 +55,9 @@ func Run(t testing.TB, cmd *exec.Cmd) Outcome {
 	return Start(t, cmd).Wait()
 }
 
+// Args returns the program and its arguments.
+func (p *Process) Args() []string { return p.cmd.Args }
+
 // Output returns what the program has written so far: standard output, then standard error.
 func (p *Process) Output() string { return p.read("stdout") + p.read("stderr") }
 
@@ -117,9 +120,6 @@ func (o Outcome) Succeeds() string {
 	}
 	return o.Stdout
 }
-
-// Args returns the program and its arguments.
-func (p *Process) Args() []string { return p.cmd.Args }
 
 // Exits demands a status, and each of the texts on standard output or standard error.
 func (o Outcome) Exits(status int, texts ...string) Outcome {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/allocledger/allocledger/internal/local"
 	"github.com/allocledger/allocledger/internal/log/kafkalog"
+	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
 var (
@@ -40,14 +41,8 @@ func lazyStack(name string, options local.Options) func() (*local.Stack, error) 
 // The server is shared by the package's tests, and the user is its superuser.
 func Postgres(t testing.TB) string {
 	t.Helper()
-	stack, err := postgresStack()
-	if err != nil {
-		t.Fatal(err)
-	}
-	address, err := url.Parse(stack.Postgres)
-	if err != nil {
-		t.Fatal(err)
-	}
+	stack := must.Get(postgresStack())(t)
+	address := must.Get(url.Parse(stack.Postgres))(t)
 	name := uniqueName()
 	execute(t, stack.Postgres, "CREATE DATABASE "+name)
 	t.Cleanup(func() { execute(t, stack.Postgres, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)") })
@@ -58,10 +53,7 @@ func Postgres(t testing.TB) string {
 func execute(t testing.TB, address, statement string) {
 	t.Helper()
 	ctx := context.Background() // The test's own context has ended by cleanup.
-	conn, err := pgconn.Connect(ctx, address)
-	if err != nil {
-		t.Fatal(err)
-	}
+	conn := must.Get(pgconn.Connect(ctx, address))(t)
 	defer conn.Close(ctx)
 	if err := conn.Exec(ctx, statement).Close(); err != nil {
 		t.Fatalf("%s: %v", statement, err)
@@ -74,11 +66,7 @@ func Kafka(t testing.TB) kafkalog.Config {
 	t.Helper()
 	brokers := os.Getenv("ALLOCLEDGER_TEST_KAFKA")
 	if brokers == "" {
-		stack, err := kafkaStack()
-		if err != nil {
-			t.Fatal(err)
-		}
-		brokers = stack.Kafka
+		brokers = must.Get(kafkaStack())(t).Kafka
 	}
 	return kafkalog.Config{Brokers: strings.Split(brokers, ","), Prefix: uniqueName()}
 }

@@ -98,7 +98,7 @@ func StartOfDay(year int, month time.Month, day int, zone *time.Location) time.T
 
 var leadingDays = regexp.MustCompile(`^(\d{1,5})([dw])(.*)$`)
 
-// ParseDuration reads a positive Go duration, which may begin with days or weeks: "36h", "7d", "1d12h".
+// ParseDuration reads a Go duration that is not negative, which may begin with days or weeks: "36h", "7d", "1d12h".
 func ParseDuration(text string) (time.Duration, error) {
 	var days int64
 	rest := text
