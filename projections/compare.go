@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -21,6 +20,7 @@ import (
 // comparedTable is a table and the columns that order its rows.
 type comparedTable struct{ name, key string }
 
+// comparedTables is every table of a generation. The records' own come first, since a difference there explains the rest.
 var comparedTables = []comparedTable{
 	{"blocks", "first"},
 	{"loose_records", "sequence"},
@@ -40,14 +40,6 @@ var comparedTables = []comparedTable{
 	{"accounts", "id"},
 	{"sizes", "id"},
 	{"origins", "id"},
-}
-
-func tableNames() string {
-	names := make([]string, len(comparedTables))
-	for i, table := range comparedTables {
-		names[i] = table.name
-	}
-	return strings.Join(names, ", ")
 }
 
 // rigour says how tables are compared.
@@ -90,7 +82,8 @@ func (t comparedTable) compare(ctx context.Context, live, fresh pgx.Tx, how rigo
 	if detail, err = t.firstDifference(ctx, live, fresh); detail == "" || t.name != "blocks" {
 		return detail, err
 	}
-	ofRecord, err := comparedTable{"entries_from(1, (SELECT sequence FROM checkpoint))", "sequence"}.firstDifference(ctx, live, fresh) // Naming the record says more.
+	// Naming the record says more than naming its block.
+	ofRecord, err := comparedTable{"entries_from(1, (SELECT sequence FROM checkpoint))", "sequence"}.firstDifference(ctx, live, fresh)
 	return cmp.Or(ofRecord, detail), err
 }
 

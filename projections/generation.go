@@ -61,7 +61,7 @@ func install(ctx context.Context, tx pgx.Tx) error {
 	return grantReader(ctx, tx)
 }
 
-// migrate also gives the journal's two enums the words that they lack, so that a new type or outcome needs no migration.
+// migrate also gives the enums event_type and outcome the words that they lack, so that a new type or outcome needs no migration.
 func (g generation) migrate(ctx context.Context, tx pgx.Tx) error {
 	if err := migrations.Books.Up(ctx, tx, g.schema()); err != nil {
 		return err

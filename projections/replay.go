@@ -26,7 +26,7 @@ type replay struct {
 	store      *Store
 	progress   func(report.Progress)
 	generation generation
-	total      int64
+	total      int64 // the sequence that progress is counted towards
 	result     report.Replay
 	upgrades   bool // the live tables have the first layout
 
@@ -77,7 +77,7 @@ func (p *Projector) replay(ctx context.Context, progress func(report.Progress), 
 	run := &replay{store: p.Store, progress: progress, result: report.Replay{Differences: []report.Difference{}}}
 	// The lock of a replay that was just killed takes a moment to go.
 	return &run.result, p.Store.withReplayLock(ctx, 3*time.Second, func(guard *pgx.Conn) error {
-		return run.run(ctx, guard, fromTopic(p.Log), p.BatchRecords, func() error { return work(run) })
+		return run.inNewGeneration(ctx, guard, fromTopic(p.Log), p.BatchRecords, func() error { return work(run) })
 	})
 }
 
@@ -105,8 +105,8 @@ func (s *Store) withReplayLock(ctx context.Context, patience time.Duration, work
 	return err
 }
 
-// run does some work with a new generation and a pipeline into it.
-func (r *replay) run(ctx context.Context, guard *pgx.Conn, from source, batchRecords int, work func() error) (err error) {
+// inNewGeneration makes empty tables and a pipeline into them, and then does the work.
+func (r *replay) inNewGeneration(ctx context.Context, guard *pgx.Conn, from source, batchRecords int, work func() error) (err error) {
 	if r.generation, err = createGeneration(ctx, guard); err != nil {
 		return err
 	}
@@ -181,7 +181,8 @@ func (r *replay) advanceTo(ctx context.Context, live tables.Checkpoint) error {
 	if err := r.source.reaches(ctx, live); err != nil {
 		return err
 	}
-	if r.total = live.Sequence; live.NextOffset > r.findable {
+	r.total = live.Sequence
+	if live.NextOffset > r.findable {
 		if err := r.advance(ctx, r.findable); err != nil {
 			return err
 		} else if err := r.leaveFinder(ctx); err != nil {

@@ -36,7 +36,7 @@ func (s *Store) upgrade(ctx context.Context, progress func(report.Progress)) err
 			return err // Another instance has done it meanwhile.
 		}
 		run := &replay{store: s, progress: progress, upgrades: true}
-		return run.run(ctx, guard, &oldJournal{s.pool, current.schema()}, 0, func() error {
+		return run.inNewGeneration(ctx, guard, &oldJournal{s.pool, current.schema()}, 0, func() error {
 			if err := run.fill(ctx); err != nil {
 				return err
 			} else if err := run.analyze(ctx); err != nil {
@@ -63,7 +63,7 @@ func (o *oldJournal) take(_ context.Context, at *tables.Checkpoint, record kafka
 func (o *oldJournal) page(ctx context.Context, after tables.Checkpoint) (page kafkalog.Page, err error) {
 	const mostRecords, mostBytes = 5000, 8 << 20
 	var last int64
-	var lastHash, hash []byte
+	var lastHash []byte
 	if err := o.db.QueryRow(ctx, `SELECT sequence, head_hash, next_offset FROM `+o.schema+`.checkpoint`).Scan(&last, &lastHash, &page.End); err != nil {
 		return page, err
 	}
@@ -74,13 +74,13 @@ func (o *oldJournal) page(ctx context.Context, after tables.Checkpoint) (page ka
 	head := after.Head
 	var offset, recordedAt int64
 	var sender string
-	var value []byte
+	var hash, value []byte
 	_, err = pgx.ForEachRow(rows, []any{&offset, &recordedAt, &sender, &hash, &value}, func() error {
 		record := journal.NewRecord(value, sender, recordedAt)
-		if record.Offset = offset; offset < max(after.NextOffset, page.Next) || offset >= page.End {
-			return errDamagedJournal(head.Sequence + 1)
-		} else if entry := head.Append(record); !bytes.Equal(entry.Hash[:], hash) {
-			return errDamagedJournal(entry.Sequence)
+		record.Offset = offset
+		inOrder := offset >= max(after.NextOffset, page.Next) && offset < page.End
+		if entry := head.Append(record); !inOrder || !bytes.Equal(entry.Hash[:], hash) {
+			return damagedJournal(entry.Sequence)
 		}
 		page.Records, page.Next = append(page.Records, record), offset+1
 		return nil
@@ -88,16 +88,16 @@ func (o *oldJournal) page(ctx context.Context, after tables.Checkpoint) (page ka
 	switch {
 	case err != nil:
 	case head.Sequence < last && len(page.Records) == 0:
-		err = errDamagedJournal(head.Sequence + 1)
+		err = damagedJournal(head.Sequence + 1)
 	case head.Sequence == last && !bytes.Equal(head.Hash[:], lastHash):
-		err = errDamagedJournal(last)
+		err = damagedJournal(last)
 	case head.Sequence == last:
 		page.Next = page.End
 	}
 	return page, err
 }
 
-func errDamagedJournal(sequence int64) error {
+func damagedJournal(sequence int64) error {
 	return fmt.Errorf("the journal's record %d is missing or has been changed, so the tables were left as they are; "+
 		"mend them with `allocledger rebuild` of the release that made them, and then upgrade", sequence)
 }

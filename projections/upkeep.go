@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
 // A replay builds these indexes last, since one sort costs far less than keeping them up row by row.
@@ -44,7 +46,7 @@ func alterTables(change string) (script string) {
 // leaveFinder builds the indexes that the finder has stood in for, if that is not done yet, and some others.
 func (r *replay) leaveFinder(ctx context.Context, others ...string) error {
 	const atOnce = 2
-	r.preparer.FindInMemory(0)
+	r.preparer.FindByIndex()
 	var building errgroup.Group
 	building.SetLimit(atOnce)
 	building.Go(func() error { return r.preparer.WriteCarried(ctx, r.writer) })
@@ -76,6 +78,8 @@ func (r *replay) fill(ctx context.Context) error {
 
 // analyze makes tables that are filled fit for reports.
 func (r *replay) analyze(ctx context.Context) error {
-	_, err := r.store.pool.Exec(ctx, `SET LOCAL search_path = `+r.generation.schema()+`; ANALYZE `+tableNames()+`;`+alterTables(`RESET (autovacuum_enabled)`))
+	names := report.Map(comparedTables, func(table comparedTable) string { return table.name })
+	_, err := r.store.pool.Exec(ctx, `SET LOCAL search_path = `+r.generation.schema()+`; ANALYZE `+strings.Join(names, ", ")+`;`+
+		alterTables(`RESET (autovacuum_enabled)`))
 	return err
 }

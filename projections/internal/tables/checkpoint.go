@@ -22,12 +22,6 @@ type Checkpoint struct {
 	TrustedOffset int64
 }
 
-// Querier is a connection or a transaction.
-type Querier interface {
-	Query(ctx context.Context, sql string, arguments ...any) (pgx.Rows, error)
-	QueryRow(ctx context.Context, sql string, arguments ...any) pgx.Row
-}
-
 // ReadCheckpoint returns the checkpoint of the generation on the search path.
 func ReadCheckpoint(ctx context.Context, db Querier) (Checkpoint, error) {
 	var c Checkpoint

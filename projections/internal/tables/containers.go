@@ -7,6 +7,7 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/books/recall"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/projections/internal/planner"
 )
 
@@ -82,7 +83,7 @@ type stay struct {
 
 // lookUpContainers returns each one's place in memory, which then has its id, or 0 if it has had no record.
 func (s *ledgerStore) lookUpContainers(names []recall.Name) ([]int32, error) {
-	places := mapped(mapped(names, keyOf), func(key containerKey) int32 { return s.containers.placeOf(key, s.now) })
+	places := report.Map(report.Map(names, keyOf), func(key containerKey) int32 { return s.containers.placeOf(key, s.now) })
 	var sought, ids []int64 // a place among the names, and where a finder says that it may be
 	for i, place := range places {
 		known := &s.containers.all[place]
@@ -108,7 +109,7 @@ func (s *ledgerStore) lookUpContainers(names []recall.Name) ([]int32, error) {
 	var id, place int64
 	return places, each(s.ctx, s.conn, `SELECT c.id, k.place FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::text[]) k (place, id, name, cluster),
 		LATERAL `+planner.Fenced(`SELECT id FROM containers WHERE `+match)+` c`,
-		[]any{sought, ids, mapped(sought, func(i int64) string { return names[i].Name }), mapped(sought, func(i int64) string { return names[i].Cluster })},
+		[]any{sought, ids, report.Map(sought, func(i int64) string { return names[i].Name }), report.Map(sought, func(i int64) string { return names[i].Cluster })},
 		[]any{&id, &place}, func() error {
 			s.containers.all[places[place]].id = id
 			return nil
@@ -186,7 +187,7 @@ func (s *ledgerStore) ContainersOn(name recall.Name, from, to int64) ([]string, 
 			SELECT container FROM postings WHERE node = $1 AND node <> 0 AND span_class <> 0
 				AND day_of(time) >= day_of($2) AND time >= $2 AND since <= $3
 		) spans, LATERAL `+planner.Fenced(`SELECT name FROM containers WHERE id = spans.container`)+` c`, entries[0].id, from, to,
-		mapped(carried, func(p signedSpan) int64 { return p.container }))
+		report.Map(carried, func(p signedSpan) int64 { return p.container }))
 	node := keyOf(name)[0]
 	for i := range s.stays {
 		if stay := &s.stays[i]; stay.node == node && stay.from <= to && stay.to >= from {

@@ -1,10 +1,10 @@
 package tables
 
-// finder stands in for the indexes on identities and on containers while a replay fills the tables. Those are hit at
-// random, so that keeping them up costs several times as much as building them afterwards.
+// finder stands in for the indexes records_by_identity, containers_by_name and records_by_container while a replay fills
+// the tables. Their entries arrive in random order, so keeping them up costs several times as much as building them afterwards.
 //
-// It is a hash table whose slots hold a sequence and seven bits of its key's hash. So it finds a few wrong sequences
-// beside the right ones, and the rows tell them apart. A nil finder takes note of nothing.
+// It is a hash table whose slots hold a sequence and seven bits of its key's hash. So a search gives a few wrong sequences
+// beside the right ones, and the caller checks each against its row. Adding to a nil finder does nothing.
 type finder struct {
 	slots   []uint32
 	crowded map[uint64][]int64 // what found no free slot nearby
@@ -17,14 +17,14 @@ const (
 	MostFindable = 16_000_000
 )
 
-// FindInMemory lets the tables, which must be empty, do without those indexes for up to so many records.
-// With 0, they are needed again.
+// FindInMemory gives the Preparer a finder with room for so many records. The tables must be empty.
 func (p *Preparer) FindInMemory(records int64) {
-	if p.store.finder = nil; records > 0 {
-		// A record has two keys at most, which fill four slots in five.
-		p.store.finder = &finder{make([]uint32, records*5/2+mostProbes), map[uint64][]int64{}}
-	}
+	// A record has two keys at most, which fill four slots in five.
+	p.store.finder = &finder{make([]uint32, records*5/2+mostProbes), map[uint64][]int64{}}
 }
+
+// FindByIndex drops the finder. The indexes that it stood in for must be built before the next Prepare.
+func (p *Preparer) FindByIndex() { p.store.finder = nil }
 
 func (f *finder) place(hash uint64) (nearby []uint32, mark uint32) {
 	first := (hash >> 32) * uint64(len(f.slots)-mostProbes) >> 32

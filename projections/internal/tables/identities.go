@@ -7,6 +7,7 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/books/recall"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/projections/internal/planner"
 )
@@ -19,7 +20,7 @@ type use struct {
 
 // IdentityUses returns the uses of each identity in the tables, in log order.
 func IdentityUses(ctx context.Context, db Querier, identities []recall.HashedIdentity) ([][]recall.Use, error) {
-	found, err := storedUses(ctx, db, mapped(identities, func(i recall.HashedIdentity) int32 { return i.Hash }), nil)
+	found, err := storedUses(ctx, db, report.Map(identities, func(i recall.HashedIdentity) int32 { return i.Hash }), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +103,7 @@ func decodeUses(ctx context.Context, db Querier, identities []recall.HashedIdent
 		}
 		byIdentity[identity] = append(earlier, recall.Use{Entry: entry, Conflicted: u.conflicted, Void: void})
 	}
-	return mapped(identities, func(i recall.HashedIdentity) []recall.Use { return byIdentity[i.Identity] }), nil
+	return report.Map(identities, func(i recall.HashedIdentity) []recall.Use { return byIdentity[i.Identity] }), nil
 }
 
 // batchUses is what one batch says of identities. As bytes its records take a third of the memory, and little of the collector's time.
@@ -153,12 +154,4 @@ func (b *batchUses) appendUses(found []use, hashes []int32, records map[int64][]
 		}
 	}
 	return found
-}
-
-func mapped[Item, Value any](items []Item, of func(Item) Value) []Value {
-	values := make([]Value, len(items))
-	for i, item := range items {
-		values[i] = of(item)
-	}
-	return values
 }

@@ -105,15 +105,6 @@ func NewPreparer(ctx context.Context, conn *pgx.Conn, schema string) (*Preparer,
 	return p, errors.Join(p.block.load(ctx, conn), p.frontier.load(ctx, conn))
 }
 
-// Attach points a connection at one generation. Every statement here looks rows up by key, in tables that may have
-// grown a thousandfold since their statistics were taken. So the planner is kept from reading whole tables.
-func Attach(ctx context.Context, conn *pgx.Conn, schema string) error {
-	_, err := conn.Exec(ctx, `SET search_path = `+pgx.Identifier{schema}.Sanitize()+`; SET enable_seqscan = off;
-		SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_material = off; SET enable_memoize = off;
-		SET join_collapse_limit = 1; SET max_parallel_workers_per_gather = 0; SET plan_cache_mode = force_generic_plan`)
-	return err
-}
-
 // Prepare applies the next records and adds their rows to a batch, which then ends at a checkpoint.
 // If they make many rows it stops short, and returns the rest.
 func (p *Preparer) Prepare(ctx context.Context, batch *Batch, records []Record, end Checkpoint) (rest []Record, err error) {

@@ -2,7 +2,6 @@ package tables
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"math/big"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/books/recall"
+	"github.com/allocledger/allocledger/internal/reports/report"
 	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/projections/internal/planner"
 	"github.com/allocledger/allocledger/resources"
@@ -56,15 +56,6 @@ func (s *ledgerStore) carriedNodes() nodeChanges {
 func (s *ledgerStore) StoredThrough() int64 { return s.committed }
 
 var notVoided = planner.Fenced(`SELECT true FROM journal v WHERE v.voids = j.sequence`) + ` IS NULL`
-
-// each scans every row of a query into targets, and calls visit after each.
-func each(ctx context.Context, db Querier, sql string, arguments, targets []any, visit func() error) error {
-	rows, _ := db.Query(ctx, sql, arguments...) // The rows have the error too.
-	if _, err := pgx.ForEachRow(rows, targets, visit); err != nil {
-		return fmt.Errorf("reading the books: %w", err)
-	}
-	return nil
-}
 
 // entries returns the events whose sequences a query selects, each with a key.
 func (s *ledgerStore) entries(sql string, arguments []any, visit func(key int64, entry recall.Entry)) error {
@@ -139,8 +130,8 @@ func (s *ledgerStore) Nodes(names []recall.Name) ([]recall.NodeHistory, error) {
 				) s, LATERAL `+planner.Fenced(`SELECT * FROM size_amounts WHERE size = s.size`)+` a GROUP BY a.resource) sums)
 		FROM nodes n WHERE n.id = ANY ($1)`,
 		[]any{
-			ids, int16(ledger.Allocated), mapped(carried, func(p signedSpan) int32 { return p.node }),
-			mapped(carried, func(p signedSpan) int32 { return p.size }), mapped(carried, func(p signedSpan) int16 { return p.sign }),
+			ids, int16(ledger.Allocated), report.Map(carried, func(p signedSpan) int32 { return p.node }),
+			report.Map(carried, func(p signedSpan) int32 { return p.size }), report.Map(carried, func(p signedSpan) int16 { return p.sign }),
 		}, []any{&id, &horizon, &allocated}, func() error {
 			if change := s.carriedNodes()[id]; change != nil {
 				horizon = max(horizon, change.horizon)

@@ -6,18 +6,19 @@ import (
 	"github.com/allocledger/allocledger/internal/books/recall"
 )
 
-// seenFilter is a Bloom filter of all identities and containers in the tables, which spares nearly every search for a new one.
+// seenFilter is a Bloom filter that spares nearly every search for a key that is new. It holds all identities and containers,
+// and the keys of the dictionaries that were empty when it was made.
 // Its size is fixed, so a longer log costs more searches, not more memory. A nil filter has seen everything.
 type seenFilter []uint64
 
 const (
 	seenWords = 3 << 20 // 24 MiB, wrong about one time in a hundred at 20 million keys
-	// mostToRead takes a few seconds, in which the projector is silent and another may not yet take over.
+	// mostToRead is how many records may be read to fill it. The projector is silent for those few seconds, which must not let another take over.
 	mostToRead = 4_000_000
 )
 
-// FilterSearches fills a filter, if that is less work than the searches for the records that are waiting.
-// It must come before Prepare.
+// FilterSearches fills a seenFilter from the stored records, if that is less work than a search for each record that is waiting.
+// It must come before the first Prepare.
 func (p *Preparer) FilterSearches(ctx context.Context, storedRecords, waitingRecords int64) error {
 	if storedRecords > min(waitingRecords, mostToRead) {
 		return nil

@@ -6,6 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
 // updates holds statements that change rows which may already be there.
@@ -64,7 +66,7 @@ func (c column[Item]) of(items []Item) []byte {
 // queue adds a statement whose arguments are the columns of some items, unless there are no items.
 func queue[Item any](u *updates, sql string, items []Item, columns ...column[Item]) {
 	if len(items) > 0 {
-		u.statements = append(u.statements, statement{sql, mapped(columns, func(c column[Item]) []byte { return c.of(items) })})
+		u.statements = append(u.statements, statement{sql, report.Map(columns, func(c column[Item]) []byte { return c.of(items) })})
 	}
 }
 

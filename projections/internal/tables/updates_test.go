@@ -6,6 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/allocledger/allocledger/internal/reports/report"
+
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
@@ -25,7 +27,7 @@ func BenchmarkArrayOfSums(b *testing.B) {
 		b.ReportAllocs()
 		types := pgtype.NewMap()
 		for b.Loop() {
-			array := mapped(sums, func(sum wide) pgtype.Numeric {
+			array := report.Map(sums, func(sum wide) pgtype.Numeric {
 				return pgtype.Numeric{Int: new(big.Int).SetBits([]big.Word{big.Word(sum[0]), big.Word(sum[1])}), Valid: true}
 			})
 			must.Get(types.Encode(pgtype.NumericArrayOID, pgtype.BinaryFormatCode, pgtype.FlatArray[pgtype.Numeric](array), nil))(b)

@@ -18,7 +18,7 @@ type recordEntries struct {
 }
 
 func (p *Preparer) useRecord(record *Record, effect *ledger.Effect) recordEntries {
-	ids := recordEntries{node: noEntry}
+	own := recordEntries{node: noEntry}
 	origin := originKey{cluster: record.Cluster, sender: record.Sender}
 	if about := record.Event; about != nil {
 		origin.source, origin.importID = about.Source, about.Import
@@ -27,15 +27,15 @@ func (p *Preparer) useRecord(record *Record, effect *ledger.Effect) recordEntrie
 		}
 		switch subject := about.About(); subject {
 		case events.AboutContainer:
-			ids.container = about.Data.Container
+			own.container = about.Data.Container
 		case events.AboutNode:
-			ids.node = useName(p.nodes, record.Cluster, about.Data.Node)
+			own.node = useName(p.nodes, record.Cluster, about.Data.Node)
 		default:
 			origin.ofFacts = subject == events.AboutFact
 		}
 	}
-	ids.origin = p.origins.use(origin)
-	return ids
+	own.origin = p.origins.use(origin)
+	return own
 }
 
 type originChange struct {
