@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
@@ -27,11 +26,12 @@ type Replicas struct {
 	all   []*replica
 	turn  atomic.Uint64
 	// Tried, if set, is called each time that a replica has answered, or has been passed over for a reason.
-	Tried func(host string, reason error)
+	Tried func(address string, reason error)
 }
 
 type replica struct {
 	pool       *pgxpool.Pool
+	address    string
 	restsUntil atomic.Int64 // in Unix milliseconds
 }
 
@@ -44,7 +44,8 @@ func (s *Store) OpenReplicas(ctx context.Context, urls []string) (*Replicas, err
 			replicas.Close()
 			return nil, fmt.Errorf("a replica: %w", err)
 		}
-		replicas.all = append(replicas.all, &replica{pool: pool})
+		config := pool.Config().ConnConfig
+		replicas.all = append(replicas.all, &replica{pool: pool, address: fmt.Sprintf("%s:%d", config.Host, config.Port)})
 	}
 	return replicas, nil
 }
@@ -57,7 +58,8 @@ func (r *Replicas) Close() {
 }
 
 // Read is like Store.Read, but from a replica if one has all that the primary has now. So an answer is never older than the
-// primary's would have been, whatever it waited for or is pinned to. If the replica fails, read is called again for the primary.
+// primary's would have been, whatever it waited for or is pinned to. If the replica fails, read is called again for the primary,
+// even if it had returned no error.
 func (r *Replicas) Read(ctx context.Context, read func(*Snapshot) error) error {
 	one := r.next()
 	if one == nil {
@@ -90,27 +92,25 @@ func (r *Replicas) next() *replica {
 
 func (r *Replicas) tried(one *replica, reason error) {
 	if r.Tried != nil {
-		r.Tried(addressOf(&one.pool.Config().ConnConfig.Config), reason)
+		r.Tried(one.address, reason)
 	}
 }
 
-func addressOf(config *pgconn.Config) string { return fmt.Sprintf("%s:%d", config.Host, config.Port) }
-
-var errBehind = errors.New("it is behind the primary")
+var errBehind = fmt.Errorf("it is behind the primary, or did not answer within %s", replicaPatience)
 
 func (one *replica) read(ctx context.Context, primary *Snapshot, read func(*Snapshot) error) error {
 	// The time limit is lifted once the replica is known to be current.
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	limit := time.AfterFunc(replicaPatience, func() { cancel(fmt.Errorf("%w, or did not answer within %s", errBehind, replicaPatience)) })
+	limit := time.AfterFunc(replicaPatience, func() { cancel(errBehind) })
 	defer limit.Stop()
 	err := repeat(ctx, backoff.NewConstantBackOff(5*time.Millisecond), func() (current bool, err error) {
-		err = readFrom(ctx, one.pool, func(own *Snapshot) (err error) {
-			if current, err = own.holds(ctx, primary); current && limit.Stop() {
-				return read(own)
+		err = readFrom(ctx, one.pool, func(own *Snapshot) error {
+			holds, err := own.holds(ctx, primary)
+			if current = holds && limit.Stop(); !current {
+				return err
 			}
-			current = false
-			return err
+			return read(own)
 		})
 		return current, err
 	})
@@ -125,16 +125,13 @@ func (s *Snapshot) holds(ctx context.Context, other *Snapshot) (bool, error) {
 	if s.generation < other.generation || s.NextOffset < other.NextOffset {
 		return false, nil
 	}
-	same := s.HeadHash == other.HeadHash
-	if !same {
-		err := s.tx.QueryRow(ctx, `SELECT $1::bigint = 0 OR EXISTS (SELECT FROM entries WHERE sequence = $1 AND hash = $2)`,
-			other.Sequence, other.checkpoint.Hash[:]).Scan(&same)
-		if err != nil {
-			return false, err
-		}
+	if other.Sequence == 0 || s.HeadHash == other.HeadHash {
+		return true, nil
 	}
-	if !same {
-		return false, errors.New("it holds another ledger")
+	var same bool
+	err := s.tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM entries WHERE sequence = $1 AND hash = $2)`, other.Sequence, other.checkpoint.Hash[:]).Scan(&same)
+	if err == nil && !same {
+		err = errors.New("it holds another ledger")
 	}
-	return true, nil
+	return same, err
 }
