@@ -144,12 +144,18 @@ func (s *Store) head(ctx context.Context) (head Snapshot, err error) {
 	return head, err
 }
 
+// NextOffset returns the offset of the first record that the books lack.
+func (s *Store) NextOffset(ctx context.Context) (int64, error) {
+	head, err := s.head(ctx)
+	return head.NextOffset, err
+}
+
 // WaitFor returns once the books hold the log up to, but not including, an offset.
 func (s *Store) WaitFor(ctx context.Context, nextOffset int64) error {
 	pauses := &backoff.ExponentialBackOff{InitialInterval: 2 * time.Millisecond, Multiplier: 1.25, MaxInterval: 100 * time.Millisecond}
 	return repeat(ctx, pauses, func() (bool, error) {
-		head, err := s.head(ctx)
-		return head.NextOffset >= nextOffset, err
+		reached, err := s.NextOffset(ctx)
+		return reached >= nextOffset, err
 	})
 }
 

@@ -75,12 +75,8 @@ func (l *leader) run(ctx context.Context) {
 }
 
 // booksOffset asks Postgres, since the last commit may have been an earlier leader's.
-func (l *leader) booksOffset(ctx context.Context) (offset int64, err error) {
+func (l *leader) booksOffset(ctx context.Context) (int64, error) {
 	ctx, cancel := context.WithTimeout(ctx, readLimit)
 	defer cancel()
-	err = l.store.Read(ctx, func(books *projections.Snapshot) error {
-		offset = books.NextOffset
-		return nil
-	})
-	return offset, err
+	return l.store.NextOffset(ctx)
 }

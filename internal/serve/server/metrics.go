@@ -86,10 +86,6 @@ func (m *metrics) count(commit projections.Commit) {
 	}
 }
 
-func (m *metrics) countReplica(replica string, answered bool) {
-	m.replicaReads.WithLabelValues(replica, map[bool]string{true: "answered", false: "passed_over"}[answered]).Inc()
-}
-
 func (m *metrics) clampsOf(resource string) prometheus.Counter {
 	if !m.clampedResources[resource] && len(m.clampedResources) == maxClampedResources {
 		return m.clamps.WithLabelValues(otherResources)

@@ -20,10 +20,12 @@ var TuneRuntime = sync.OnceFunc(func() {
 	}
 })
 
+// heapBytes is the size up to which the heap may grow between collections. It keeps the process within 512 MiB.
+const heapBytes = 300 << 20
+
 // paceAfterEachCycle replaces Go's rule that the heap may double. That is too much room for a projector's large heap,
 // and so little for an idle one that every report waits for the collector.
-// A fixed memory limit does as well only while the live heap fits under it. With a live heap a third above the limit,
-// BenchmarkProjection spent 13 s collecting rather than 0.4 s, and took twice as long.
+// The memory limit follows the live heap, since a heap a third above a fixed limit makes BenchmarkProjection take twice as long.
 func paceAfterEachCycle() {
 	live := []runtimemetrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	runtimemetrics.Read(live)
@@ -36,10 +38,8 @@ func paceAfterEachCycle() {
 	runtime.AddCleanup(new([32]byte), func(struct{}) { paceAfterEachCycle() }, struct{}{})
 }
 
-const heapBytes = 300 << 20
-
-// growthPercent is how much the heap may grow before it is collected again: up to a size that keeps the process
-// within 512 MiB, but by some part of itself however large it is.
+// growthPercent is how much the heap may grow before it is collected again: up to heapBytes, but by at least a quarter
+// and to at most five times its size.
 func growthPercent(liveBytes uint64) int {
 	const least, most = 25, 400
 	return min(max(int(100*heapBytes/max(liveBytes, 1<<20))-100, least), most)

@@ -44,7 +44,7 @@ type Server struct {
 	access   *loadedAccess
 	listener net.Listener
 	http     *http.Server
-	handler  handler
+	gate     gate
 	store    *projections.Store
 	replicas *projections.Replicas
 	kafka    *kafkalog.Client
@@ -70,8 +70,10 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	}
 	var lifetime context.Context
 	lifetime, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	s.http = newHTTPServer(lifetime, &s.handler, config.Logger)
-	answer, logProgress := sync.OnceFunc(func() { s.running.Go(func() { s.answer(lifetime, config.Logger) }) }), logUpgrade(ctx, config.Logger)
+	s.http = newHTTPServer(lifetime, &s.gate, config.Logger)
+	// The server answers once the API is ready, or as soon as an upgrade begins.
+	answer := sync.OnceFunc(func() { s.running.Go(func() { s.answer(lifetime, config.Logger) }) })
+	logProgress := logUpgrade(ctx, config.Logger)
 	s.store, err = projections.Open(ctx, config.Postgres, func(progress report.Progress) {
 		answer()
 		logProgress(progress)
@@ -99,14 +101,11 @@ func (s *Server) answer(ctx context.Context, logger *slog.Logger) {
 // prepareTopics refuses a topic that would lose records. A ledger that has books starts without Kafka, so that they
 // can be read and exported, and never makes a new events topic, which would be a log with no start.
 func (s *Server) prepareTopics(ctx context.Context, logger *slog.Logger) error {
-	var hasBooks bool
-	err := s.store.Read(ctx, func(books *projections.Snapshot) error {
-		hasBooks = books.NextOffset > 0
-		return nil
-	})
+	nextOffset, err := s.store.NextOffset(ctx)
 	if err != nil {
 		return err
 	}
+	hasBooks := nextOffset > 0
 	if err = s.kafka.Events().Ensure(ctx, !hasBooks); err == nil && !hasBooks {
 		err = archive.CheckFinished(ctx, s.kafka.Events())
 	}
@@ -141,9 +140,12 @@ func (s *Server) run(start, ctx context.Context, config Config) {
 		leader.committed(commit)
 	}
 	s.replicas.Tried = func(replica string, reason error) {
-		if metrics.countReplica(replica, reason == nil); reason != nil {
+		outcome := "answered"
+		if reason != nil {
+			outcome = "passed_over"
 			config.Logger.WarnContext(ctx, "a replica was passed over, and the primary answered", "replica", replica, "reason", reason)
 		}
+		metrics.replicaReads.WithLabelValues(replica, outcome).Inc()
 	}
 	// No write is taken before the log is known not to be broken.
 	_ = projector.CheckLog(start)
@@ -154,12 +156,12 @@ func (s *Server) run(start, ctx context.Context, config Config) {
 	handler := &api.API{
 		Store: s.store, Replicas: s.replicas, Kafka: s.kafka, Projector: projector, Metrics: metrics.handler, Logger: config.Logger,
 		Version: config.Version, Guard: s.access.guard, QueryTimeout: config.QueryTimeout, Stopping: stopping,
+		PublishingProblem: leader.publishingProblem,
 	}
-	handler.PublishingProblem = leader.publishingProblem
 	if config.Local {
 		handler.LocalKafka, handler.LocalPostgres = strings.Join(config.Kafka.Brokers, ","), config.Postgres
 	}
-	s.handler.api.Store(new(metrics.timed(handler.Handler())))
+	s.gate.api.Store(new(metrics.timed(handler.Handler())))
 	s.http.RegisterOnShutdown(sync.OnceFunc(func() { close(stopping) }))
 }
 

@@ -33,12 +33,12 @@ func logUpgrade(ctx context.Context, logger *slog.Logger) func(report.Progress) 
 	}
 }
 
-// handler answers through the API once there is one. Until then it says that the process is alive, or a supervisor would
+// gate answers through the API once there is one. Until then it says that the process is alive, or a supervisor would
 // kill every long upgrade before its end.
-type handler struct{ api atomic.Pointer[http.Handler] }
+type gate struct{ api atomic.Pointer[http.Handler] }
 
-func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if ready := h.api.Load(); ready != nil {
+func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if ready := g.api.Load(); ready != nil {
 		(*ready).ServeHTTP(w, r)
 	} else {
 		api.Upgrading(w, r)

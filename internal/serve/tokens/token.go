@@ -51,7 +51,7 @@ func (t Token) Covers(cluster string) bool {
 	return t.Clusters == nil || slices.Contains(t.Clusters, cluster)
 }
 
-// Check says what is wrong with a token's name, role or clusters.
+// Check says what is wrong with a token's name, role, clusters or teams.
 func (t Token) Check() error {
 	switch {
 	case !validName.MatchString(t.Name):
