@@ -11,7 +11,6 @@ import (
 	"github.com/allocledger/allocledger/internal/books/imports"
 	"github.com/allocledger/allocledger/internal/books/recall"
 	"github.com/allocledger/allocledger/internal/reports/report"
-	"github.com/allocledger/allocledger/projections/internal/planner"
 	"github.com/allocledger/allocledger/projections/internal/tables"
 )
 
@@ -192,5 +191,3 @@ func (b *ClusterBooks) lastPlaces(s *statement, reach imports.Reach) (places []i
 	nodes, err := collect(s, `SELECT name FROM nodes WHERE `+where.String(), func(p *imports.Place) []any { return []any{&p.Node} })
 	return append(places, nodes...), err
 }
-
-func forEachRow(subquery string) string { return "LATERAL " + planner.Fenced(subquery) }

@@ -20,10 +20,6 @@ func (s *statement) standingCoverage() string {
 		AND (f.key = '' OR (` + ofImport(events.ImportFinished) + ` AND ` + ofImport(events.ImportWithdrawn) + ` IS NULL))`
 }
 
-func (v *View) factStands(row string) string {
-	return v.recorded(row+".sequence") + ` AND ` + v.voidedBy(row+".sequence") + ` IS NULL`
-}
-
 // ClusterCoverage says how far a cluster is covered. Until is zero if it has no coverage.
 type ClusterCoverage struct {
 	Cluster string

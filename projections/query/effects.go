@@ -64,11 +64,6 @@ func (v *View) postingsBy(sequences []int64) (map[int64][]report.Posting, error)
 	return byRecord, err
 }
 
-// nameIn is the name that goes with an id. For a few rows, it takes less time than planning a join does.
-func nameIn(dictionary, id string) string {
-	return `coalesce((SELECT name FROM ` + dictionary + ` WHERE id = ` + id + `), '')`
-}
-
 // anomaliesBy returns, for each of some records, the anomalies that it resolved and raised.
 func (v *View) anomaliesBy(sequences []int64) (map[int64][]report.Anomaly, error) {
 	all, err := v.statement().anomalies(`an.raised_sequence = ANY (`+numbers(sequences)+`) OR an.resolved_sequence = ANY (`+

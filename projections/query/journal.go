@@ -7,7 +7,7 @@ import (
 	"github.com/allocledger/allocledger/internal/reports/report"
 )
 
-// recordAt is the bytes of a record. It takes some 10 µs, so tables.Events is better for many.
+// recordAt is the bytes of a record. It takes some 10 µs, so tables.EachEntry is better for many.
 func recordAt(sequence string) string {
 	return `(SELECT record FROM entries WHERE entries.sequence = ` + sequence + `)`
 }
@@ -24,9 +24,8 @@ func isRecordOf(row, container string) string {
 
 // isBetween does so for the rows of the journal, or the postings, from one time to another, both included.
 func isBetween(row string, first, last int64) string {
-	bounds := ` BETWEEN ` + number(first) + ` AND ` + number(last)
 	return row + `.span_class = ANY (span_classes()) AND minute_of(` + row + `.time) BETWEEN minute_of(` + number(first) + `) AND minute_of(` + number(last) + `)
-		AND ` + row + `.time` + bounds
+		AND ` + row + `.time BETWEEN ` + number(first) + ` AND ` + number(last)
 }
 
 // isAtAny is like isBetween, for some instants.

@@ -12,8 +12,8 @@ import (
 	"github.com/allocledger/allocledger/resources"
 )
 
-// holders stands in a quantity for the number of nodes or containers. No resource has this name.
-const holders = ""
+// Holders stands in a quantity for the number of nodes or containers. No resource has this name.
+const Holders = ""
 
 // Quantity maps resources to signed held units, or to those times milliseconds. It has no zeros.
 type Quantity map[string]*big.Int
@@ -57,10 +57,10 @@ func (q Quantity) Get(resource string) *big.Int { return cmp.Or(q[resource], zer
 var zero = new(big.Int)
 
 // Count returns the number of nodes or containers.
-func (q Quantity) Count() int64 { return q.Get(holders).Int64() }
+func (q Quantity) Count() int64 { return q.Get(Holders).Int64() }
 
 // HasResources reports whether there is more to it than a count.
-func (q Quantity) HasResources() bool { return len(q) > 1 || (len(q) == 1 && q[holders] == nil) }
+func (q Quantity) HasResources() bool { return len(q) > 1 || (len(q) == 1 && q[Holders] == nil) }
 
 // Amounts converts held units to cores, bytes and devices.
 func (q Quantity) Amounts() report.Amounts { return q.shifted(0) }
@@ -71,7 +71,7 @@ func (q Quantity) Seconds() report.Amounts { return q.shifted(3) }
 func (q Quantity) shifted(morePlaces int) report.Amounts {
 	amounts := make(report.Amounts, len(q))
 	for resource, amount := range q {
-		if resource != holders {
+		if resource != Holders {
 			amounts[resource] = json.Number(decimal.Shift(amount.String(), report.Places(resource)+morePlaces))
 		}
 	}
@@ -82,7 +82,7 @@ func (q Quantity) shifted(morePlaces int) report.Amounts {
 func (q Quantity) Resources() resources.Resources {
 	return resources.Collect(func(yield func(string, resources.Amount) bool) {
 		for resource, units := range q {
-			if amount, ok := resources.AmountOf(units); ok && resource != holders && !yield(resource, amount) {
+			if amount, ok := resources.AmountOf(units); ok && resource != Holders && !yield(resource, amount) {
 				return
 			}
 		}
@@ -94,7 +94,7 @@ func (q Quantity) Over(whole Quantity) report.Fractions {
 	const float64Bits = 53
 	fractions := report.Fractions{}
 	for resource, divisor := range whole {
-		if resource != holders {
+		if resource != Holders {
 			fractions[resource], _ = new(big.Float).SetPrec(float64Bits).Quo(new(big.Float).SetInt(q.Get(resource)), new(big.Float).SetInt(divisor)).Float64()
 		}
 	}
@@ -141,7 +141,7 @@ func (s *size) quantity() (q Quantity, err error) {
 	if s.others != "{}" {
 		err = json.Unmarshal([]byte(s.others), &q)
 	}
-	q.addAmount(holders, big.NewInt(1), 1)
+	q.addAmount(Holders, big.NewInt(1), 1)
 	q.addAmount(resources.CPU, big.NewInt(s.cpu), 1)
 	q.addAmount(resources.Memory, big.NewInt(s.memory), 1)
 	return q, err

@@ -60,9 +60,22 @@ func (v *View) voidedBy(sequence string) string {
 	return `(SELECT v.sequence FROM journal v WHERE v.voids = ` + sequence + ` AND ` + v.recorded("v.sequence") + `)`
 }
 
-// stands matches a row of the journal whose event had been applied by then, and not voided.
+// factStands matches a row of facts whose event had been recorded by then, and not voided.
+func (v *View) factStands(row string) string {
+	return v.recorded(row+".sequence") + ` AND ` + v.voidedBy(row+".sequence") + ` IS NULL`
+}
+
+// stands does so for a row of the journal, whose event must also have been applied.
 func (v *View) stands(row string) string {
-	return row + `.outcome = 'applied' AND ` + v.recorded(row+".sequence") + ` AND ` + v.voidedBy(row+".sequence") + ` IS NULL`
+	return row + `.outcome = 'applied' AND ` + v.factStands(row)
+}
+
+// forEachRow joins a subquery that is run once for each row before it.
+func forEachRow(subquery string) string { return "LATERAL " + planner.Fenced(subquery) }
+
+// nameIn is the name that goes with an id. For a few rows, it takes less time than planning a join does.
+func nameIn(dictionary, id string) string {
+	return `coalesce((SELECT name FROM ` + dictionary + ` WHERE id = ` + id + `), '')`
 }
 
 // conditions must all hold.

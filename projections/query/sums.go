@@ -44,7 +44,7 @@ func (i *integer) ScanText(text pgtype.Text) error {
 
 func (p *part) addTo(sums *segmentSums, sign int64) {
 	add := func(q *Quantity, amounts *partAmounts) {
-		q.addAmount(holders, &amounts.holders.Int, sign)
+		q.addAmount(Holders, &amounts.holders.Int, sign)
 		q.addAmount(resources.CPU, &amounts.cpu.Int, sign)
 		q.addAmount(resources.Memory, &amounts.memory.Int, sign)
 		q.addAmount(p.resource, &amounts.other.Int, sign)
@@ -214,7 +214,7 @@ func rawPostings(ranges []bucketRange) string {
 	inRange := `SELECT * FROM postings WHERE span_class = ANY (span_classes())
 		AND minute_of(time) BETWEEN minute_of(k.start) AND minute_of(k.stop) AND time >= k.start AND time < k.stop`
 	return `SELECT k.segment, k.borrowed, p.account, p.book, p.size, k.sign * p.sign AS sign, p.time
-		FROM ` + rangeTable(ranges, true) + `, LATERAL ` + planner.Fenced(inRange) + ` p`
+		FROM ` + rangeTable(ranges, true) + `, ` + forEachRow(inRange) + ` p`
 }
 
 func (s *statement) rollupRows(rollups rollup.Table, ranges []bucketRange) string {
@@ -232,7 +232,7 @@ func (s *statement) rollupRows(rollups rollup.Table, ranges []bucketRange) strin
 		inRange += " AND book BETWEEN " + number(ledger.Allocated) + " AND " + number(ledger.Capacity)
 	}
 	return `SELECT k.segment, k.borrowed, account, book, k.sign, resource, holders, cpu, memory, other, holders_ms, cpu_ms, memory_ms, other_ms
-		FROM ` + rangeTable(ranges, false) + `, LATERAL ` + planner.Fenced(inRange) + ` r`
+		FROM ` + rangeTable(ranges, false) + `, ` + forEachRow(inRange) + ` r`
 }
 
 // rangeTable is the table k of the ranges of raw postings, or else of the others.

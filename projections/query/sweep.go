@@ -26,9 +26,6 @@ type Sweep struct {
 	Watch func(values []string, resource string) (Watcher, error)
 }
 
-// Holders stands among resources for the number of nodes or containers.
-const Holders = holders
-
 // series is one resource of one group. Within an instant its amount may pass below zero, so what comes and what goes are kept apart.
 type series struct {
 	watcher    Watcher
