@@ -67,3 +67,6 @@ func (a *spooledAnswer) send() error {
 	_, err := io.Copy(a.pacedWriter, a.spool.reader())
 	return err
 }
+
+// abortAnswer drops the connection, and does not return. Once an answer has begun, that is the only way to say that it is not whole.
+func abortAnswer() { panic(http.ErrAbortHandler) }

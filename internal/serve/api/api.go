@@ -98,7 +98,7 @@ func (a *API) guarded(allowed policy, handle func(*call) error) http.HandlerFunc
 		c.out = answer
 		a.run(c, handle)
 		if answer.send() != nil {
-			panic(http.ErrAbortHandler) // The only way left to say that the answer is not whole.
+			abortAnswer()
 		}
 	}
 }
@@ -181,7 +181,7 @@ func writeJSON(out http.ResponseWriter, status int, contentType string, body any
 	if result, hasRows := body.(interface{ Stream(io.Writer) error }); hasRows && status == http.StatusOK {
 		out.Header().Set("Content-Type", contentType)
 		if result.Stream(out) != nil {
-			panic(http.ErrAbortHandler) // The only way left to say that the answer is not whole.
+			abortAnswer()
 		}
 		return nil
 	}

@@ -58,7 +58,7 @@ func (a *API) download(c *call, from reader, question report.Question, contentTy
 		_ = http.NewResponseController(c.out).Flush() // It is too large for a spool.
 		if err := write(view, c.out); err != nil {
 			a.Logger.ErrorContext(c.Context(), "a download failed", "path", c.URL.Path, "error", err)
-			panic(http.ErrAbortHandler) // The only way left to say that the answer is not whole.
+			abortAnswer()
 		}
 		return nil
 	})

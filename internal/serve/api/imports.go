@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -46,14 +45,13 @@ func (a *API) leaseImports(c *call, question report.Question) error {
 	defer lock.Release(c.Context())
 	for lock.Check(c.Context()) == nil {
 		c.writeLine(report.Lease{Held: true})
-		beat, cancel := context.WithTimeout(c.Context(), leaseBeat)
 		select {
-		case <-beat.Done():
+		case <-time.After(leaseBeat):
+		case <-c.Context().Done():
+			return nil
 		case <-a.Stopping:
-			cancel()
 			return nil
 		}
-		cancel()
 	}
 	return nil
 }

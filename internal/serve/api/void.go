@@ -12,7 +12,6 @@ import (
 	"github.com/allocledger/allocledger/internal/books/imports"
 	"github.com/allocledger/allocledger/internal/reports/audit"
 	"github.com/allocledger/allocledger/internal/reports/report"
-	"github.com/allocledger/allocledger/ledger"
 	"github.com/allocledger/allocledger/projections"
 	"github.com/allocledger/allocledger/projections/query"
 )
@@ -55,9 +54,13 @@ func (a *API) void(c *call, params audit.VoidParams) error {
 	}
 	var recorded []int64
 	w := &voiding{VoidParams: params, touch: imports.Touch{}, ofAllClusters: c.caller.operates(), usage: imports.NewUsage(params.Now.Location(), params.Now)}
-	w.record = func(all ...*events.Event) error { return a.recordOwn(c, all, params.Yes, &recorded) }
-	// A large void may take long, so it has no time limit.
+	w.record = func(all ...*events.Event) error {
+		offsets, err := a.recordOwn(c, all, params.Yes)
+		recorded = append(recorded, offsets...)
+		return err
+	}
 	params.Visible = c.caller.Clusters
+	// A large void may take long, so it has no time limit.
 	voided, err := projections.Ask(c.Context(), a.Store, params.Question, w.run)
 	if err == nil {
 		err = a.confirm(c, recorded)
@@ -66,61 +69,6 @@ func (a *API) void(c *call, params audit.VoidParams) error {
 		return err
 	}
 	return c.answer(http.StatusOK, voided)
-}
-
-// recordConfirmed is recordOwn and then confirm.
-func (a *API) recordConfirmed(c *call, all []*events.Event, really bool) error {
-	var recorded []int64
-	if err := a.recordOwn(c, all, really, &recorded); err != nil {
-		return err
-	}
-	return a.confirm(c, recorded)
-}
-
-// confirm fails unless the records at some offsets were all applied. Another writer may have come between.
-func (a *API) confirm(c *call, offsets []int64) error {
-	missed := 0
-	for some := range slices.Chunk(offsets, voidPage) {
-		receipts, err := a.awaitReceipts(c, some)
-		if err != nil {
-			return err
-		}
-		for _, offset := range some {
-			// A write that was tried again is a duplicate of itself.
-			if outcome := ledger.Outcome(receipts[offset].Outcome); outcome != ledger.Applied && outcome != ledger.Duplicate {
-				missed++
-			}
-		}
-	}
-	if missed > 0 {
-		return report.NewProblem(http.StatusConflict, fmt.Sprintf("%d of the %d records took no effect, since the events changed meanwhile; "+
-			"run it again to see what is left", missed, len(offsets)))
-	}
-	return nil
-}
-
-// recordOwn checks events that the server has made and, if it is to, records them and adds their offsets to a list.
-func (a *API) recordOwn(c *call, all []*events.Event, really bool, recorded *[]int64) (err error) {
-	for some := range slices.Chunk(all, voidPage) {
-		records, needs := make([][]byte, len(some)), events.FirstRules
-		for i, event := range some {
-			if records[i], err = events.Encode(event); err != nil {
-				return report.Invalid(err.Error())
-			}
-			if event.Type != events.EventVoided {
-				needs = events.LatestRules
-			}
-		}
-		if !really {
-			continue
-		}
-		offsets, err := a.record(c, records, needs)
-		if err != nil {
-			return err
-		}
-		*recorded = append(*recorded, offsets...)
-	}
-	return nil
 }
 
 func (w *voiding) run(v *query.View) (_ *report.Voided, err error) {
