@@ -22,7 +22,7 @@ var Checks = &define.Report[report.Question, Finding]{
 	Columns: func(p *render.Page, _ report.Question, rows []Finding) []render.Column {
 		return render.Fields(p, rows, "kind cluster blocking finding_from=from finding_to=to share detail command")
 	},
-	Table: func(p *render.Page, _ report.Question, result *report.Result[Finding]) { WriteFindings(p, result.Rows) },
+	Table: func(p *render.Page, _ report.Question, result *report.Result[Finding]) { writeFindings(p, result.Rows) },
 }
 
 // Finding is a row of check.
@@ -41,38 +41,6 @@ type Finding struct {
 
 // Kinds holds every kind of finding.
 var Kinds = strings.Fields("not_ended uncovered same_file skipped never_released inferred unplaced never_allocated anomalies unassigned unpriced unmatched_term idle_in_use")
-
-// scope is a window of one view, and writes the commands that show more of it.
-type scope struct {
-	*query.View
-	from, to int64
-	end      int64 // to, or now if that is earlier
-}
-
-func newScope(v *query.View) (scope, error) {
-	from, to, err := v.DefaultWindow()
-	windowed := *v
-	windowed.From, windowed.To = v.Time(from), v.Time(to)
-	return scope{&windowed, from, to, max(from, min(to, v.Now.UnixMilli()))}, err
-}
-
-// command is about one cluster, or with none about all.
-func (s scope) command(words, cluster string, args ...string) string {
-	if cluster != "" {
-		args = append([]string{"--cluster", cluster}, args...)
-	}
-	if s.AsOf != nil || !s.KnownAt.IsZero() {
-		args = append(args, "--as-of", fmt.Sprint(s.Frame().Sequence))
-	}
-	return render.Command(words, args...)
-}
-
-// commandOver is like command, over the window.
-func (s scope) commandOver(words, cluster string, args ...string) string {
-	return s.command(words, cluster, append(args, "--from", exactTime(s.From), "--to", exactTime(s.To))...)
-}
-
-func exactTime(at time.Time) string { return at.Format(time.RFC3339Nano) }
 
 // checking gathers the findings of one window.
 type checking struct {
@@ -112,8 +80,8 @@ func (c *checking) add(finding Finding, detail string, args ...any) {
 	c.findings = append(c.findings, finding)
 }
 
-// WriteFindings gives each a paragraph, since a command is too long for a column.
-func WriteFindings(p *render.Page, findings []Finding) {
+// writeFindings gives each a paragraph, since a command is too long for a column.
+func writeFindings(p *render.Page, findings []Finding) {
 	for i, f := range findings {
 		p.Line("%s%s", render.If(i > 0, "\n"), render.Escape(render.Join(" ",
 			f.Kind, render.If(f.Blocking, "(blocks)"), render.Named("in", f.Cluster), render.Named("from", p.Time(f.From)), render.Named("to", p.Time(f.To)))))

@@ -75,12 +75,16 @@ func (c *checking) neverReleased() error {
 	return err
 }
 
-func (c *checking) doubts() error {
+func (c *checking) usageByCluster(book ledger.Book, from, to int64) (map[string]query.Quantity, error) {
 	used := map[string]query.Quantity{}
-	err := c.Usage([]string{"cluster"}, []int64{c.from, c.end}, func(values []string, _ int, books *query.Books) error {
-		used[values[0]] = books[ledger.Allocated]
+	return used, c.Usage([]string{"cluster"}, []int64{from, to}, func(values []string, _ int, books *query.Books) error {
+		used[values[0]] = books[book]
 		return nil
 	})
+}
+
+func (c *checking) doubts() error {
+	used, err := c.usageByCluster(ledger.Allocated, c.from, c.end)
 	if err != nil || len(used) == 0 {
 		return err
 	}
@@ -107,14 +111,11 @@ func (c *checking) doubts() error {
 }
 
 func (c *checking) neverAllocated() error {
-	ever, capacities := map[string]query.Quantity{}, map[string]query.Quantity{}
-	read := func(into map[string]query.Quantity, book ledger.Book, from, to int64) error {
-		return c.Usage([]string{"cluster"}, []int64{from, to}, func(values []string, _ int, books *query.Books) error {
-			into[values[0]] = books[book]
-			return nil
-		})
+	ever, err := c.usageByCluster(ledger.Allocated, 0, c.Now.UnixMilli())
+	if err != nil {
+		return err
 	}
-	err := cmp.Or(read(ever, ledger.Allocated, 0, c.Now.UnixMilli()), read(capacities, ledger.Capacity, c.from, c.end))
+	capacities, err := c.usageByCluster(ledger.Capacity, c.from, c.end)
 	for _, cluster := range slices.Sorted(maps.Keys(capacities)) {
 		for _, r := range report.ResourcesIn(capacities[cluster].Seconds()) {
 			if ever[cluster][string(r)] == nil {

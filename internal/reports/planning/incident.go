@@ -92,17 +92,6 @@ func (t *telling) containers() error {
 	return err
 }
 
-// exactly returns the flags that select one value of a grouping key.
-func exactly(key, value string) []string {
-	if value == "" {
-		return []string{"--without", key}
-	}
-	if key == report.TeamKey {
-		return []string{"--team", value}
-	}
-	return []string{"--" + key, value, "--exact", key}
-}
-
 func (t *telling) anomalies() error {
 	counts, err := t.CountAnomalies(query.AnomalyFilter{}, "cluster", "kind")
 	for _, c := range counts {

@@ -30,13 +30,6 @@ func (p *Page) WriteCSV(w io.Writer, columns []Column, withHeader bool) error {
 			columns = append(columns, Figures(c.Header, frames, func(report.Frame) string { return c.Cells[0] }))
 		}
 	}
-	return p.writeCSV(w, columns, withHeader)
-}
-
-// WritePlainCSV writes just these columns, for a program that goes by their names.
-func (p *Page) WritePlainCSV(w io.Writer, columns []Column) error { return writeRows(w, columns, true) }
-
-func (p *Page) writeCSV(w io.Writer, columns []Column, withHeader bool) error {
 	// Excel reads UTF-8 only after a byte order mark, which trips other readers, so it is written only when needed.
 	isUnicode := func(text string) bool {
 		return strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
@@ -44,11 +37,14 @@ func (p *Page) writeCSV(w io.Writer, columns []Column, withHeader bool) error {
 	if withHeader && slices.ContainsFunc(columns, func(c Column) bool { return isUnicode(c.Header) || slices.ContainsFunc(c.Cells, isUnicode) }) {
 		p.text.WriteString("\ufeff")
 	}
-	if _, err := io.Copy(w, &p.text); err != nil {
+	if err := p.Flush(w); err != nil {
 		return err
 	}
 	return writeRows(w, columns, withHeader)
 }
+
+// WritePlainCSV writes just these columns, for a program that goes by their names.
+func (p *Page) WritePlainCSV(w io.Writer, columns []Column) error { return writeRows(w, columns, true) }
 
 func writeRows(w io.Writer, columns []Column, withHeader bool) error {
 	out := csv.NewWriter(w)

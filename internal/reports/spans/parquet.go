@@ -44,11 +44,12 @@ func rowOf(sequence int64, span *query.Span) row {
 		Start: span.Since, End: span.Until, Milliseconds: span.Until - span.Since,
 	}
 	for resource, units := range span.Size {
-		var value amount
 		if resources.InBytes(resource) {
 			units = new(big.Int).Mul(units, big.NewInt(1000))
 		}
-		switch units.FillBytes(value[:]); resource {
+		var value amount
+		units.FillBytes(value[:])
+		switch resource {
 		case query.Holders:
 		case resources.CPU:
 			r.CPU = value

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/allocledger/allocledger/events"
+	"github.com/allocledger/allocledger/internal/books/billing"
 	"github.com/allocledger/allocledger/internal/reports/define"
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/reports/report"
@@ -146,8 +147,8 @@ func headroomTable(p *render.Page, params HeadroomParams, result *report.Result[
 		render.Words("LABEL", lines, render.OrTotal(func(h Headroom) string { return render.LabelName(h.Label) }, "total")),
 		render.Words("TYPE", lines, render.OrTotal(func(h Headroom) string { return exclusivity(h.Exclusive) }, "")),
 		render.Figures("PENDING", lines, func(l line) string { return render.Whole(l.Row.PendingContainers) }),
-		render.Numbers("NORMALISED", lines, func(l line) *big.Rat { return exactly(render.Float(l.Row.NormalizedPending)) }).When(params.Multiplier != nil),
-		render.Numbers("ACTIVE CORES", lines, func(l line) *big.Rat { return exactly(l.Row.ActiveCores.String()) }),
+		render.Numbers("NORMALISED", lines, func(l line) *big.Rat { return billing.Exactly(json.Number(render.Float(l.Row.NormalizedPending))) }).When(params.Multiplier != nil),
+		render.Numbers("ACTIVE CORES", lines, func(l line) *big.Rat { return billing.Exactly(l.Row.ActiveCores) }),
 	}
 	for _, r := range render.ShownIn(report.Map(result.Rows, func(h Headroom) report.Amounts { return Known(h.Available) })...) {
 		columns = append(columns, render.Numbers("FREE "+render.Header(r.Units().Amount), lines, func(l line) *big.Rat { return r.Amount(Known(l.Row.Available)) }))
@@ -164,11 +165,6 @@ func headroomTable(p *render.Page, params HeadroomParams, result *report.Result[
 	if borrows {
 		p.Line("BORROWED is how many more unlabelled requests fit on the non-exclusive labels.")
 	}
-}
-
-func exactly(number string) *big.Rat {
-	value, _ := new(big.Rat).SetString(number)
-	return value
 }
 
 func optional(n *int64) string { return render.If(n != nil, render.Whole(*cmp.Or(n, new(int64)))) }
