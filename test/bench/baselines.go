@@ -108,7 +108,7 @@ func (b *bench) compareMonthWithSQL(ctx context.Context) error {
 		if err := b.loadIntervals(ctx, conn); err != nil {
 			return err
 		}
-		for _, month := range b.windows() {
+		for _, month := range months {
 			var answer map[string]string
 			var theirs, own [runsAgainstSQL]time.Duration
 			plain := func() error {

@@ -52,7 +52,7 @@ func (b *bench) measureBill(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	used, err := b.timeUsage(ctx, b.windows()[0], runsPerQuery)
+	used, err := b.timeUsage(ctx, march, runsPerQuery)
 	if err != nil {
 		return err
 	}

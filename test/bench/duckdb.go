@@ -33,7 +33,6 @@ func (b *bench) compareWithDuckDB(ctx context.Context, _ pair) error {
 	if err != nil {
 		return err
 	}
-	march := b.windows()[0]
 	took, size, err := b.timeDuckDB(ctx, fmt.Sprintf(usageOfEvents, march.from, march.to), "events.duckdb")
 	if err != nil {
 		return err
@@ -41,9 +40,11 @@ func (b *bench) compareWithDuckDB(ctx context.Context, _ pair) error {
 	say("DuckDB on the events", "loads %.0f events/s, in %.0f bytes each; March by user, with the same figures, in %.0f ms",
 		perSecond(b.events, loading), size, took)
 
-	writing, err := timed(exec.CommandContext(ctx, b.binary, "spans", filepath.Join(b.dir, "spans"), "--month", "2026-03", "--server", b.subject.Server).Run)
+	writing, err := timed(func() error {
+		return execute(ctx, b.binary, "spans", filepath.Join(b.dir, "spans"), "--month", "2026-03", "--server", b.subject.Server)
+	})
 	if err != nil {
-		return fmt.Errorf("spans: %w", err)
+		return err
 	}
 	took, size, err = b.timeDuckDB(ctx, usageOfSpans, "spans/2026-03.parquet")
 	say("March's spans as Parquet", "%.1f s and %.1f bytes for each event of the log; DuckDB gives the same figures in %.0f ms; server %s",
@@ -54,7 +55,7 @@ func (b *bench) compareWithDuckDB(ctx context.Context, _ pair) error {
 // timeDuckDB fails unless a query gives the ledger's March. It returns the milliseconds, and the size of a file for each event.
 func (b *bench) timeDuckDB(ctx context.Context, query, file string) (took, bytesPerEvent float64, err error) {
 	var answer []byte
-	median, err := medianOf(3, func(int) (err error) {
+	middle, err := medianOf(3, func(int) (err error) {
 		answer, err = b.duckDB(ctx, query)
 		return err
 	})
@@ -63,7 +64,7 @@ func (b *bench) timeDuckDB(ctx context.Context, query, file string) (took, bytes
 	}
 	var rows []map[string]string
 	info, statErr := os.Stat(filepath.Join(b.dir, file))
-	ours, err := usageByUser[usage.Usage](ctx, &b.subject.Client, b.windows()[0])
+	ours, err := usageByUser[usage.Usage](ctx, &b.subject.Client, march)
 	if err = errors.Join(err, statErr, json.Unmarshal(answer, &rows)); err != nil {
 		return 0, 0, err
 	}
@@ -71,7 +72,7 @@ func (b *bench) timeDuckDB(ctx context.Context, query, file string) (took, bytes
 	for _, row := range rows {
 		theirs[row["user_name"]] = row["used"]
 	}
-	return milliseconds(median), float64(info.Size()) / float64(b.events), sameUsage(ours.Rows, theirs)
+	return milliseconds(middle), float64(info.Size()) / float64(b.events), sameUsage(ours.Rows, theirs)
 }
 
 func (b *bench) duckDB(ctx context.Context, sql string) ([]byte, error) {

@@ -36,7 +36,7 @@ func (b *bench) questions(ctx context.Context) []question {
 			return expectRows(client.Get[state.App](ctx, ledger, state.Apps.Spec(), url.Values{"app": {sample(run).app.name}}))
 		}},
 	}
-	for _, month := range b.windows() {
+	for _, month := range months {
 		all = append(all, question{"usage by user, " + month.name, func(ledger *client.Client, _ int) error {
 			return expectRows(usageByUser[json.RawMessage](ctx, ledger, month))
 		}})
@@ -50,21 +50,26 @@ type reading struct {
 	took time.Duration
 }
 
-// window is a month to report on. The rollups' buckets are in UTC, so each has more to read at its edges than the one before.
+// window is a stretch of time to report on.
 type window struct {
 	name     string
 	from, to int64
 }
 
-func (b *bench) windows() []window {
-	const hour, oddEnd = 3_600_000, 35*3_600_000 + 1_234_567
-	march, april := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC).UnixMilli(), time.Date(2026, 4, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
-	return []window{
-		{"March in UTC", march, april},
-		{"March in New York", march + 5*hour, april + 4*hour},
-		{"any 31 days", march + oddEnd, april + oddEnd},
+// The rollups' buckets are in UTC, so each of the months has more to read at its edges than the one before.
+var (
+	march  = window{"March in UTC", time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC).UnixMilli(), time.Date(2026, 4, 1, 0, 0, 0, 0, time.UTC).UnixMilli()}
+	months = []window{
+		march,
+		{"March in New York", march.from + 5*hour, march.to + 4*hour},
+		{"any 31 days", march.from + oddEnd, march.to + oddEnd},
 	}
-}
+)
+
+const (
+	hour   = 3_600_000
+	oddEnd = 35*hour + 1_234_567
+)
 
 // measureGrowth projects a tenth of the log and then the rest, and reads after each.
 func (b *bench) measureGrowth(ctx context.Context) error {

@@ -29,7 +29,7 @@ func (b *bench) lastDay() window {
 }
 
 func (b *bench) measurePlanning(ctx context.Context) error {
-	peaks, check, err := b.timePlanning(ctx, b.windows()[0], 5)
+	peaks, check, err := b.timePlanning(ctx, march, 5)
 	say("March's peaks by label, and check", "%.0f ms and %.0f ms, %s", milliseconds(peaks), milliseconds(check), b.subject.peakMemory())
 	return err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"os/exec"
 	"time"
 
 	"github.com/allocledger/allocledger/internal/cli/client"
@@ -63,8 +62,8 @@ func (b *bench) compareRates(ctx context.Context, both pair, measure string, wor
 func (b *bench) compareImports(ctx context.Context, both pair) error {
 	var sizes []float64
 	_, err := b.compareRates(ctx, both, "import", func(ledger *installation) error {
-		if out, err := exec.CommandContext(ctx, ledger.binary, "import", b.file.Name(), "--server", ledger.Server).CombinedOutput(); err != nil {
-			return fmt.Errorf("import: %w\n%s", err, out)
+		if err := execute(ctx, ledger.binary, "import", b.file.Name(), "--server", ledger.Server); err != nil {
+			return err
 		}
 		visible, err := ledger.visible(ctx)
 		if err == nil && visible < int64(b.events) { // An import adds a few records of its own.
@@ -147,8 +146,8 @@ func (b *bench) measureUpgrade(ctx context.Context, both pair) error {
 		return err
 	}
 	began := time.Now()
-	if out, err := exec.CommandContext(ctx, b.binary, "migrate", "--postgres", both[0].db.Config().ConnString()).CombinedOutput(); err != nil {
-		return fmt.Errorf("migrate: %w\n%s", err, out)
+	if err := execute(ctx, b.binary, "migrate", "--postgres", both[0].db.Config().ConnString()); err != nil {
+		return err
 	}
 	say("upgrade of the first release's tables", "%.0f events/s", perSecond(int(records), time.Since(began)))
 	return nil

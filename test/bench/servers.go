@@ -42,17 +42,30 @@ func startServers(ctx context.Context) (_ *servers, err error) {
 	if s.dir, err = os.MkdirTemp("", "allocledger-bench-"); err != nil {
 		return nil, err
 	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, os.RemoveAll(s.dir))
+		}
+	}()
 	s.binary = filepath.Join(s.dir, "allocledger")
-	if out, err := exec.CommandContext(ctx, "go", "build", "-o", s.binary, "github.com/allocledger/allocledger/cmd/allocledger").CombinedOutput(); err != nil {
-		return nil, errors.Join(fmt.Errorf("building: %w\n%s", err, out), os.RemoveAll(s.dir))
+	if err := execute(ctx, "go", "build", "-o", s.binary, "github.com/allocledger/allocledger/cmd/allocledger"); err != nil {
+		return nil, err
 	}
 	if s.released, err = testenv.FirstRelease(); err != nil {
-		return nil, errors.Join(err, os.RemoveAll(s.dir))
+		return nil, err
 	}
 	if s.postgres, err = local.Start(ctx, local.Options{Dir: filepath.Join(s.dir, "data"), SkipKafka: true}); err != nil {
-		return nil, errors.Join(err, os.RemoveAll(s.dir))
+		return nil, err
 	}
 	return s, nil
+}
+
+// execute runs one of a program's commands, and shows its output only if it fails.
+func execute(ctx context.Context, program string, arguments ...string) error {
+	if out, err := exec.CommandContext(ctx, program, arguments...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", arguments[0], err, out)
+	}
+	return nil
 }
 
 func (s *servers) close() error { return errors.Join(s.postgres.Close(), os.RemoveAll(s.dir)) }

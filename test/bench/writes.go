@@ -64,7 +64,7 @@ func measureLatency(ctx context.Context, ledger *installation, measure string, a
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		for len(seen) == 0 || seen[len(seen)-1].offsets < start+requests*eventsPerSecond/requestsPerSecond {
+		for len(seen) == 0 || seen[len(seen)-1].offsets < start+int64(len(all)) {
 			offsets, err := ledger.visible(ctx)
 			if err != nil {
 				return err
