@@ -1,7 +1,9 @@
 package faults
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -98,4 +100,30 @@ func TestAnotherLedgerIsNoReplica(t *testing.T) {
 	if r.grow(); r.reads("answered") > 0 || !strings.Contains(r.Process.Output(), "it holds another ledger") {
 		t.Errorf("the server said:\n%s", r.Process.Output())
 	}
+}
+
+func TestAFileIsSentOnceThoughItsReplicaFailsAfterIt(t *testing.T) {
+	s := newSite(t, begin(t))
+	relay, replica := s.relayPostgres()
+	r := serveWithReplica(t, s.postgres, replica)
+	r.grow()
+	download := func() []byte {
+		response, err := web.Get(r.URL + "/v1/spans/file?month=2026-03")
+		must.OK(t, err)
+		defer response.Body.Close()
+		return must.Get(io.ReadAll(response.Body))(t)
+	}
+	want := download()
+	cut := relay.set(sends("commit\x00"), (*link).cut, func(*link) {})
+	must.Eventually(t, func() error {
+		if got := download(); !bytes.Equal(got, want) {
+			t.Fatalf("the file had %d bytes, and now has %d", len(want), len(got))
+		}
+		select {
+		case <-cut:
+			return nil
+		default:
+			return errors.New("the replica has not been asked")
+		}
+	})
 }

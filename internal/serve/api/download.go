@@ -46,7 +46,13 @@ func (a *API) download(c *call, from reader, question report.Question, contentTy
 	if err := a.beginBulk(c); err != nil {
 		return err
 	}
-	return from(c.Context(), func(books *projections.Snapshot) error {
+	// Once the file is whole, nothing may follow it. If the snapshot's connection then fails, that would be a refusal,
+	// or the file again from the primary.
+	whole := false
+	err := from(c.Context(), func(books *projections.Snapshot) error {
+		if whole {
+			return nil
+		}
 		view, err := c.view(c.Context(), books, question)
 		if err == nil {
 			err = view.CheckNames(false)
@@ -60,6 +66,11 @@ func (a *API) download(c *call, from reader, question report.Question, contentTy
 			a.Logger.ErrorContext(c.Context(), "a download failed", "path", c.URL.Path, "error", err)
 			abortAnswer()
 		}
+		whole = true
 		return nil
 	})
+	if whole {
+		return nil
+	}
+	return err
 }
