@@ -7,7 +7,6 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/allocledger/allocledger/internal/reports/report"
-
 	"github.com/allocledger/allocledger/internal/testenv/must"
 )
 
