@@ -174,7 +174,7 @@ type Replay struct {
 	Sequence int64  `json:"sequence" doc:"Where the replay and the live tables were compared."`
 	HeadHash string `json:"head_hash" doc:"The replay's hash at that sequence."`
 	Switched bool   `json:"switched"`
-	// Differences holds the first difference of each table that has one, the journal's first.
+	// Differences holds the first difference of each table that has one, that of the records first.
 	Differences []Difference `json:"differences" nullable:"false"`
 }
 

@@ -35,6 +35,9 @@ func (a *API) spansFile(c *call, question report.Question) error {
 	if err := a.waitIfAsked(c); err != nil {
 		return err
 	}
+	if _, err := c.hold(a.lanes.spans, 1); err != nil {
+		return err
+	}
 	return a.download(c, a.Replicas.Read, question, parquetFile, spans.Write)
 }
 
@@ -46,11 +49,11 @@ func (a *API) download(c *call, from reader, question report.Question, contentTy
 	if err := a.beginBulk(c); err != nil {
 		return err
 	}
-	// Once the file is whole, nothing may follow it. If the snapshot's connection then fails, that would be a refusal,
-	// or the file again from the primary.
-	whole := false
+	// Once the file has begun, nothing else may follow: not a refusal, nor the file again from the primary after a replica has failed.
+	var begun bool
+	var failure error
 	err := from(c.Context(), func(books *projections.Snapshot) error {
-		if whole {
+		if begun {
 			return nil
 		}
 		view, err := c.view(c.Context(), books, question)
@@ -62,15 +65,14 @@ func (a *API) download(c *call, from reader, question report.Question, contentTy
 		}
 		c.out.Header().Set("Content-Type", contentType)
 		_ = http.NewResponseController(c.out).Flush() // It is too large for a spool.
-		if err := write(view, c.out); err != nil {
-			a.Logger.ErrorContext(c.Context(), "a download failed", "path", c.URL.Path, "error", err)
-			abortAnswer()
-		}
-		whole = true
-		return nil
+		begun, failure = true, write(view, c.out)
+		return failure
 	})
-	if whole {
-		return nil
+	if !begun {
+		return err
+	} else if failure != nil {
+		a.Logger.ErrorContext(c.Context(), "a download failed", "path", c.URL.Path, "error", failure)
+		abortAnswer()
 	}
-	return err
+	return nil
 }

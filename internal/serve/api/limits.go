@@ -25,6 +25,7 @@ const (
 	maxLookups  = 2
 	maxBulkJobs = 3 // of the reports
 	maxExports  = 2 // of the bulk jobs, since only an export goes at its client's pace
+	maxSpans    = 1 // of the exports, so that readers cannot keep out a backup
 	// Each import or void that has a lock, or waits for one, has a connection of its own.
 	maxImports = 16
 
@@ -44,14 +45,14 @@ type lane struct {
 
 // lanes keep each kind of request from starving the others.
 type lanes struct {
-	reports, bulk, exports, imports, lookups, smallBodies, largeBodies lane
+	reports, bulk, exports, spans, imports, lookups, smallBodies, largeBodies lane
 }
 
 func newLanes(patience time.Duration) lanes {
 	sized := func(size int64, what string) lane { return lane{semaphore.NewWeighted(size), patience, what} }
 	return lanes{
 		reports: sized(maxReports, "other reports"), bulk: sized(maxBulkJobs, "other exports and voids"),
-		exports: sized(maxExports, "other exports"), lookups: sized(maxLookups, "other lookups"),
+		exports: sized(maxExports, "other exports"), spans: sized(maxSpans, "another file of spans"), lookups: sized(maxLookups, "other lookups"),
 		imports:     sized(maxImports, "other imports and voids"),
 		smallBodies: sized(smallLaneBytes, "other events"), largeBodies: sized(largeLaneBytes, "other large batches of events"),
 	}

@@ -109,3 +109,12 @@ func TestLongQueueIsRefusedWithRetryAfter(t *testing.T) {
 		t.Error("there is no Retry-After")
 	}
 }
+
+func TestReadersOfSpansLeaveRoomForABackup(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	o := obstruct(s, "open_spans")
+	defer crowd(s, "GET /v1/spans/file?month=2025-03")()
+	o.awaitStuck(1)
+	s.do("GET /v1/export").is(http.StatusOK)
+}

@@ -126,10 +126,11 @@ func healthz(c *call) error { return c.send(plainText, []byte("ok\n")) }
 
 // Upgrading answers in place of the API while the database is being upgraded.
 func Upgrading(w http.ResponseWriter, r *http.Request) {
-	if r.URL.Path == "/healthz" {
+	if setSafetyHeaders(w.Header()); r.URL.Path == "/healthz" {
 		_, _ = w.Write([]byte("ok\n"))
 		return
 	}
+	w.Header().Set("Retry-After", "30")
 	problem := report.NewProblem(http.StatusServiceUnavailable, "the database is being upgraded; the server's log shows the progress")
 	_ = writeJSON(w, problem.Status, "application/problem+json", problem)
 }

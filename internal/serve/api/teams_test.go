@@ -92,10 +92,11 @@ func TestATeamsTokenLearnsNothingOfAnotherOnAnyRoute(t *testing.T) {
 	if all := s.as("read").do("GET /v1/bill?month=2025-03").is(http.StatusOK, "secret-team"); !secretFigure.MatchString(all.text) {
 		t.Errorf("the other team's figures would not be noticed in %s", all.text)
 	}
-	// c1 has 2 cores for 743 hours, and c2 one for the 23 before its user moved.
-	s.as("web").do("GET /v1/statement/show?month=2025-03").is(http.StatusOK, `"total":1509.00`)
+	// c1 has 2 cores for 743 hours, and c2 one for the 23 before its user moved. The last day's idle cores add 2/780 of 1,846,080.
+	s.as("web").do("GET /v1/statement/show?month=2025-03").is(http.StatusOK, `"total":6242.54`)
+	s.as("web").do("GET /v1/bill/terms?month=2025-03").is(http.StatusOK, `"policy":"shared"`, `"team":"web"`)
 	s.as("web").do("GET /v1/usage?month=2025-03&cost=true").is(http.StatusOK, `"cost":1509`)
-	s.as("web").do("GET /v1/budgets?month=2025-03").is(http.StatusOK, `"spent":1509`)
+	s.as("web").do("GET /v1/budgets?month=2025-03").is(http.StatusOK, `"spent":6242.54`)
 	s.as("web").do("GET /v1/containers?at=2025-03-03").is(http.StatusOK, `"c1"`)
 	if got := s.as("web").do("GET /v1/containers?at=2025-03-03"); strings.Contains(got.text, "mover") {
 		t.Errorf("a container that is no longer the team's is shown: %s", got.text)
