@@ -11,7 +11,7 @@ const REPEATS = ['tag', 'without', 'exact'];
 const OF_WORDS = ['kind', 'outcome', 'state', 'type'];
 const EXAMPLES = new Map([
   ['tag', 'team=team-a'], ['without', 'user, or tag.team'], ['exact', 'queue, or node'], ['end-reason', 'node_lost'],
-  ['label', 'gpu, or <default>'], ['queue', 'root.batch'], ['older-than', '7d'], ['unacknowledged', 'true'], ['sequence', '#39'],
+  ['label', 'gpu, or <default>'], ['queue', 'root.batch'], ['team', 'a name, or <unassigned>'], ['older-than', '7d'], ['unacknowledged', 'true'], ['sequence', '#39'],
   ['type', 'node.removed'], ['outcome', 'rejected'], ['kind', 'node lost'], ['state', 'pending'], ['name', 'part of a name'],
 ]);
 

@@ -29,8 +29,8 @@ export function teamName(team) {
 
 /** "GPU on gpu", or a charge's reason. @param {Pick<Line, 'kind' | 'resource' | 'label' | 'reason'>} line */
 export function lineName({ kind, resource = '', label = '', reason = '' }) {
-  const what = resourceName(resource);
-  return kind === 'charge' ? reason : `${{ idle: `Idle ${what}`, preempted: `Preempted ${what}` }[kind] ?? what} on ${labelName(label)}`;
+  const what = resourceName(resource), sort = { idle: 'Idle', preempted: 'Preempted' }[kind];
+  return kind === 'charge' ? reason : `${sort ? `${sort} ${what.replace(/^Memory$/, 'memory')}` : what} on ${labelName(label)}`;
 }
 
 /**
@@ -86,8 +86,8 @@ export function lineColumns(rows, lineOf, address, measured = lineOf) {
     },
     several('team') && nameColumn('Team', rows, (row) => teamName(lineOf(row).team)),
     several('cluster') && nameColumn('Cluster', rows, (row) => lineOf(row).cluster ?? ''),
-    { title: 'Quantity', kind: 'figure', cell: (row) => (measured(row)?.quantity ? units(exact(measured(row)?.quantity)) : '') },
-    { title: 'Unit', cell: (row) => lineOf(row).unit ?? '' },
+    { title: 'Quantity', kind: 'figure', minor: true, cell: (row) => (measured(row)?.quantity ? units(exact(measured(row)?.quantity)) : '') },
+    { title: 'Unit', minor: true, cell: (row) => lineOf(row).unit ?? '' },
     { title: 'Price', kind: 'figure', cell: (row) => lineOf(row).price ?? '' },
   ];
 }

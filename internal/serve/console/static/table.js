@@ -18,6 +18,7 @@ const LONG_NAME = 20;
  * @property {(row: Row) => number | string} [order]  Makes it sortable: text from A, figures from the largest.
  * @property {'figure' | 'name' | 'list' | 'text'} [kind]  Figures align right, long names are shortened, a list wraps if it must,
  *   and text takes the spare width.
+ * @property {boolean} [minor]  A phone leaves it out.
  * @property {string} [total]
  */
 
@@ -30,11 +31,12 @@ export function table(view, rows, wanted, { whole = false } = {}) {
   const columns = wanted.filter((column) => column !== false), name = columns.map((column) => column.title).join();
   const sort = columns.find((column) => column.title === view.route.get('sort'));
   const sorted = sort?.order ? sortedBy(rows, sort.order) : rows;
+  const classOf = (/** @type {Column<Row>} */ column) => `${column.kind ?? ''} ${column.minor ? 'minor' : ''}`;
   const body = h('tbody'), more = h('p', { class: 'more' });
   /** @param {number} count */
   const showFirst = (count) => {
     for (const row of sorted.slice(body.rows.length, count)) {
-      body.append(h('tr', {}, ...columns.map((column) => h('td', { class: column.kind }, column.cell(row)))));
+      body.append(h('tr', {}, ...columns.map((column) => h('td', { class: classOf(column) }, column.cell(row)))));
     }
     more.hidden = body.rows.length === rows.length;
     fill(more, `${number(body.rows.length)} of ${number(rows.length)} rows`, button('Show more', () => {
@@ -46,12 +48,12 @@ export function table(view, rows, wanted, { whole = false } = {}) {
   showFirst(whole ? rows.length : (view.memory.rows.get(name) ?? PART));
   const head = columns.map((column, i) => {
     const direction = column.kind === 'figure' ? 'descending' : 'ascending';
-    return h('th', { scope: 'col', class: column.kind, 'aria-sort': column === sort && direction },
+    return h('th', { scope: 'col', class: classOf(column), 'aria-sort': column === sort && direction },
       column.order ? h('a', { id: `sort-${i}`, href: view.route.with({ sort: column.title }) }, column.title) : column.title);
   });
   const totals = (whole || rows.length > 1) && columns.some((column) => column.total);
   return h('div', {}, h('div', { class: 'scroll' }, h('table', {}, h('thead', {}, h('tr', {}, ...head)), body,
-    totals && h('tfoot', {}, h('tr', {}, ...columns.map((column, i) => h('td', { class: column.kind }, i === 0 ? 'Total' : column.total)))))), more);
+    totals && h('tfoot', {}, h('tr', {}, ...columns.map((column, i) => h('td', { class: classOf(column) }, i === 0 ? 'Total' : column.total)))))), more);
 }
 
 const names = new Intl.Collator('en', { numeric: true });

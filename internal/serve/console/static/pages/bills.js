@@ -29,7 +29,7 @@ export const bills = {
     const comparison = bill.ended ? before.month : `${before.month} as far`;
     return [
       heading(h('span', {}, `Bill for ${view.month}`, team !== undefined && ', ', h('bdi', {}, team)),
-        `As it is known now, in ${bill.zone}${bill.ended ? '' : `, counted up to ${view.clock.show(view.now)}`}`, state,
+        `As it is known at sequence ${bill.sequence}, in ${bill.zone}${bill.ended ? '' : `, counted up to ${view.clock.show(view.now)}`}`, state,
         closed && h('a', { class: 'button', href: view.route.to('statement', { ...NO_TIME, ...query }) }, 'Statement'), download(view, 'bill', query)),
       own?.length !== 1 && filterBar(view), uncovered(view, bill.uncovered),
       summary(bill, before, closed),

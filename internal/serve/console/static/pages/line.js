@@ -90,13 +90,15 @@ function containersCard(view, shown, query, { rows, currency, decimals }) {
     !addsUp && h('p', { class: 'banner warn' }, 'These do not add up to the line, since some of its usage has been given to another team.'),
     rows.length > 0 && table(view, sortedBy(rows, (row) => Math.abs(Number(row.seconds))), [
       nameColumn('Container', rows, (row) => row.container, (row) => linkTo(view, 'container', row.cluster, row.container)),
-      nameColumn('Name', rows, (row) => row.name), nameColumn('Application', rows, (row) => row.app, (row) => linkTo(view, 'app', row.cluster, row.app)),
-      nameColumn('User', rows, (row) => row.user), nameColumn('Queue', rows, (row) => row.queue),
+      ...[
+        nameColumn('Name', rows, (row) => row.name), nameColumn('Application', rows, (row) => row.app, (row) => linkTo(view, 'app', row.cluster, row.app)),
+        nameColumn('User', rows, (row) => row.user), nameColumn('Queue', rows, (row) => row.queue),
+      ].map((column) => column && { ...column, minor: true }),
       {
         title: shown.unit ?? '', kind: 'figure', order: (row) => Number(row.seconds), cell: (row) => units(quantity(row), signed),
         total: units(addsUp ? exact(shown.quantity) : totalOf(rows, quantity), signed),
       },
-      moneyColumn(`${currency}, unrounded`, rows, (row) => exact(row.amount), Math.min(9, decimals + 2), signed),
+      moneyColumn(currency, rows, (row) => exact(row.amount), Math.min(9, decimals + 2), signed),
     ]));
 }
 
