@@ -11,9 +11,9 @@ import (
 )
 
 func search(tab *tab) {
-	for text, want := range map[string]string{" WORKER-5 ": "Nodes Id worker-5", "load-2": "Containers Id reload-2", "u4": "Users User u4", "zz": "No name has"} {
+	for text, want := range map[string]string{"WORKER-5": "Nodes Id worker-5", "load-2": "Containers Id reload-2", "u4": "Users User u4", "zz": "No name has"} {
 		tab.open("#/anomalies")
-		tab.enter("search-text", text)
+		tab.enter("search-text", " "+text+" ")
 		tab.shows("main", want)
 	}
 	tab.enter("search-text", "tl-03")
