@@ -26,7 +26,7 @@ func (p *Preparer) CarryTotals() { p.store.carried = newTotals() }
 
 // takeOverflow removes and returns the sums once they take much memory. The rules never read those back.
 func (t *totals) takeOverflow() *totals {
-	const mostCells = 100_000
+	const mostCells = 64_000
 	overflow := newTotals()
 	if t.sums.cells() > mostCells {
 		overflow.sums, t.sums = t.sums, overflow.sums
