@@ -36,7 +36,7 @@ func newRecordCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ledger, err := connection.client()
 		if err == nil {
-			err = flags.takeBillingZone(ledger, events.Type(args[0]))
+			err = flags.takeBillingZone(ledger)
 		}
 		if err != nil {
 			return err
@@ -120,7 +120,7 @@ func addEventFlags(cmd *cobra.Command) *eventFlags {
 	flags.SortFlags = false
 	flags.StringVar(&e.Cluster, "cluster", "", "the cluster's `NAME` (required, except that rules.adopted and the types of billing default to all clusters)")
 	flags.StringVar(&f.time, "time", "now", "the `TIME` at which it happened: RFC 3339, 2026-03-10 03:12, a date or -24h")
-	f.zone = addZoneFlag(cmd, "the IANA `ZONE` of times that are read and shown (default UTC, or for a term of billing, the billing zone)")
+	f.zone = addZoneFlag(cmd, "the IANA `ZONE` of times that are read and shown (default: the billing zone, or else UTC)")
 	flags.BoolVar(&e.Inferred, "inferred", false, "the time is a guess: an inferred release gives way to the true one")
 	flags.StringVar(&e.Source, "source", "cli", "the `NAME` of who reports")
 	flags.StringVar(&e.ID, "id", "", "the event's `ID` (default: derived from its type, time and data)")
@@ -150,12 +150,22 @@ func fieldHelp(flag events.Flag) string {
 	return flag.Help
 }
 
-// takeBillingZone makes a term's dates begin when the months of its bills do, unless a zone is given.
-func (f *eventFlags) takeBillingZone(ledger *client.Client, eventType events.Type) error {
-	if f.zone.given != nil || !slices.Contains(events.TermTypes(), eventType) {
+// takeBillingZone reads times as the reports show them, unless a zone is given. It asks only if that matters, since Postgres may be down.
+func (f *eventFlags) takeBillingZone(ledger *client.Client) error {
+	times, now := []string{f.time}, time.Now()
+	for _, field := range f.fields {
+		if field.Form == events.FormTime {
+			times = append(times, field.values...)
+		}
+	}
+	if f.zone.given != nil || !slices.ContainsFunc(times, func(text string) bool {
+		here, _ := calendar.ParseTime(text, time.UTC, now) // encode refuses what cannot be read.
+		elsewhere, _ := calendar.ParseTime(text, time.FixedZone("", 3600), now)
+		return !here.Equal(elsewhere)
+	}) {
 		return nil
 	}
-	status, err := ledger.Status(f.cmd.Context(), true)
+	status, err := ledger.Status(f.cmd.Context(), false)
 	if err == nil {
 		f.zone.given, err = calendar.ParseZone(status.BillingZone)
 	}

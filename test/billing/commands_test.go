@@ -173,3 +173,12 @@ func TestFindingsAboutMoney(t *testing.T) {
 	o.run("check --month 2026-02").Exits(1, "never_allocated (blocks)", "idle_in_use (blocks)")
 	o.run("check --month 2026-01").Exits(1).Hides("idle_in_use")
 }
+
+func TestRecordReadsTimesAsTheReportsShowThem(t *testing.T) {
+	ledger := testenv.Serve(t)
+	ledger.Run("record", "billing.configured", "--currency", "EUR", "--zone", "Europe/Berlin").Succeeds()
+	ledger.Run("record", "node.added", "--cluster", "c", "--node", "n1", "--resources", "cpu=1", "--time", "2026-02-10 03:12").Succeeds()
+	ledger.Run("history", "--type", "node.added", "--tz", "UTC").Exits(0, "2026-02-10 02:12:00")
+	ledger.Run("record", "source.covered", "--cluster", "c", "--from", "2026-03-01", "--to", "2026-04-01", "--reason", "a test").Succeeds()
+	ledger.Run("check", "--month", "2026-03").Succeeds()
+}

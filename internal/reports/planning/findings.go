@@ -29,7 +29,8 @@ func (c *checking) uncovered() error {
 		c.add(Finding{
 			Kind: "uncovered", Cluster: gap.Cluster, Blocking: true, From: gap.From, To: gap.To,
 			Command: c.command("history", gap.Cluster, "--from", exactTime(gap.From), "--to", exactTime(gap.To)),
-		}, "No source covers these %s. Import what is missing or, if nothing is, say so with `record source.covered`.", render.Age(gap.To.Sub(gap.From)))
+		}, "No source covers these %s. Import what is missing or, if nothing is, say so with `record source.covered`, with this cluster, these times and a reason.",
+			render.Age(gap.To.Sub(gap.From)))
 	}
 	return err
 }

@@ -67,7 +67,7 @@ func (t *telling) capacity() error {
 			line.Time = t.Time(fell)
 			t.add(line, "Label %s had %s before; %s at its lowest, from %s; and %s after.", name, say(line.Before), say(line.Lowest), t.page.Time(line.Time), say(line.After))
 		case !before.Equal(after):
-			t.add(line, "Label %s had %s before, never less, and %s after.", name, say(line.Before), say(line.After))
+			t.add(line, "Label %s grew from %s to %s.", name, say(line.Before), say(line.After))
 		case !before.IsZero():
 			t.add(line, "Label %s had %s before and after, and never less.", name, say(line.Before))
 		}

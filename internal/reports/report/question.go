@@ -52,7 +52,7 @@ type Question struct {
 	// Present is only how the parameter is declared: Decode puts it in Now.
 	Present time.Time `param:"now,TIME,heading" help:"count as if it were this earlier time; with as-of, it repeats an answer about a window that has not ended"`
 	Wait    bool      `param:"wait" help:"first wait until all that is in the log now is in the reports"`
-	Zone    string    `param:"tz,ZONE" help:"the IANA zone of times that are read and shown (default UTC)"`
+	Zone    string    `param:"tz,ZONE" help:"the IANA zone of times that are read and shown (default: the billing zone, or else UTC)"`
 
 	// Now is when it was asked, in its zone.
 	Now time.Time
