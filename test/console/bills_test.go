@@ -84,9 +84,16 @@ func adjustmentsAndCauses(tab *tab) {
 	tab.send(eventAt("hpc", "late", "2026-03-02T04:00:00+01:00", "container.released", `{"container":"short"}`))
 	tab.applyTerms(strings.Replace(terms, "amount: -2.5", "amount: -4", 1))
 	tab.open("#/bills?month=2026-03&team=shop")
-	tab.shows("main", "Changed since the statement", "a credit −1.50", "CPU on <default> −6 core-hours 0.2 −1.20")
+	tab.shows("main", "Still to be adjusted", "a credit −1.50", "CPU on <default> −6 core-hours 0.2 −1.20")
 
+	tab.open("#/statement?month=2026-04")
+	tab.shows("main", "no statement stands")
 	tab.closeMonth("2026-04")
+	tab.comesToShow("h1", "Statement for 2026-04")
+	tab.open("#/bills?month=2026-03")
+	tab.shows("main", "Adjusted already", "CPU on <default> shop −6 core-hours 0.2 −1.20")
+	tab.lacks("main", "Still to be adjusted")
+	tab.follow("shop")
 	tab.follow("›")
 	tab.shows("main", "Bill for 2026-04", "with −2.70 for earlier months", "Adjustments to earlier months")
 	tab.follow("Statement")
@@ -96,6 +103,15 @@ func adjustmentsAndCauses(tab *tab) {
 	tab.back()
 	tab.follow("a credit")
 	tab.shows("main", "-2.5 EUR: a credit no longer holds", "-4 EUR: a credit holds now")
+
+	tab.open("#/statement?month=2026-03&team=shop")
+	tab.click("a[href*='price=0.2']")
+	tab.follow("short")
+	tab.shows("main", "Core-hours 10.0", "records since")
+	tab.follow("Bills")
+	if strings.Contains(tab.address(), "cluster") || strings.Contains(tab.address(), "pin") {
+		tab.Errorf("a line has narrowed the next page to %s", tab.address())
+	}
 
 	tab.open("#/statement?month=2026-03&team=shop")
 	tab.shows("main", "Total 71.50 EUR")

@@ -56,7 +56,7 @@ func TestLooks(t *testing.T) {
 	const end, week = "at=2026-03-08T15:00:00Z", "from=2026-03-02&to=2026-03-08"
 	for name, address := range map[string]string{
 		"overview": "overview?" + end, "usage": "usage?by=team&" + week, "bills": "bills", "bill": "bills?team=team-c",
-		"line":      "bills/line?month=2026-03&team=team-c&cluster=demo&kind=usage&label=gpu&resource=gpu&price=1.5",
+		"line":      "bills/line?month=2026-03&team=team-c&of=demo&kind=usage&label=gpu&resource=gpu&price=1.5",
 		"statement": "statement", "planning": "planning?" + week, "incident": "incident?from=2026-03-05T02:00:00Z&to=2026-03-05T06:00:00Z",
 		"nodes": "nodes", "containers": "containers?" + end, "row": "usage/containers?user=u5&" + week, "history": "history?container=backfill-2",
 		"anomalies": "anomalies", "node": "node?node=worker-5&at=2026-03-05T03:00:00Z", "app": "app?app=etl-0302", "container": "container?container=reload-1",

@@ -33,6 +33,10 @@ func TestSigningIn(t *testing.T) {
 		tab.shows("body", "That is not open to you", `not for the cluster "other"`, "Sign out")
 		tab.follow("Show what this token may see")
 		tab.shows("body", "Cluster hpc", "hpc-reader")
+		tab.open("#/statement?month=2026-03")
+		tab.shows("main", "Only the lines of cluster hpc")
+		tab.follow("CPU on <default>")
+		tab.has(0, "td a[href*=history]") // The terms are for all clusters.
 		if evaluate[int](tab, `localStorage.length + document.cookie.length`) != 0 {
 			tab.Error("something outlasts the tab")
 		}
@@ -44,7 +48,7 @@ func TestSigningIn(t *testing.T) {
 	guarded.run("a team's token", func(tab *tab) {
 		tab.open("#/")
 		tab.enter("token", add(tokens.Token{Name: "shop-lead", Role: tokens.Read, Teams: []string{"shop"}}))
-		tab.shows("body", "Bill for 2026-03, shop", "Total 71.50", "shop-lead", "Up to date")
+		tab.shows("body", "Bill for 2026-03, team shop", "Total 71.50", "shop-lead", "Up to date")
 		tab.lacks("body", "search", "platform", "Nodes")
 		tab.click("a[href*='price=0.2']")
 		tab.shows("main", "CPU costs 0.2 EUR", "2 containers")

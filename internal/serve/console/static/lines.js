@@ -13,18 +13,30 @@ import { NO_TIME } from './route.js';
 import { groupName } from './series.js';
 import { nameColumn } from './table.js';
 
-/** The parameters that tell a line from the others of its month and cluster. */
-export const LINE_KEYS = /** @type {const} */ (['team', 'kind', 'label', 'resource', 'price', 'reason']);
+/** The parameters that tell a line from the others of its month. Its cluster is `of`, so that other pages are not narrowed to it. */
+export const LINE_KEYS = /** @type {const} */ (['team', 'of', 'kind', 'label', 'resource', 'price', 'reason']);
 
 /** @param {Line} line */
 export function keysOf(line) {
   const { cluster, kind, resource, price, reason } = line;
-  return { team: teamName(line.team), cluster, kind, label: line.label === undefined ? undefined : labelName(line.label), resource, price, reason };
+  return { team: teamName(line.team), of: cluster, kind, label: line.label === undefined ? undefined : labelName(line.label), resource, price, reason };
 }
 
 /** @param {string} team */
 export function teamName(team) {
   return groupName('team', team);
+}
+
+/** The one team that the filter or the token leaves, if so. @param {View} view */
+export function onlyTeam({ route, status }) {
+  return route.get('team') ?? (status.token?.teams?.length === 1 ? status.token.teams[0] : undefined);
+}
+
+/** Says which part of a bill the filters and the token leave, or "" if it is whole. @param {View} view */
+export function partShown({ route, status }) {
+  /** @param {'cluster' | 'team'} name */
+  const only = (name) => [route.get(name) ?? status.token?.[`${name}s`] ?? []].flat().map((value) => `${name} ${value}`);
+  return [...only('team'), ...only('cluster')].join(', ');
 }
 
 /** "GPU on gpu", or a charge's reason. @param {Pick<Line, 'kind' | 'resource' | 'label' | 'reason'>} line */
@@ -74,18 +86,17 @@ export function moneyColumn(title, rows, value, places, signed = false) {
 /**
  * What each line is, as a link, with its quantity and price.
  * @template Row
- * @param {Row[]} rows @param {(row: Row) => Line} lineOf @param {(row: Row) => string} address @param {(row: Row) => Line | undefined} measured
- * @returns {(Column<Row> | false)[]}
+ * @param {View} view @param {Row[]} rows @param {(row: Row) => Line} lineOf @param {(row: Row) => string} address
+ * @param {(row: Row) => Line | undefined} measured @returns {(Column<Row> | false)[]}
  */
-export function lineColumns(rows, lineOf, address, measured = lineOf) {
-  const several = (/** @type {'team' | 'cluster'} */ key) => new Set(rows.flatMap((row) => lineOf(row)[key] ?? [])).size > 1;
+export function lineColumns(view, rows, lineOf, address, measured = lineOf) {
   return [
     {
       title: 'Line', kind: 'list',
       cell: (row) => h('span', {}, h('a', { href: address(row) }, lineName(lineOf(row))), ' ', lineOf(row).kind === 'unpriced' && badge('no rate', 'warn')),
     },
-    several('team') && nameColumn('Team', rows, (row) => teamName(lineOf(row).team)),
-    several('cluster') && nameColumn('Cluster', rows, (row) => lineOf(row).cluster ?? ''),
+    onlyTeam(view) === undefined && view.route.page !== 'statement' && nameColumn('Team', rows, (row) => teamName(lineOf(row).team)),
+    view.mixed && nameColumn('Cluster', rows, (row) => lineOf(row).cluster ?? ''),
     { title: 'Quantity', kind: 'figure', minor: true, cell: (row) => (measured(row)?.quantity ? units(exact(measured(row)?.quantity)) : '') },
     { title: 'Unit', minor: true, cell: (row) => lineOf(row).unit ?? '' },
     { title: 'Price', kind: 'figure', cell: (row) => lineOf(row).price ?? '' },
@@ -94,10 +105,10 @@ export function lineColumns(rows, lineOf, address, measured = lineOf) {
 
 /**
  * The columns of lines as they are billed.
- * @param {Money} bill @param {Line[]} lines @param {(line: Line) => string} address @returns {(Column<Line> | false)[]}
+ * @param {View} view @param {Money} bill @param {Line[]} lines @param {(line: Line) => string} address @returns {(Column<Line> | false)[]}
  */
-export function billedColumns(bill, lines, address) {
-  const [first, ...others] = lineColumns(lines, (line) => line, address);
+export function billedColumns(view, bill, lines, address) {
+  const [first, ...others] = lineColumns(view, lines, (line) => line, address);
   return [
     first, lines.some((line) => line.adjustment) && { title: 'Adjusts', cell: (line) => (line.adjustment ? line.month : '') },
     ...others, moneyColumn(bill.currency, lines, (line) => exact(line.amount), bill.decimals),

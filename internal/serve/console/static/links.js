@@ -15,7 +15,7 @@ export function inCluster(view, cluster) {
 /** @param {View} view @param {'node' | 'app' | 'container'} page @param {string} cluster @param {string} name */
 export function addressOf(view, page, cluster, name) {
   // An application or container may begin after the instant, so its page opens on its whole life.
-  return view.route.to(page, { ...inCluster(view, cluster), ...(page === 'node' ? {} : { at: undefined }), [page]: name });
+  return view.related(page, { ...inCluster(view, cluster), ...(page === 'node' ? {} : { at: undefined }), [page]: name });
 }
 
 /** @param {View} view @param {'node' | 'app' | 'container'} page @param {string} cluster @param {string | undefined} name */
@@ -38,9 +38,10 @@ export function sentence(view, anomaly) {
   return h('span', {}, ...link('container')(anomaly.sentence).flatMap(link('node')));
 }
 
-/** It may be a term, which is of no one cluster. @param {View} view @param {number} sequence */
-export function recordLink(view, sequence) {
-  return linkUnlessTeam(view, view.route.to('history', { ...NO_TIME, cluster: undefined, sequence }), `#${sequence}`);
+/** @param {View} view @param {number} sequence @param {string} [cluster] the record's, where that may be `*` for all */
+export function recordLink(view, sequence, cluster) {
+  if (cluster === '*' && view.status.token?.clusters) return `#${sequence}`;
+  return linkUnlessTeam(view, view.route.to('history', { ...NO_TIME, ...(cluster && { cluster: undefined }), sequence }), `#${sequence}`);
 }
 
 /** Opens the hours around a time. @param {View} view @param {string} cluster @param {string} time @param {string} text */

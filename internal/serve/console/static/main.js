@@ -104,6 +104,8 @@ async function poll() {
     tell(heard);
   } else if (isOutage(screen.error) || JSON.stringify(heard.token) !== JSON.stringify(screen.status?.token)) {
     await show(false);
+  } else if (screen.error instanceof Refusal && screen.error.status === 404 && heard.sequence !== screen.status?.sequence && !isInUse()) {
+    await show(false); // What was not found may have come.
   } else {
     const due = !screen.error && screen.view && whyStale(screen.view, heard) && !isInUse() && performance.now() >= restsUntil;
     if (due) void show(true);
@@ -116,7 +118,7 @@ byId('skip').addEventListener('click', () => main.focus());
 byId('search').addEventListener('submit', (event) => {
   event.preventDefault();
   const text = /** @type {HTMLInputElement} */ (byId('search-text')).value.trim();
-  if (text) goTo(new Route(location.hash).to('search', { text }));
+  if (text) goTo(new Route(location.hash).to('search', { text, cluster: undefined }));
 });
 // A link to the address that is shown changes nothing by itself.
 addEventListener('click', ({ target, ctrlKey, metaKey }) => {

@@ -88,6 +88,11 @@ export class View {
     return this.route.pick(this.page.filters ?? []);
   }
 
+  /** The address of a page about something that this one names. If this one is of an earlier sequence, so is that. @param {string} page @param {Query} query */
+  related(page, query) {
+    return this.route.get('pin') && Number(this.sequence) < this.status.sequence ? this.detail(page, query) : this.route.to(page, query);
+  }
+
   /** The address of what a figure is made of, which must count the same records up to the same time. @param {string} page @param {Query} query */
   detail(page, query, sequence = this.sequence) {
     return this.route.to(page, { pin: `${sequence}@${this.#now}`, ...query });

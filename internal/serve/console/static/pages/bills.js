@@ -3,7 +3,9 @@
 import { percent, plural } from '../amounts.js';
 import { h } from '../dom.js';
 import { filterBar } from '../filters.js';
-import { billedColumns, difference, lineAddress, lineColumns, moneyColumn, paired, sentAddress, teamName, unconfigured } from '../lines.js';
+import {
+  billedColumns, difference, lineAddress, lineColumns, moneyColumn, onlyTeam, paired, partShown, sentAddress, teamName, unconfigured,
+} from '../lines.js';
 import { exact, money, totalOf, units } from '../money.js';
 import { uncovered } from '../notices.js';
 import { badge, card, download, empty, heading, share, tile, tiles } from '../parts.js';
@@ -23,15 +25,14 @@ export const bills = {
     const [bill, before, budgets, statements] = await Promise.all([
       view.ask('bill', query), monthBefore(view), view.ask('budgets', { ...query, cluster: undefined }), view.ask('statements', view.filters()),
     ]);
-    const closed = statements.rows.find((row) => row.month === view.month), own = view.status.token?.teams;
-    const team = view.route.get('team') ?? (own?.length === 1 ? own[0] : undefined);
+    const closed = statements.rows.find((row) => row.month === view.month), team = onlyTeam(view), part = partShown(view);
+    const progress = view.now < view.window.from ? ', where it has not begun' : bill.ended ? '' : `, counted up to ${view.clock.show(view.now)}`;
     const state = closed ? badge('closed', 'good') : badge(bill.ended ? 'not closed' : 'not ended', 'warn');
     const comparison = bill.ended ? before.month : `${before.month} as far`;
     return [
-      heading(h('span', {}, `Bill for ${view.month}`, team !== undefined && ', ', h('bdi', {}, team)),
-        `As it is known at sequence ${bill.sequence}, in ${bill.zone}${bill.ended ? '' : `, counted up to ${view.clock.show(view.now)}`}`, state,
+      heading(`Bill for ${view.month}${part && `, ${part}`}`, `As it is known at sequence ${bill.sequence}, in ${bill.zone}${progress}`, state,
         closed && h('a', { class: 'button', href: view.route.to('statement', { ...NO_TIME, ...query }) }, 'Statement'), download(view, 'bill', query)),
-      own?.length !== 1 && filterBar(view), uncovered(view, bill.uncovered),
+      view.status.token?.teams?.length !== 1 && filterBar(view), uncovered(view, bill.uncovered),
       summary(bill, before, closed),
       card(team === undefined ? 'By team' : 'Lines', [], bill.rows.length + before.rows.length === 0 ? empty('Nothing is billed in this month')
         : team === undefined ? teamTable(view, bill, before, comparison) : lineTable(view, bill, before, comparison)),
@@ -82,7 +83,7 @@ function teamTable(view, bill, before, comparison) {
 function lineTable(view, bill, before, comparison) {
   const pairs = paired(bill.rows, before.rows);
   return table(view, pairs, [
-    ...lineColumns(pairs, (pair) => pair.line, (pair) => lineAddress(view, pair.line, {}), (pair) => pair.now),
+    ...lineColumns(view, pairs, (pair) => pair.line, (pair) => lineAddress(view, pair.line, {}), (pair) => pair.now),
     moneyColumn(bill.currency, pairs, (pair) => exact(pair.now?.amount), bill.decimals),
     moneyColumn(comparison, pairs, (pair) => exact(pair.then?.amount), bill.decimals),
     moneyColumn('Change', pairs, (pair) => exact(pair.now?.amount) - exact(pair.then?.amount), bill.decimals, true),
@@ -91,16 +92,21 @@ function lineTable(view, bill, before, comparison) {
 
 /** What this month's statement corrected, and what has changed in the month since. @param {View} view @param {Result<Line>} bill @param {Summary[]} all */
 async function adjustments(view, bill, all) {
-  const sent = await view.ask('statement/show', { ...view.filters(), month: view.month });
-  const carried = sent.rows.filter((line) => line.adjustment);
-  const changed = paired(bill.rows, sent.rows.filter((line) => !line.adjustment)).map(difference)
-    .filter((line) => exact(line.amount) !== 0n || exact(line.seconds) !== 0n);
+  // All statements add up to the bills as of the last, so what has changed since that one is still to be adjusted.
+  const query = { ...view.filters(), month: view.month }, last = all[all.length - 1];
+  const [sent, settled] = await Promise.all([view.ask('statement/show', query), view.ask('bill', { ...query, 'as-of': last.sequence })]);
+  /** @param {Line[]} now @param {Line[]} then */
+  const changes = (now, then) => paired(now, then).map(difference).filter((line) => exact(line.amount) !== 0n || exact(line.seconds) !== 0n);
   /** @param {string} title @param {string} about @param {Line[]} lines @param {(line: Line) => string} address */
   const section = (title, about, lines, address) => lines.length > 0 &&
-    card(title, [h('span', { class: 'muted' }, `${about} Each line opens its causes.`)], table(view, lines, billedColumns(bill, lines, address)));
+    card(title, [h('span', { class: 'muted' }, `${about} Each line opens its causes.`)], table(view, lines, billedColumns(view, bill, lines, address)));
   return [
-    section('Changed since the statement', 'Later statements adjust for these.', changed, (line) => lineAddress(view, line, { since: sent.sequence })),
-    section('Adjustments to earlier months', 'They are in the statement, and not in the bill.', carried, sentAddress(view, sent.sequence, all)),
+    section('Still to be adjusted', 'The next statement will have these.', changes(bill.rows, settled.rows),
+      (line) => lineAddress(view, line, { since: last.sequence })),
+    section('Adjusted already', 'Later statements have had these.', changes(settled.rows, sent.rows.filter((line) => !line.adjustment)),
+      (line) => lineAddress(view, line, { sequence: last.sequence, since: sent.sequence })),
+    section('Adjustments to earlier months', 'They are in this month’s statement, and not in its bill.', sent.rows.filter((line) => line.adjustment),
+      sentAddress(view, sent.sequence, all)),
   ];
 }
 

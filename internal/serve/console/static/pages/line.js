@@ -18,9 +18,10 @@ export const line = {
   under: 'bills',
   async render(view) {
     if (!view.status.billing_zone) return [unconfigured()];
-    const { route, month } = view, since = route.get('since'), query = { ...route.pick([...LINE_KEYS]), month, since };
+    const { route, month } = view, since = route.get('since'), cluster = route.get('of');
+    const query = { ...route.pick([...LINE_KEYS]), of: undefined, cluster, month, since };
     const bills = await Promise.all([view.sequence, since ?? []].flat().map((sequence) =>
-      view.ask('bill', { ...route.pick(['team']), month, 'as-of': sequence })));
+      view.ask('bill', { ...route.pick(['team']), cluster, month, 'as-of': sequence })));
     const [now, then] = bills.map(({ rows }) => rows.find((row) => LINE_KEYS.every((key) => keysOf(row)[key] === route.get(key))));
     const found = now ?? then, { currency, decimals } = bills[0];
     if (!found) throw new Refusal(404, `The bill for ${month} has no such line as of sequence ${view.sequence}.`);
@@ -31,7 +32,7 @@ export const line = {
     return [
       heading(lineName(found), h('span', {}, 'Billed to ', h('bdi', {}, teamName(found.team)), ` for ${month}`,
         found.cluster && h('span', {}, ' in cluster ', h('bdi', {}, found.cluster)), since && `: the change from sequence ${since} to ${view.sequence}`),
-      h('a', { class: 'button', href: route.to('bills', { ...route.pick(['team']), cluster: undefined }) }, 'The team’s bill')),
+      h('a', { class: 'button', href: view.related('bills', route.pick(['team'])) }, 'The team’s bill')),
       tiles(
         found.unit && tile('Quantity', units(exact(shown.quantity), !!since), note((one) => units(exact(one?.quantity)), found.unit)),
         found.unit && tile('Price', found.price ?? 'None', found.price ? `${currency} each` : 'no rate holds'),
@@ -78,7 +79,7 @@ function termsCard(view, { rows, currency }) {
       rows.some(conditions) && { title: 'For', kind: 'list', cell: conditions },
       { title: 'From', cell: (row) => day(row.from ?? row.at) },
       rows.some((row) => row.to) && { title: 'To', cell: (row) => day(row.to) },
-      { title: 'Record', kind: 'figure', cell: (row) => recordLink(view, row.sequence) },
+      { title: 'Record', kind: 'figure', cell: (row) => recordLink(view, row.sequence, row.cluster) },
     ]));
 }
 
@@ -104,7 +105,7 @@ function containersCard(view, shown, query, { rows, currency, decimals }) {
 
 /** @param {View} view @param {Line} idle @param {string | undefined} since */
 function idleCard(view, idle, since) {
-  const pool = { ...NO_TIME, month: idle.month, tz: view.zone, label: labelName(idle.label ?? ''), since };
+  const pool = { ...NO_TIME, cluster: idle.cluster, month: idle.month, tz: view.zone, label: labelName(idle.label ?? ''), since };
   return card('Idle capacity', [], h('p', {}, 'This is capacity that no container held: the label’s capacity, less what all teams used of it. ',
     since && 'So it changes with any team’s usage there, and with the nodes. ',
     !view.ofTeams && h('a', { href: view.detail('usage', { ...pool, by: 'node', resource: idle.resource }) }, 'Show the label’s usage by node')));

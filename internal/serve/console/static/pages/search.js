@@ -16,9 +16,10 @@ export const search = {
   time: 'none',
   under: 'search',
   async render(view) {
-    const text = view.route.get('text') ?? '', found = await matches(view, text, Object.keys(KINDS));
+    const text = view.route.get('text') ?? '', found = await matches(view, text, Object.keys(KINDS)), cluster = view.route.get('cluster');
     return [
-      heading(h('span', {}, 'Names with “', h('bdi', {}, text), '”'), 'Of all that the ledger has ever seen, newest first'),
+      heading(h('span', {}, 'Names with “', h('bdi', {}, text), '”'), `Of all that ${cluster ? `the cluster ${cluster}` : 'the ledger'} has ever seen, newest first`,
+        cluster && h('a', { class: 'button', href: view.route.with({ cluster: undefined }) }, 'Search all clusters')),
       ...(found.length > 0 ? found : [h('div', { class: 'card' }, empty('No name has this text in it', 'Try a shorter part of it.'))]),
     ];
   },

@@ -1,7 +1,7 @@
 /** @import {Page} from '../view.js' */
 import { button, h } from '../dom.js';
 import { filterBar } from '../filters.js';
-import { billedColumns, sentAddress, teamName, unconfigured } from '../lines.js';
+import { billedColumns, partShown, sentAddress, teamName, unconfigured } from '../lines.js';
 import { exact, money } from '../money.js';
 import { download, empty, facts, heading } from '../parts.js';
 import { NO_TIME } from '../route.js';
@@ -27,13 +27,13 @@ export const statement = {
       view.status.token?.teams?.length !== 1 && filterBar(view),
       h('section', { class: 'card' }, facts([
         ['Total', h('b', {}, `${money(exact(sent.total), decimals)} ${currency}`)],
-        ['Only cluster', view.route.get('cluster')], ['Only team', view.route.get('team')],
+        ['Only the lines of', partShown(view)],
         ['Closed', closing && view.clock.show(closing.closed_at)], ['Statement', closing?.id], ['As of sequence', String(sent.sequence)],
         ['Hash of the log', h('code', {}, closing?.head_hash)], ['Closed despite', despite.length > 0 && `${despite.join(', ')}: ${closing?.reason}`],
       ])),
       sent.rows.length === 0 && h('div', { class: 'card' }, empty('It has no line that matches')),
       ...[...Map.groupBy(sent.rows, (line) => line.team)].sort(([a], [b]) => (a < b ? -1 : 1)).map(([team, lines]) =>
-        h('section', { class: 'card billed' }, h('h2', {}, teamName(team)), table(view, lines, billedColumns(sent, lines, address), { whole: true }))),
+        h('section', { class: 'card billed' }, h('h2', {}, teamName(team)), table(view, lines, billedColumns(view, sent, lines, address), { whole: true }))),
       sent.rows.some((line) => line.adjustment) &&
         h('p', { class: 'muted' }, 'A line that adjusts an earlier month is what that came to at this closing, less what had been billed for it.'),
     ];
