@@ -48,6 +48,9 @@ func withTwoTeams(t *testing.T) site {
 }
 
 func TestATeamsTokenLearnsNothingOfAnotherOnAnyRoute(t *testing.T) {
+	if testing.Short() {
+		t.Skip("skipped: it asks many questions, one at a time")
+	}
 	s := withTwoTeams(t)
 	open := []string{"bill", "bill/containers", "bill/terms", "statement/show", "statements", "budgets", "usage", "containers"}
 	expectNothing := func(got answer) {
