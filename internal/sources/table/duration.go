@@ -50,5 +50,8 @@ func (r *reader) parseDuration(cell, columnUnit string) (time.Duration, error) {
 	if err != nil || milliseconds > longest {
 		return 0, fmt.Errorf("%s is over 100 years; if it is in another unit, give that, as in --map duration=COLUMN:ms", cell)
 	}
+	if cmp.Or(unit, columnUnit) == "" {
+		r.noteBare(duration, milliseconds)
+	}
 	return time.Duration(milliseconds) * time.Millisecond, nil
 }

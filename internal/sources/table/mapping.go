@@ -35,6 +35,9 @@ var (
 // plainUnit, as a suffix, says that a number is in cores, bytes or devices as it stands.
 const plainUnit = "B"
 
+// secondsSuffix says that a column of times counts seconds. It is their only suffix, so their names may have other colons.
+const secondsSuffix = "s"
+
 // Mapping says where one field is.
 type Mapping struct {
 	field   string
@@ -63,6 +66,9 @@ func ParseMap(items []string) ([]Mapping, error) {
 			if columns, m.suffix = columns[:at], strings.TrimSpace(columns[at+1:]); !slices.Contains(allowed, m.suffix) {
 				return nil, fmt.Errorf("%q has the suffix %q; use one of %s", item, m.suffix, strings.Join(allowed, " "))
 			}
+		}
+		if column, cut := strings.CutSuffix(columns, ":"+secondsSuffix); cut && slices.Contains(timeFields, m.field) {
+			columns, m.suffix = column, secondsSuffix
 		}
 		for column := range strings.SplitSeq(columns, "*") {
 			m.columns = append(m.columns, strings.TrimSpace(column))

@@ -56,8 +56,8 @@ type reader struct {
 	origin  time.Time
 	dates   dates.Parser
 	numbers rows.Numbers
-	width   int              // of the first row
-	bare    map[string]int64 // by resource, the most bytes in a cell that has no unit
+	width   int                 // of the first row
+	bare    map[string]extremes // by field
 }
 
 // Read reads one file.
@@ -77,7 +77,7 @@ func Read(file sources.File, shared rows.Options, options Options, sink rows.Sin
 	if err != nil {
 		return fmt.Errorf("%s: %w", file.Name, err)
 	}
-	r := &reader{columns: found, writer: rows.NewWriter(file.Name, shared, Source, sink), origin: shared.Origin, bare: map[string]int64{}}
+	r := &reader{columns: found, writer: rows.NewWriter(file.Name, shared, Source, sink), origin: shared.Origin, bare: map[string]extremes{}}
 	survey := func(see func(string)) error {
 		return header.Each(file, nil, func(_ int, cells []string) error {
 			r.showValues(rows.Clean(cells), see)
@@ -93,7 +93,7 @@ func Read(file sources.File, shared rows.Options, options Options, sink rows.Sin
 	if err := header.Each(file, r.writer, r.take); err != nil {
 		return err
 	}
-	return r.checkBareBytes(file.Name)
+	return r.checkBare(file.Name)
 }
 
 // findHeader returns the first row that names all that is needed, or the fault of the one that came nearest.

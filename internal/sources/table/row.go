@@ -55,7 +55,7 @@ func (r *reader) awaitsID(cells []string, t times) bool {
 func (r *reader) readTimes(cells []string) (t times, err error) {
 	readings := make([]dates.Reading, len(timeFields))
 	for i, field := range timeFields {
-		if readings[i], err = r.parseTime(r.cell(cells, field)); err != nil {
+		if readings[i], err = r.parseTime(field, r.cell(cells, field)); err != nil {
 			return t, fmt.Errorf("%s: %w", field, err)
 		}
 	}

@@ -85,19 +85,8 @@ func (r *reader) amount(b binding, cells []string) (none resources.Resources, er
 	if b.field == resources.Memory && held < leastMemory[r.kind] {
 		return none, text.Unsettled("%s has no unit and is too little to be bytes; %s", cells[b.indexes[0]], askForUnit(b))
 	}
-	r.bare[b.field] = max(r.bare[b.field], held, 1)
+	r.noteBare(b.field, max(held, 1))
 	return amount, nil
-}
-
-// checkBareBytes doubts a column with no unit that never reaches a GiB, as that is what a column of KiB looks like.
-func (r *reader) checkBareBytes(file string) error {
-	for _, b := range r.bindings {
-		if most := r.bare[b.field]; most > 0 && most < 1<<30 {
-			return text.Unsettled("%s: %s has no unit and is never as much as 1 GiB in bytes, so it may be in KiB or more; %s",
-				file, strings.Join(b.columns, "*"), askForUnit(b))
-		}
-	}
-	return nil
 }
 
 func askForUnit(b binding) string {
@@ -147,7 +136,7 @@ func isMissing(cell string) bool {
 }
 
 // parseTime reads a date, seconds after the origin, or with no origin a Unix time in seconds or milliseconds.
-func (r *reader) parseTime(cell string) (dates.Reading, error) {
+func (r *reader) parseTime(field, cell string) (dates.Reading, error) {
 	if isMissing(cell) {
 		return dates.Reading{}, nil
 	}
@@ -163,6 +152,7 @@ func (r *reader) parseTime(cell string) (dates.Reading, error) {
 	case err != nil || milliseconds >= year2200*1000 || (milliseconds >= year2200 && !r.origin.IsZero()):
 		return dates.Reading{}, fmt.Errorf("%s is too large for a time in seconds", cell)
 	case !r.origin.IsZero():
+		r.noteBare(field, milliseconds)
 		return dates.Exactly(r.origin.Add(time.Duration(milliseconds) * time.Millisecond)), nil
 	case rounded.MatchString(number):
 		return dates.Reading{}, fmt.Errorf("%s has been rounded, as a spreadsheet does to long numbers", cell)
