@@ -3,7 +3,6 @@ package eventsfile
 import (
 	"bytes"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,7 +18,6 @@ type rewriter struct {
 
 	firstCluster, firstSource string
 	merged                    string // says which different names were replaced by one
-
 }
 
 // stampAndDecode does what most events need, which is only an import. Decode refuses any for which that was not enough,
@@ -61,7 +59,7 @@ func (r *rewriter) edit(record []byte) (*events.Event, []byte, error) {
 		o.setText("import", r.Import)
 	}
 	event, err := events.Decode(o.json)
-	if date := o.text("time"); err != nil && date != "" && strings.HasPrefix(err.Error(), "time: ") {
+	if date := o.text("time"); err != nil && date != "" { // The fault may be only how the time is spelt.
 		var instant time.Time
 		if instant, err = r.dates.Instant(date); err != nil {
 			return nil, nil, fmt.Errorf("time: %w", err)
