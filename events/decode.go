@@ -100,7 +100,7 @@ func (d *decoding) attribute(name string) (err error) {
 	case "time":
 		e.Time, err = d.instant()
 	case "import":
-		e.Import, err = d.text(maxNameBytes)
+		e.Import, err = d.text(MaxNameBytes)
 	case "inferred":
 		e.Inferred, err = d.boolean()
 	case "data":

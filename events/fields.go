@@ -21,7 +21,7 @@ var dataFields = []field[Event]{
 	optional("app", pointerTo(aText), func(e *Event) **string { return &e.Data.App }, "the application that owns the container"),
 	optional("user", pointerTo(aText), func(e *Event) **string { return &e.Data.User }, "the user who owns the container"),
 	optional("queue", pointerTo(aText), func(e *Event) **string { return &e.Data.Queue }, "the queue, with dots between levels"),
-	optional("tags", mapOf("tag", aText, maxTags), func(e *Event) *map[string]string { return &e.Data.Tags },
+	optional("tags", mapOf("tag", aText, MaxTags), func(e *Event) *map[string]string { return &e.Data.Tags },
 		"more about the owner, to group usage by").flagged("tag"),
 	optional("active", pointerTo(aBoolean), func(e *Event) **bool { return &e.Data.Active }, "whether the node counts towards capacity"),
 	optional("exclusive", pointerTo(aBoolean), func(e *Event) **bool { return &e.Data.Exclusive }, "whether unlabelled requests are kept off the label's nodes"),

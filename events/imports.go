@@ -127,7 +127,7 @@ func (o *OfImport) id() *string { return &o.Import }
 var (
 	importStarted = importFact(ImportStarted, "An import begins. It does not stand until it has finished.",
 		required("digest", aName, func(s *ImportStart) *string { return &s.Digest }, "a digest of the files and the settings"),
-		optional("settings", mapOf("setting", textOf(maxListBytes), maxTags), func(s *ImportStart) *map[string]string { return &s.Settings },
+		optional("settings", mapOf("setting", textOf(maxListBytes), MaxTags), func(s *ImportStart) *map[string]string { return &s.Settings },
 			"the flags that decided how the files were read"),
 		optional("readings", listOf(aReading), func(s *ImportStart) *[]ImportReading { return &s.Readings },
 			"for each source, how its events are set against those of other imports"))

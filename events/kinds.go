@@ -57,7 +57,7 @@ var (
 	aName = scalar((*reader).name, object.quote, formText, `"$ref": "#/$defs/name"`)
 	// aRareName is a name that few other events have.
 	aRareName = scalar((*reader).rareName, object.quote, formText, aName.schema)
-	aText     = scalar(textOf(maxNameBytes).read, object.quote, formText, `"$ref": "#/$defs/text"`)
+	aText     = scalar(textOf(MaxNameBytes).read, object.quote, formText, `"$ref": "#/$defs/text"`)
 	aLabel    = scalar((*reader).label, object.quote, formText, aText.schema)
 	aBoolean  = scalar((*reader).boolean, func(o object, on bool) object { return strconv.AppendBool(o, on) }, FormSwitch, `"type": "boolean"`)
 	aCount    = scalar((*reader).count, func(o object, n int64) object { return strconv.AppendInt(o, n, 10) }, "NUMBER", `"type": "integer", "minimum": 0`)

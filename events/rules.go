@@ -28,11 +28,13 @@ const (
 const (
 	// MaxRecordBytes is the size limit of one encoded event.
 	MaxRecordBytes = 64 << 10
+	// MaxNameBytes is that of a name, such as a cluster's or a source's.
+	MaxNameBytes = 512
+	// MaxTags is how many tags a container may have.
+	MaxTags = 32
 
-	maxNameBytes   = 512
 	maxReasonBytes = 4 << 10
 	maxListBytes   = 40 << 10
-	maxTags        = 32
 	maxNesting     = 32
 	maxLead        = 24 * time.Hour
 	sharePlaces    = 18

@@ -74,7 +74,7 @@ var (
 		optional("reason", textOf(maxReasonBytes), func(l *BillLine) *string { return &l.Reason }, "of a charge"),
 		optional("seconds", aFigure, func(l *BillLine) *json.Number { return &l.Seconds }, "resource-seconds"),
 		optional("quantity", aFigure, func(l *BillLine) *json.Number { return &l.Quantity }, "unit-hours"),
-		optional("unit", textOf(2*maxNameBytes), func(l *BillLine) *string { return &l.Unit }, "of the quantity"),
+		optional("unit", textOf(2*MaxNameBytes), func(l *BillLine) *string { return &l.Unit }, "of the quantity"),
 		required("amount", aFigure, func(l *BillLine) *json.Number { return &l.Amount }, "money"),
 	)
 	anObjection = structOf(

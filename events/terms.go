@@ -131,7 +131,7 @@ func term[T any, Pointer interface {
 		optional("label", pointerTo(aLabel), func(t *T) **string { return &scope(t).Label }, "only for this label"),
 		optional("queue", aName, func(t *T) *string { return &scope(t).Queue }, "only for this queue and its children"),
 		optional("user", aName, func(t *T) *string { return &scope(t).User }, "only for this user"),
-		optional("tags", mapOf("tag", aName, maxTags), func(t *T) *map[string]string { return &scope(t).Tags }, "only for containers with these tags").flagged("tag"),
+		optional("tags", mapOf("tag", aName, MaxTags), func(t *T) *map[string]string { return &scope(t).Tags }, "only for containers with these tags").flagged("tag"),
 	}
 	shared = slices.DeleteFunc(shared, func(f field[T]) bool { return !slices.Contains(strings.Fields(names), f.name) })
 	return fact[T, Pointer](Definition{Type: t, since: 2, Admin: true, Help: help}, append(shared, own...)...)

@@ -102,7 +102,7 @@ func (r *reader) name() (string, error) {
 }
 
 func (r *reader) label() (string, error) {
-	text, err := r.text(maxNameBytes)
+	text, err := r.text(MaxNameBytes)
 	return NormalizeLabel(text), err
 }
 
@@ -110,7 +110,7 @@ func checkName(name string) error {
 	if name == "" {
 		return errEmpty
 	}
-	return checkText(name, maxNameBytes)
+	return checkText(name, MaxNameBytes)
 }
 
 func checkText(text string, maxBytes int) error {
@@ -156,7 +156,7 @@ func isStrict(text string) bool {
 func (r *reader) instant() (time.Time, error) {
 	raw, err := r.unquoted()
 	text := string(raw)
-	if err = cmp.Or(err, checkText(text, maxNameBytes)); err != nil {
+	if err = cmp.Or(err, checkText(text, MaxNameBytes)); err != nil {
 		return time.Time{}, err
 	}
 	upper := strings.ToUpper(text)
@@ -192,7 +192,7 @@ func (r *reader) share() (json.Number, error) {
 		return "", err
 	}
 	text := token.String()
-	if err := checkText(text, maxNameBytes); err != nil {
+	if err := checkText(text, MaxNameBytes); err != nil {
 		return "", err
 	}
 	parts, err := decimal.Scale(text, sharePlaces, 0)

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/spf13/cobra"
 
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/ingest/collect"
 	"github.com/allocledger/allocledger/internal/reports/render"
 	"github.com/allocledger/allocledger/internal/reports/report"
@@ -76,8 +77,8 @@ func (f *collectFlags) config(cmd *cobra.Command) (collect.Config, error) {
 	switch {
 	case f.cluster == "":
 		return config, usagef("--cluster is required: it names this scheduler's cluster in the ledger")
-	case f.source == "" || max(len(f.cluster), len(f.source)) > 512:
-		return config, usagef("--cluster and --source must have 1 to 512 bytes")
+	case f.source == "" || max(len(f.cluster), len(f.source)) > events.MaxNameBytes:
+		return config, usagef("--cluster and --source must have 1 to %d bytes", events.MaxNameBytes)
 	case f.interval <= 0:
 		return config, usagef("--interval: must be more than zero")
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/sources/kubernetes"
 )
 
@@ -68,8 +69,8 @@ func addLabelKeyFlags(cmd *cobra.Command, conversion *kubernetes.Conversion) {
 }
 
 func checkLabelKeys(conversion kubernetes.Conversion) error {
-	if len(conversion.TagLabels) > 32 {
-		return usagef("--tag-label: a container has at most 32 tags")
+	if len(conversion.TagLabels) > events.MaxTags {
+		return usagef("--tag-label: a container has at most %d tags", events.MaxTags)
 	}
 	for _, key := range append([]string{conversion.LabelKey}, conversion.TagLabels...) {
 		if key != "" && len(content.IsLabelKey(key)) > 0 {

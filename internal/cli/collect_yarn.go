@@ -35,7 +35,7 @@ beside the ResourceManager with --follow-log: the log then gives exact starts an
 		Args: noArgs,
 	}
 	common, flags := addCollectFlags(cmd, yarnlog.Source, pollInterval), cmd.Flags()
-	f := &yarnFlags{zone: addZoneFlag(cmd, "the IANA `ZONE` of the log's times (default: worked out from the log) and of --nodes-since (default UTC)")}
+	f := &yarnFlags{zone: addFileZoneFlag(cmd, "the IANA `ZONE` of the log's times (default: worked out from the log) and of --nodes-since (default UTC)")}
 	flags.StringSliceVar(&f.rest.URLs, "url", nil, "the `URL` of each ResourceManager, repeated or with commas (required)")
 	flags.StringVar(&f.rest.User, "yarn-user", "", "the `USER` to read as, under YARN's simple authentication")
 	f.caFile = addSchedulerCAFlag(cmd)

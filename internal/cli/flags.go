@@ -55,6 +55,13 @@ func addZoneFlag(cmd *cobra.Command, help string) *zoneFlag {
 	return zone
 }
 
+// addFileZoneFlag adds a --tz that ignores ALLOCLEDGER_TZ: the zone of reports need not be that of a file.
+func addFileZoneFlag(cmd *cobra.Command, help string) *zoneFlag {
+	zone := new(zoneFlag)
+	cmd.Flags().Var(zone, "tz", help+"; neither the machine's zone nor $ALLOCLEDGER_TZ is used")
+	return zone
+}
+
 func (z *zoneFlag) location() *time.Location {
 	if z.given == nil {
 		return time.UTC

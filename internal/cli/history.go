@@ -18,8 +18,8 @@ import (
 
 const followInterval = 500 * time.Millisecond
 
-// withPaging makes history's command join the pages of its answer, and follow the log.
-func withPaging(cmd *cobra.Command) *cobra.Command {
+// withPagesAndFollow makes history's command join the pages of its answer, and follow the log.
+func withPagesAndFollow(cmd *cobra.Command) *cobra.Command {
 	cmd.Long = cmd.Short + ".\n\nRecords come in the log's order. All that match are listed, as of one sequence, unless --limit is given."
 	cmd.Flags().Lookup("limit").Usage = "stop after this many records, and say how to go on"
 	follow := cmd.Flags().BoolP("follow", "f", false, "keep listing records as they arrive; JSON is then one row a line")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/allocledger/allocledger/events"
 	"github.com/allocledger/allocledger/internal/cli/client"
 	"github.com/allocledger/allocledger/internal/ingest/importer"
 	"github.com/allocledger/allocledger/internal/reports/render"
@@ -70,9 +71,7 @@ type importFlags struct {
 
 func (f *importFlags) register(cmd *cobra.Command) {
 	flags, o := cmd.Flags(), &f.options
-	// ALLOCLEDGER_TZ is the zone of reports, which need not be that of a file.
-	f.zone = new(zoneFlag)
-	flags.Var(f.zone, "tz", "the IANA `ZONE` of times that state no offset; neither the machine's zone nor $ALLOCLEDGER_TZ is used")
+	f.zone = addFileZoneFlag(cmd, "the IANA `ZONE` of times that state no offset")
 	flags.StringVar(&o.Cluster, "cluster", "", "the cluster's `NAME` (default: the one that the file names, or \"default\")")
 	flags.StringVar(&o.Source, "source", "", "the `NAME` of who reports (default: an event's own, or the scheduler's name)")
 	flags.BoolVar(&o.SkipInvalid, "skip-invalid", false, "list the lines that cannot be read, and import the rest")
@@ -119,8 +118,8 @@ func (f *importFlags) resolve(cmd *cobra.Command, paths []string) (options impor
 		return options, usagef("standard input can be named only once")
 	}
 	for _, name := range []string{"cluster", "source"} {
-		if flag := cmd.Flags().Lookup(name); flag.Changed && (flag.Value.String() == "" || len(flag.Value.String()) > 512) {
-			return options, usagef("--%s: must have 1 to 512 bytes", name)
+		if flag := cmd.Flags().Lookup(name); flag.Changed && (flag.Value.String() == "" || len(flag.Value.String()) > events.MaxNameBytes) {
+			return options, usagef("--%s: must have 1 to %d bytes", name, events.MaxNameBytes)
 		}
 	}
 	if options.Table.Map, err = table.ParseMap(f.mappings); err != nil {

@@ -47,7 +47,7 @@ func newReportCommand(entry define.Entry) *cobra.Command {
 		takeArgument(cmd, spec.Params[0], spec.Argument)
 	}
 	if entry == audit.History {
-		return withPaging(cmd)
+		return withPagesAndFollow(cmd)
 	}
 	output, connection := addOutputFlag(cmd, append([]render.Format{render.CSV}, report.Map(spec.Formats, asFormat)...)...), addConnectionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
