@@ -40,6 +40,7 @@ var comparedTables = []comparedTable{
 	{"accounts", "id"},
 	{"sizes", "id"},
 	{"origins", "id"},
+	{"reasons", "id"},
 }
 
 // rigour says how tables are compared.

@@ -71,6 +71,14 @@ CREATE TABLE origins (
     last_time      bigint
 ) WITH (fillfactor = 50);
 
+-- The reasons that applied releases give.
+CREATE TABLE reasons (
+    id      integer PRIMARY KEY,
+    digest  text COLLATE "C" NOT NULL CONSTRAINT reasons_by_digest UNIQUE,
+    cluster text COLLATE "C" NOT NULL,
+    reason  text NOT NULL
+);
+
 CREATE TYPE event_type AS ENUM (
     'node.added', 'node.updated', 'node.removed', 'container.requested', 'container.reserved', 'container.allocated',
     'container.updated', 'container.released', 'resources.added', 'resources.removed', 'label.configured',
@@ -124,6 +132,7 @@ CREATE TABLE records (
     about_node     integer, -- like follows, for an event about a node
     identity       integer, -- a hash of cluster, source and id; the record itself settles a collision
     origin         integer NOT NULL,
+    reason         integer,
     type           event_type,
     outcome        outcome, -- null: applied
     book           smallint, -- null: there is no main posting
@@ -211,7 +220,7 @@ CREATE INDEX more_long_endings ON more_postings ((time - entered)) WHERE book = 
 CREATE VIEW journal AS
 SELECT sequence, sequence - 1 + coalesce(skipped, 0) AS kafka_offset, recorded_at, time, coalesce(span_class, 0::smallint) AS span_class, identity,
     CASE WHEN container_name IS NULL THEN follows ELSE sequence END AS container, follows, voids, about_node AS node, origin, type,
-    coalesce(outcome, 'applied') AS outcome, inferred, name
+    coalesce(outcome, 'applied') AS outcome, inferred, name, reason
 FROM records;
 
 -- The condition is outside, where it does not keep the planner from merging each half into a query.

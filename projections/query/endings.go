@@ -32,8 +32,11 @@ func (s *statement) endReason(container string) string {
 	forGood := `SELECT container FROM (` + s.losses(0) + `) lost WHERE NOT EXISTS (
 		SELECT FROM (` + s.lifeWhere(isPostingFor("lost.container")) + `) again WHERE again.until > lost.time)`
 	return `CASE WHEN ` + container + ` IN (` + forGood + `) THEN ` + s.text(events.ReasonNodeLost) + `
-		ELSE coalesce((` + s.releaseOf(container, `lower(`+eventAt("release.sequence")+` -> 'data' ->> 'reason')`) + `), '') END`
+		ELSE coalesce((SELECT lower(reason) FROM reasons WHERE id = (` + s.releaseOf(container, "release.reason") + `)), '') END`
 }
+
+// casualtyReasons are those of the containers that their cluster ended.
+var casualtyReasons = []string{events.ReasonNodeLost, events.ReasonNodeFail, events.ReasonEvicted, events.ReasonPreempted}
 
 // Casualties counts the containers of one group that ended for one reason.
 type Casualties struct {
@@ -45,12 +48,11 @@ type Casualties struct {
 // Casualties returns, by a key of accounts, the allocated containers that their cluster ended in a window.
 func (v *View) Casualties(key string, from, to int64) ([]Casualties, error) {
 	s := v.statement()
-	reasons := []string{events.ReasonNodeLost, events.ReasonNodeFail, events.ReasonEvicted, events.ReasonPreempted}
 	last := `SELECT DISTINCT ON (container) container, account, until FROM (` + s.standingSpans(from-1, to) + `) spans
 		WHERE book = ` + number(ledger.Allocated) + ` ORDER BY container, since DESC`
 	return collect(s, `SELECT a.cluster, `+s.teamsAt("until - 1").accountKey(key)+`, reason, count(*), min(until)
 		FROM `+planner.Fenced(`SELECT last.*, `+s.endReason("last.container")+` AS reason FROM (`+last+`) last WHERE until < `+number(to))+` ended
-		JOIN accounts a ON a.id = ended.account WHERE reason = ANY (`+s.texts(reasons)+`) GROUP BY 1, 2, 3 ORDER BY 1, 4 DESC, 2, 3`,
+		JOIN accounts a ON a.id = ended.account WHERE reason = ANY (`+s.texts(casualtyReasons)+`) GROUP BY 1, 2, 3 ORDER BY 1, 4 DESC, 2, 3`,
 		func(c *Casualties) []any {
 			return []any{&c.Cluster, &c.Group, &c.Reason, &c.Containers, v.asTime(&c.First)}
 		})

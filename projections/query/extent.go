@@ -106,7 +106,7 @@ func (v *View) findSight(sight *Sight) error {
 			SELECT count(*) AS guesses, coalesce(min(sequence), 0) AS first FROM journal j
 			WHERE `+isAtAny("j", last.Int64)+` AND type = 'container.released' AND `+v.stands("j")+`
 				AND origin IN (SELECT id FROM origins WHERE import <> '' AND `+s.inCluster("cluster").String()+`)
-				AND position(`+s.argument([]byte(`"reason":"`+events.ReasonLastSeen+`"`), "bytea")+` IN `+recordAt("j.sequence")+`) > 0)
+				AND j.reason IN (SELECT id FROM reasons WHERE reason = `+s.text(events.ReasonLastSeen)+`))
 		SELECT guesses, first, (SELECT count(*) FROM (
 			SELECT FROM journal WHERE sequence BETWEEN first AND `+number(v.asOf)+`
 				AND origin IN (SELECT id FROM origins WHERE NOT of_facts AND last_sequence >= first AND `+s.inCluster("cluster").String()+`)

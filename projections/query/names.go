@@ -42,7 +42,18 @@ func (v *View) CheckNames(ofRecords bool) error {
 		err = cmp.Or(err, v.CheckKeys("tag", report.TagPrefix+tag))
 		check("tag", "tag", tag+"="+v.Tags[tag], `SELECT `+s.text(tag+"=")+` || (tags ->> `+s.text(tag)+`)`+accounts)
 	}
-	return cmp.Or(err, v.checkNones(), v.CheckKeys("without", v.Without...), v.checkTeam())
+	return cmp.Or(err, v.checkEndReason(), v.checkNones(), v.CheckKeys("without", v.Without...), v.checkTeam())
+}
+
+// checkEndReason is like CheckNames, in any letter case. Every cluster may be asked about its casualties, since it is best to have none.
+// A reason is free text, so a team learns of no other's.
+func (v *View) checkEndReason() error {
+	if v.EndReason == "" || v.VisibleTeams != nil {
+		return nil
+	}
+	s := v.visible()
+	return s.checkName("end-reason", "reason", v.EndReason, `SELECT CASE WHEN lower(reason) = lower(`+s.text(v.EndReason)+`) THEN `+s.text(v.EndReason)+` ELSE lower(reason) END
+		FROM (SELECT unnest(`+s.texts(casualtyReasons)+`) UNION ALL SELECT reason FROM reasons WHERE `+s.inCluster("cluster").String()+`) given (reason)`)
 }
 
 // knownAccounts matches the accounts whose names the caller may learn.

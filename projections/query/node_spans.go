@@ -39,9 +39,9 @@ func (v *View) NodeReasons(from, to int64) (map[Key]map[int64]string, error) {
 	var node Key
 	var at int64
 	var reason string
-	return reasons, s.each(`SELECT n.cluster, n.name, j.time, reason FROM nodes n JOIN journal j ON j.node = n.id,
+	return reasons, s.each(`SELECT n.cluster, n.name, j.time, given.reason FROM nodes n JOIN journal j ON j.node = n.id,
 			`+forEachRow(`SELECT CASE WHEN `+v.stands("j")+` THEN `+eventAt("j.sequence")+` -> 'data' ->> 'reason' END AS reason`)+` given
-		WHERE `+s.inCluster("n.cluster").String()+` AND j.time >= `+number(from)+` AND j.time < `+number(to)+` AND reason <> '' ORDER BY j.sequence`,
+		WHERE `+s.inCluster("n.cluster").String()+` AND j.time >= `+number(from)+` AND j.time < `+number(to)+` AND given.reason <> '' ORDER BY j.sequence`,
 		[]any{&node.Cluster, &node.Node, &at, &reason}, func() error {
 			if reasons[node] == nil {
 				reasons[node] = map[int64]string{}

@@ -27,6 +27,7 @@ func TestVerifyNamesEachEditAndRebuildMendsIt(t *testing.T) {
 		{`DELETE FROM records WHERE sequence = 6`, "records: the row with sequence 6 is missing"},
 		{`DELETE FROM records WHERE sequence = (SELECT sequence FROM checkpoint)`, "is missing"},
 		{`UPDATE origins SET sender = 'another'`, "sender is another"},
+		{`INSERT INTO reasons VALUES (-1, '', 'hpc', 'another')`, "reasons: the row with id -1"},
 		{`INSERT INTO more_postings SELECT * FROM postings LIMIT 1`, "does not follow from the log"},
 		{`UPDATE anomalies SET resolved_sequence = 1`, "anomalies: in the row with id "},
 		{`UPDATE checkpoint SET last_sha256 = 'x'`, "checkpoint: in the row"},

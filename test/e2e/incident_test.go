@@ -29,6 +29,10 @@ func TestTheCauseOfALostNodeSurvivesTheImport(plain *testing.T) {
 	t.run("anomalies --kind unknown_node").Exits(0, "No anomaly")
 	t.run("anomalies -o json"+day).Exits(0, `"kind": "node_lost"`, `"resolved": true`)
 	t.run("usage --by end_reason"+day).Exits(0, "node_lost", "completed")
+	t.run("usage --by end_reason --end-reason Completed"+day).Exits(0, "completed")
+	t.run("usage --end-reason evicted"+day).Exits(0, "Nothing")
+	t.run("usage --end-reason node-lost"+day).Exits(2, `never seen the reason "node-lost"; the nearest: "node_lost"`)
+	t.run("containers --end-reason complete"+day).Exits(2, `the nearest: "completed"`)
 	t.run("history --type node.removed").Exits(0, "reason lost")
 	t.run("incident"+day).Exits(0, "1 container of queue", "ended as node_lost", "1 node_lost", "localhost:41319 left at 2026-12-25 12:45:03.722 (lost)")
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/allocledger/allocledger/events"
@@ -41,6 +42,13 @@ func (l *Ledger) Anomalies(q Query) []report.Anomaly {
 func (l *Ledger) isEndedLoss(a *anomaly, row report.Anomaly) bool {
 	by := l.entries[row.ResolvedSequence-1].event
 	return a.kind == nodeLost && slices.Contains(l.standing(row.Cluster), a.cause) && by.Type == events.ContainerReleased && !by.Time.Before(row.Time)
+}
+
+// HasEndReason reports whether a release with that reason was ever applied.
+func (l *Ledger) HasEndReason(reason string) bool {
+	return l.first(func(e *entry) bool {
+		return e.row().Outcome == applied && e.event.Type == events.ContainerReleased && strings.EqualFold(e.event.Data.Reason, reason)
+	}) > 0
 }
 
 // first returns the sequence of the first record that matches, or 0.

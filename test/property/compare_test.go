@@ -142,6 +142,8 @@ func isRightlyUnknown(books *model.Ledger, refusal error) bool {
 	found := unknownName.FindStringSubmatch(fmt.Sprint(refusal))
 	if found == nil {
 		return false
+	} else if found[1] == "reason" {
+		return found[2] == "finished" && !books.HasEndReason(found[2]) // The others that are asked about are always known.
 	}
 	for _, record := range books.History(model.Query{}) {
 		known := []string{"cluster " + record.Cluster}

@@ -43,7 +43,7 @@ type entry struct {
 // coarserAccounts are those under which label_rollups and user_rollups count an account.
 type coarserAccounts struct{ label, user *entry }
 
-// noEntry stands for an absent node or application.
+// noEntry stands for an absent node, application or reason.
 var noEntry = &entry{}
 
 const (

@@ -86,7 +86,7 @@ func (p *Preparer) addRows(batch *Batch, records []Record, effects []ledger.Effe
 	}
 	for i := range records {
 		record, effect, own := &records[i], &effects[i], e.records[i]
-		row := recordRow{time: record.RecordedAt, origin: own.origin.id, node: own.node.id, containerName: own.container}
+		row := recordRow{time: record.RecordedAt, origin: own.origin.id, node: own.node.id, reason: own.reason.id, containerName: own.container}
 		if record.Event != nil {
 			row.time = record.Event.Time.UnixMilli()
 		}

@@ -66,6 +66,11 @@ func (k originKey) writeColumns(row *encoder) {
 	row.text(k.cluster).text(k.source).text(k.importID).text(k.sender).boolean(k.ofFacts)
 }
 
+type reasonKey struct{ cluster, reason string }
+
+func (k reasonKey) parts() []string           { return []string{k.cluster, k.reason} }
+func (k reasonKey) writeColumns(row *encoder) { row.text(k.cluster).text(k.reason) }
+
 type sizeKey struct {
 	cpu, memory int64
 	others      string // a JSON object of held units, or ""

@@ -71,6 +71,7 @@ type Preparer struct {
 	accounts     *dictionary[accountKey]
 	sizes        *dictionary[sizeKey]
 	origins      *dictionary[originKey]
+	reasons      *dictionary[reasonKey]
 	dictionaries []anyDictionary
 }
 
@@ -93,10 +94,11 @@ func NewPreparer(ctx context.Context, conn *pgx.Conn, schema string) (*Preparer,
 		accounts: digestDictionary[accountKey]("accounts", "cluster, label, queue, user_name, tags"),
 		sizes:    digestDictionary[sizeKey]("sizes", "cpu, memory, others"),
 		origins:  digestDictionary[originKey]("origins", "cluster, source, import, sender, of_facts"),
+		reasons:  digestDictionary[reasonKey]("reasons", "cluster, reason"),
 	}
 	p.store = &ledgerStore{conn: conn, containers: knownContainers{places: map[containerKey]int32{}}, nodes: p.nodes}
 	p.ledger = ledger.Resume(p.store)
-	p.dictionaries = []anyDictionary{p.apps, p.nodes, p.accounts, p.sizes, p.origins}
+	p.dictionaries = []anyDictionary{p.apps, p.nodes, p.accounts, p.sizes, p.origins, p.reasons}
 	for _, dictionary := range p.dictionaries {
 		if err := dictionary.load(ctx, conn); err != nil {
 			return nil, err

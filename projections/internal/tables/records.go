@@ -13,15 +13,18 @@ import (
 
 // recordEntries holds the dictionary entries of one record.
 type recordEntries struct {
-	origin, node *entry
-	container    string
+	origin, node, reason *entry
+	container            string
 }
 
 func (p *Preparer) useRecord(record *Record, effect *ledger.Effect) recordEntries {
-	own := recordEntries{node: noEntry}
+	own := recordEntries{node: noEntry, reason: noEntry}
 	origin := originKey{cluster: record.Cluster, sender: record.Sender}
 	if about := record.Event; about != nil {
 		origin.source, origin.importID = about.Source, about.Import
+		if about.Type == events.ContainerReleased && about.Data.Reason != "" && effect.Outcome == ledger.Applied {
+			own.reason = p.reasons.use(reasonKey{record.Cluster, about.Data.Reason})
+		}
 		if effect.Voided.Event != nil {
 			about = effect.Voided.Event
 		}
@@ -45,7 +48,7 @@ type originChange struct {
 }
 
 const (
-	recordColumns = "sequence, time, recorded_at, skipped, voids, about_node, origin, follows, container_name, outcome, " +
+	recordColumns = "sequence, time, recorded_at, skipped, voids, about_node, origin, reason, follows, container_name, outcome, " +
 		"identity, type, inferred, name, " + mainPostingColumns
 	settingsColumns = "sequence, time, cluster, kind, label, queue, value"
 	anomalyColumns  = "id, cluster, kind, time, cause_source, cause_id, cause_sequence, raised_sequence, node, container, reason, " +
@@ -59,15 +62,15 @@ type resolution struct {
 
 // recordRow holds what a record's row has beyond the record and its effect.
 type recordRow struct {
-	time, container int64
-	origin, node    int32
-	containerName   string
-	main            postingRow
+	time, container      int64
+	origin, node, reason int32
+	containerName        string
+	main                 postingRow
 }
 
 func (r *recordRow) write(row *encoder, record *Record, effect *ledger.Effect) {
 	row.bigint(record.Sequence).bigint(r.time).bigint(record.RecordedAt).bigintUnless(0, record.Offset+1-record.Sequence).
-		bigintUnless(0, effect.Voided.Sequence).integerOrNull(r.node).integer(r.origin)
+		bigintUnless(0, effect.Voided.Sequence).integerOrNull(r.node).integer(r.origin).integerOrNull(r.reason)
 	if r.container == record.Sequence {
 		row.null().text(r.containerName)
 	} else {
