@@ -15,6 +15,9 @@ import (
 )
 
 func TestDocumentIsValidOpenAPIAndSaysWhoMayCall(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the loader parses the schema again for each reference")
+	}
 	t.Parallel()
 	s := start(t)
 	loader := openapi3.NewLoader()
